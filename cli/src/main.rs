@@ -1,0 +1,3 @@
+//! The `enact` command.
+
+fn main() {}

@@ -1,0 +1,125 @@
+//! A well-formed protocol with its references expanded: what is verified and compiled.
+
+use crate::source::Span;
+
+/// Roles, parameters and messages refer to one another by their positions in these lists.
+#[derive(Clone, Debug)]
+pub struct Protocol {
+    pub name: String,
+    /// The lines of the comments that describe it, without their markers.
+    pub docs: Vec<String>,
+    pub span: Span,
+    pub roles: Vec<Role>,
+    pub parameters: Vec<Parameter>,
+    /// In source order, with each reference expanded where it stands.
+    pub messages: Vec<Message>,
+    /// The protocols that it references directly.
+    pub references: Vec<String>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Role {
+    pub name: String,
+    pub docs: Vec<String>,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub struct Parameter {
+    /// Unique in the protocol: `price`, or `Pay.2/fee` for a reference's private parameter.
+    pub name: String,
+    pub docs: Vec<String>,
+    pub span: Span,
+    pub visibility: Visibility,
+    /// `None` if it is untyped, and so holds any JSON value.
+    pub ty: Option<Type>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Visibility {
+    /// Public, and supplied from outside.
+    In,
+    /// Public, and needed for completion.
+    Out,
+    /// Public, and `nil`, `opt`, `any` or unadorned.
+    Optional,
+    Private,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Type {
+    String,
+    Int,
+    Float,
+    Bool,
+    Decimal,
+    Uuid,
+    Timestamp,
+    Bytes,
+    Json,
+}
+
+#[derive(Clone, Debug)]
+pub struct Message {
+    /// Unique in the protocol: `offer`, `offer.2`, `Pay/Transfer`, `Pay.2/Bank/Transfer`.
+    pub name: String,
+    pub docs: Vec<String>,
+    pub span: Span,
+    pub sender: usize,
+    /// Distinct, and never empty.
+    pub recipients: Vec<usize>,
+    /// In source order, each parameter once.
+    pub parameters: Vec<Mention>,
+}
+
+/// A parameter as one message has it.
+#[derive(Clone, Copy, Debug)]
+pub struct Mention {
+    pub parameter: usize,
+    pub adornment: Adornment,
+    /// Whether it is a key of this message. A `nil` parameter never is.
+    pub key: bool,
+    pub span: Span,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Adornment {
+    In,
+    Out,
+    Nil,
+}
+
+impl Protocol {
+    /// Whether it has a public `in` parameter, and so is enacted only through a reference.
+    #[must_use]
+    pub fn is_fragment(&self) -> bool {
+        self.parameters
+            .iter()
+            .any(|parameter| parameter.visibility == Visibility::In)
+    }
+}
+
+impl Message {
+    pub fn adorned(&self, adornment: Adornment) -> impl Iterator<Item = &Mention> {
+        self.parameters
+            .iter()
+            .filter(move |mention| mention.adornment == adornment)
+    }
+
+    /// Its `in` and `out` parameters.
+    pub fn carried(&self) -> impl Iterator<Item = &Mention> {
+        self.parameters
+            .iter()
+            .filter(|mention| mention.adornment != Adornment::Nil)
+    }
+
+    pub fn keys(&self) -> impl Iterator<Item = &Mention> {
+        self.parameters.iter().filter(|mention| mention.key)
+    }
+
+    /// Whether `role` sends or receives it.
+    #[must_use]
+    pub fn involves(&self, role: usize) -> bool {
+        self.sender == role || self.recipients.contains(&role)
+    }
+}

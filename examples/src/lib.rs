@@ -1,0 +1,1 @@
+//! Runnable agents with their protocols.

@@ -1,0 +1,1 @@
+//! Typed agents that enact BSPL protocols.
