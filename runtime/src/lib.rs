@@ -1,1 +1,4 @@
 //! Typed agents that enact BSPL protocols.
+
+pub mod kqml;
+pub mod transport;

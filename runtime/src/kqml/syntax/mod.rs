@@ -1,0 +1,15 @@
+//! Expressions and messages, and how they are read and printed.
+
+mod error;
+mod expr;
+mod message;
+mod parse;
+mod print;
+mod reader;
+
+pub use error::SyntaxError;
+pub use expr::{Expr, Quote, Word};
+pub use message::Message;
+pub(crate) use print::{write_keyword, write_string, write_word};
+pub use reader::Reader;
+pub(crate) use reader::messages;

@@ -1,0 +1,231 @@
+use std::fmt;
+use std::net::{IpAddr, Ipv4Addr, SocketAddr};
+use std::str::FromStr;
+
+use smol_str::{SmolStr, StrExt};
+
+/// Where an agent can be reached: a scheme, `://`, and a place.
+///
+/// | Address | Means |
+/// |---|---|
+/// | `udp://127.0.0.1:7001`, `tcp://depot.example:7001`, `http://[::1]:8080/kqml` | a socket |
+/// | `udp://:7001` | the same, on loopback |
+/// | `tcp://127.0.0.1:50112#3` | a connection that a peer opened, for as long as it lasts |
+/// | `local://depot` | a name in this process |
+/// | any other scheme | whatever a transport of yours makes of it |
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Address {
+    scheme: SmolStr,
+    host: Host,
+    /// What follows the port, or the whole place if there is no host.
+    rest: SmolStr,
+}
+
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+enum Host {
+    None,
+    Ip(SocketAddr),
+    Name(SmolStr, u16),
+}
+
+/// Text that is not an [`Address`].
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error, miette::Diagnostic)]
+#[error("`{text}` is not an address: {fault}")]
+pub struct AddressError {
+    text: String,
+    fault: &'static str,
+}
+
+const NO_SCHEME: &str = "start with a scheme, as in `udp://127.0.0.1:7001`";
+const NO_PORT: &str = "put a port after the host, as in `127.0.0.1:7001`";
+const BAD_PORT: &str = "the port must be a number from 0 to 65535";
+const BAD_HOST: &str = "the host must be a name, an IPv4 address, or an IPv6 address in brackets";
+const BAD_REST: &str = "remove what follows the port";
+
+impl Address {
+    /// What comes before `://`, in lower case.
+    #[must_use]
+    pub fn scheme(&self) -> &str {
+        &self.scheme
+    }
+
+    /// The IP address and port, unless the host is a name or there is none.
+    #[must_use]
+    pub fn socket(&self) -> Option<SocketAddr> {
+        match self.host {
+            Host::Ip(socket) => Some(socket),
+            _ => None,
+        }
+    }
+
+    /// Whether only this machine can be meant.
+    #[must_use]
+    pub fn is_loopback(&self) -> bool {
+        match &self.host {
+            Host::None => self.scheme == "local",
+            Host::Ip(socket) => socket.ip().is_loopback(),
+            Host::Name(name, _) => name == "localhost",
+        }
+    }
+
+    pub(crate) fn local(name: &str) -> Self {
+        Self {
+            scheme: SmolStr::new_static("local"),
+            host: Host::None,
+            rest: name.into(),
+        }
+    }
+
+    pub(super) fn rest(&self) -> &str {
+        &self.rest
+    }
+}
+
+#[cfg(any(feature = "tcp", feature = "udp"))]
+impl Address {
+    pub(super) fn of_socket(scheme: &'static str, socket: SocketAddr) -> Self {
+        Self {
+            scheme: SmolStr::new_static(scheme),
+            host: Host::Ip(socket),
+            rest: SmolStr::default(),
+        }
+    }
+
+    /// The sockets that the host stands for, IPv4 first.
+    pub(super) async fn resolve(&self) -> std::io::Result<Vec<SocketAddr>> {
+        let mut sockets: Vec<_> = match &self.host {
+            Host::None => Vec::new(),
+            Host::Ip(socket) => vec![*socket],
+            Host::Name(name, port) => {
+                let found = tokio::net::lookup_host((name.as_str(), *port)).await?;
+                found.collect()
+            }
+        };
+        sockets.sort_by_key(SocketAddr::is_ipv6);
+        Ok(sockets)
+    }
+}
+
+#[cfg(feature = "tcp")]
+impl Address {
+    /// The number keeps an answer from reaching a later user of the same port.
+    pub(super) fn of_connection(scheme: &'static str, peer: SocketAddr, number: u64) -> Self {
+        Self {
+            rest: smol_str::format_smolstr!("#{number}"),
+            ..Self::of_socket(scheme, peer)
+        }
+    }
+
+    pub(super) fn is_connection(&self) -> bool {
+        self.rest.starts_with('#')
+    }
+}
+
+impl FromStr for Address {
+    type Err = AddressError;
+
+    fn from_str(text: &str) -> Result<Self, AddressError> {
+        parse(text).map_err(|fault| AddressError {
+            text: text.to_owned(),
+            fault,
+        })
+    }
+}
+
+fn parse(text: &str) -> Result<Address, &'static str> {
+    let (scheme, place) = text.split_once("://").ok_or(NO_SCHEME)?;
+    if !scheme.starts_with(char::is_alphabetic) || !is_name(scheme, "+-.") {
+        return Err(NO_SCHEME);
+    }
+    let scheme = scheme.to_ascii_lowercase_smolstr();
+    let (host, rest) = if matches!(&*scheme, "udp" | "tcp" | "http") {
+        let (host, rest) = place.split_at(place.find(['/', '#']).unwrap_or(place.len()));
+        let host = parse_host(host, (scheme == "http").then_some(80))?;
+        let is_allowed = match rest.split_at_checked(1) {
+            Some(("/", path)) => scheme == "http" && path.bytes().all(|b| b.is_ascii_graphic()),
+            Some((_, number)) => scheme != "udp" && number.parse::<u64>().is_ok(),
+            None => true,
+        };
+        (host, is_allowed.then_some(rest).ok_or(BAD_REST)?)
+    } else {
+        (Host::None, place)
+    };
+    let rest = rest.into();
+    Ok(Address { scheme, host, rest })
+}
+
+fn parse_host(text: &str, default_port: Option<u16>) -> Result<Host, &'static str> {
+    let (host, port) = match text.rsplit_once(':') {
+        Some((host, port)) if !text.ends_with(']') => (host, port.parse().map_err(|_| BAD_PORT)?),
+        _ => (text, default_port.ok_or(NO_PORT)?),
+    };
+    if host.is_empty() {
+        let loopback = IpAddr::V4(Ipv4Addr::LOCALHOST);
+        Ok(Host::Ip(SocketAddr::new(loopback, port)))
+    } else if let Ok(socket) = format!("{host}:{port}").parse() {
+        Ok(Host::Ip(socket))
+    } else if is_name(host, "-._") && host.contains(char::is_alphabetic) {
+        Ok(Host::Name(host.to_ascii_lowercase_smolstr(), port))
+    } else {
+        Err(BAD_HOST)
+    }
+}
+
+fn is_name(text: &str, marks: &str) -> bool {
+    text.chars()
+        .all(|letter| letter.is_ascii_alphanumeric() || marks.contains(letter))
+}
+
+impl fmt::Display for Address {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { scheme, host, rest } = self;
+        match host {
+            Host::None => write!(f, "{scheme}://{rest}"),
+            Host::Ip(socket) => write!(f, "{scheme}://{socket}{rest}"),
+            Host::Name(name, port) => write!(f, "{scheme}://{name}:{port}{rest}"),
+        }
+    }
+}
+
+impl fmt::Debug for Address {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn addresses_print_in_one_spelling_that_reads_back() {
+        for (text, printed) in [
+            ("udp://:7001", "udp://127.0.0.1:7001"),
+            ("TCP://Depot.Example:1", "tcp://depot.example:1"),
+            ("tcp://[::1]:9#3", "tcp://[::1]:9#3"),
+            ("http://[::1]/Kqml", "http://[::1]:80/Kqml"),
+            ("local://North Dock", "local://North Dock"),
+            ("nats://a:b/c", "nats://a:b/c"),
+        ] {
+            let address: Address = text.parse().unwrap();
+            assert_eq!(address.to_string(), printed);
+            assert_eq!(printed.parse(), Ok(address));
+        }
+    }
+
+    #[test]
+    fn each_mistake_is_named() {
+        for (text, fault) in [
+            ("127.0.0.1:7001", NO_SCHEME),
+            ("://a:1", NO_SCHEME),
+            ("udp://localhost", NO_PORT),
+            ("tcp://[::1]", NO_PORT),
+            ("udp://a:70000", BAD_PORT),
+            ("udp://::1:7001", BAD_HOST),
+            ("udp://127.0.0.256:1", BAD_HOST),
+            ("tcp://a:1/path", BAD_REST),
+        ] {
+            assert_eq!(parse(text), Err(fault), "{text}");
+        }
+    }
+}

@@ -1,0 +1,201 @@
+use std::collections::VecDeque;
+use std::sync::{Arc, Mutex};
+use std::task::{Context, Poll};
+
+use futures_util::task::AtomicWaker;
+use tokio::runtime::Handle;
+
+use super::{Address, Error, Event, Local, Transport, lock};
+
+/// One listening transport, and whichever others it takes to reach peers of other schemes.
+pub(crate) struct Endpoint {
+    main: Arc<dyn Transport>,
+    address: Address,
+    runtime: Option<Handle>,
+    others: Mutex<Others>,
+    /// Woken when there is a new transport to poll.
+    reader: AtomicWaker,
+}
+
+#[derive(Default)]
+struct Others {
+    /// Each with the first peer that it was opened for.
+    transports: VecDeque<(Address, Arc<dyn Transport>)>,
+    go_first: bool,
+    is_closed: bool,
+}
+
+impl Endpoint {
+    /// Listens with the built-in transport for the address's scheme.
+    pub(crate) async fn bind(address: &Address) -> Result<Self, Error> {
+        Ok(Self::over(match address.scheme() {
+            "local" => Arc::new(Local::bind(address).await?),
+            #[cfg(feature = "tcp")]
+            "tcp" => Arc::new(super::Tcp::bind(address).await?),
+            #[cfg(feature = "udp")]
+            "udp" => Arc::new(super::Udp::bind(address).await?),
+            _ => return Err(Error::Scheme(address.clone())),
+        }))
+    }
+
+    pub(crate) fn over(main: Arc<dyn Transport>) -> Self {
+        Self {
+            address: main.address(),
+            main,
+            runtime: Handle::try_current().ok(),
+            others: Mutex::default(),
+            reader: AtomicWaker::new(),
+        }
+    }
+
+    pub(crate) fn address(&self) -> Address {
+        self.address.clone()
+    }
+
+    /// For a peer that no transport serves, this is the listener's, and `send` gives the error.
+    pub(crate) fn max_packet(&self, to: &Address) -> usize {
+        let limit = self.through(to, Transport::max_packet);
+        limit.unwrap_or_else(|_| self.main.max_packet())
+    }
+
+    pub(crate) fn batch_size(&self, to: &Address) -> usize {
+        let size = self.through(to, Transport::batch_size);
+        size.unwrap_or_else(|_| self.main.batch_size())
+    }
+
+    pub(crate) fn send(&self, to: &Address, packet: &[u8]) -> Result<(), Error> {
+        self.through(to, |transport| transport.send(to, packet))?
+    }
+
+    /// Takes events from each transport in turn, so that a busy one starves no other.
+    pub(crate) fn poll_receive(&self, cx: &mut Context<'_>) -> Poll<Event> {
+        self.reader.register(cx.waker());
+        let mut others = lock(&self.others);
+        others.go_first = !others.go_first;
+        if others.go_first {
+            let event = others.poll_receive(cx);
+            or_else(event, || self.main.poll_receive(cx))
+        } else {
+            or_else(self.main.poll_receive(cx), || others.poll_receive(cx))
+        }
+    }
+
+    /// The next event. Nothing is lost if this is cancelled.
+    pub(crate) async fn receive(&self) -> Event {
+        std::future::poll_fn(|cx| self.poll_receive(cx)).await
+    }
+
+    pub(crate) async fn close(&self) {
+        let closed = Others {
+            is_closed: true,
+            ..Others::default()
+        };
+        let others = std::mem::replace(&mut *lock(&self.others), closed).transports;
+        for (_, transport) in others {
+            transport.close().await;
+        }
+        self.main.close().await;
+    }
+
+    fn through<T>(&self, to: &Address, act: impl FnOnce(&dyn Transport) -> T) -> Result<T, Error> {
+        if to.scheme() == self.address.scheme() {
+            return Ok(act(&*self.main));
+        }
+        let mut others = lock(&self.others);
+        if others.is_closed {
+            return Err(Error::Closed);
+        }
+        let mut transports = others.transports.iter();
+        if let Some((_, transport)) = transports.find(|(first, _)| share_a_client(first, to)) {
+            return Ok(act(&**transport));
+        }
+        let _entered = self.runtime.as_ref().map(Handle::enter);
+        let transport = client_for(to)?;
+        others.transports.push_back((to.clone(), transport.clone()));
+        self.reader.wake();
+        Ok(act(&*transport))
+    }
+}
+
+impl Others {
+    fn poll_receive(&mut self, cx: &mut Context<'_>) -> Poll<Event> {
+        for _ in 0..self.transports.len() {
+            self.transports.rotate_left(1);
+            if let Poll::Ready(event) = self.transports[0].1.poll_receive(cx) {
+                return Poll::Ready(event);
+            }
+        }
+        Poll::Pending
+    }
+}
+
+fn or_else(first: Poll<Event>, second: impl FnOnce() -> Poll<Event>) -> Poll<Event> {
+    if first.is_ready() { first } else { second() }
+}
+
+fn share_a_client(one: &Address, other: &Address) -> bool {
+    one.scheme() == other.scheme() && (one.scheme() != "udp" || facing(one) == facing(other))
+}
+
+/// The interface for datagrams to this peer, so that a loopback peer opens nothing to the network.
+fn facing(peer: &Address) -> std::net::IpAddr {
+    use std::net::{Ipv4Addr, Ipv6Addr};
+    let is_ipv6 = peer.socket().is_some_and(|socket| socket.is_ipv6());
+    match (is_ipv6, peer.is_loopback()) {
+        (false, true) => Ipv4Addr::LOCALHOST.into(),
+        (false, false) => Ipv4Addr::UNSPECIFIED.into(),
+        (true, true) => Ipv6Addr::LOCALHOST.into(),
+        (true, false) => Ipv6Addr::UNSPECIFIED.into(),
+    }
+}
+
+fn client_for(peer: &Address) -> Result<Arc<dyn Transport>, Error> {
+    Ok(match peer.scheme() {
+        "local" => Arc::new(Local::open(&Address::local(""))?),
+        #[cfg(feature = "tcp")]
+        "tcp" => Arc::new(super::Tcp::client()),
+        #[cfg(feature = "udp")]
+        "udp" => {
+            let udp = super::Udp::open(&[(facing(peer), 0).into()]);
+            Arc::new(udp.map_err(|error| Error::unreachable(peer, error))?)
+        }
+        _ => return Err(Error::Scheme(peer.clone())),
+    })
+}
+
+#[cfg(test)]
+#[cfg(all(feature = "tcp", feature = "udp"))]
+mod tests {
+    use super::*;
+
+    async fn bind(address: &str) -> Endpoint {
+        Endpoint::bind(&address.parse().unwrap()).await.unwrap()
+    }
+
+    #[tokio::test]
+    async fn every_scheme_reaches_every_other_and_hears_its_answer() {
+        let schemes = ["local://", "tcp://:0", "udp://:0"];
+        for (near, far) in schemes.iter().flat_map(|a| schemes.map(|b| (a, b))) {
+            let (near, far) = (bind(near).await, bind(far).await);
+            // The asker is already waiting when the transport that it needs is opened.
+            let (answer, ()) = tokio::join!(near.receive(), async {
+                near.send(&far.address(), b"(ask)").unwrap();
+                let Event::Packet(ask) = far.receive().await else {
+                    panic!("no packet");
+                };
+                far.send(&ask.from, b"(reply)").unwrap();
+            });
+            assert!(matches!(answer, Event::Packet(packet) if packet.bytes == b"(reply)"));
+            near.close().await;
+            let refused = near.send(&far.address(), b"(late)");
+            assert!(matches!(refused, Err(Error::Closed)));
+        }
+    }
+
+    #[tokio::test]
+    async fn an_unknown_scheme_is_never_reachable() {
+        let peer = "pigeon://loft".parse().unwrap();
+        let error = bind("local://").await.send(&peer, b"(a)").unwrap_err();
+        assert!(matches!(error, Error::Scheme(_)) && !error.is_transient());
+    }
+}

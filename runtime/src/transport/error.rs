@@ -1,0 +1,85 @@
+use std::io;
+
+use super::{Address, Transport};
+
+/// Why a transport could not listen, or did not take a packet.
+#[derive(Debug, thiserror::Error, miette::Diagnostic)]
+#[non_exhaustive]
+pub enum Error {
+    /// The address could not be listened on.
+    #[error("cannot listen on {address}")]
+    #[diagnostic(help("use a free address of this machine; port 0 picks a free port"))]
+    Bind {
+        /// The address that was asked for.
+        address: Address,
+        /// What the system said.
+        source: io::Error,
+    },
+    /// No transport here serves the address's scheme.
+    #[error("no transport serves {0}")]
+    #[diagnostic(help(
+        "`local` is always built in, and `udp`, `tcp` and `http` come with the features of those \
+         names; any other scheme needs a `Transport` of your own"
+    ))]
+    Scheme(Address),
+    /// The packet can never be sent this way.
+    #[error("{size} bytes are too many for one packet, which holds {limit}")]
+    TooLarge {
+        /// The size of the packet.
+        size: usize,
+        /// The most that the transport carries.
+        limit: usize,
+    },
+    /// The address named a connection that the peer had opened, and it has ended.
+    #[error("the connection {0} has ended")]
+    Gone(Address),
+    /// Too much already waits for this peer. Try later.
+    #[error("too much is waiting to be sent to {0}")]
+    Busy(Address),
+    /// The peer cannot be reached now. Try later.
+    #[error("cannot reach {address}")]
+    Unreachable {
+        /// The peer.
+        address: Address,
+        /// What the system said.
+        source: io::Error,
+    },
+    /// The transport has been closed.
+    #[error("the transport is closed")]
+    Closed,
+}
+
+impl Error {
+    /// Whether the same packet may be taken later.
+    #[must_use]
+    pub fn is_transient(&self) -> bool {
+        matches!(self, Self::Busy(_) | Self::Unreachable { .. })
+    }
+
+    pub(super) fn bind(address: &Address, source: impl Into<io::Error>) -> Self {
+        let (address, source) = (address.clone(), source.into());
+        Self::Bind { address, source }
+    }
+
+    pub(super) fn unreachable(address: &Address, source: impl Into<io::Error>) -> Self {
+        let (address, source) = (address.clone(), source.into());
+        Self::Unreachable { address, source }
+    }
+}
+
+pub(super) fn check_scheme(address: &Address, scheme: &str) -> Result<(), Error> {
+    if address.scheme() == scheme {
+        Ok(())
+    } else {
+        Err(Error::Scheme(address.clone()))
+    }
+}
+
+pub(super) fn check_size(transport: &impl Transport, packet: &[u8]) -> Result<(), Error> {
+    let (size, limit) = (packet.len(), transport.max_packet());
+    if size <= limit {
+        Ok(())
+    } else {
+        Err(Error::TooLarge { size, limit })
+    }
+}

@@ -1,0 +1,112 @@
+//! Carries packets between agents, without looking at what they say.
+//!
+//! Delivery is best effort: a packet may be lost, repeated or overtaken. Agents and routers choose
+//! a built-in transport by the scheme of an [`Address`], or take any [`Transport`] of yours.
+
+mod address;
+mod endpoint;
+mod error;
+pub(crate) mod framing;
+mod local;
+#[cfg(feature = "tcp")]
+mod outbox;
+#[cfg(feature = "tcp")]
+mod tcp;
+#[cfg(feature = "udp")]
+mod udp;
+
+use std::pin::Pin;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::task::{Context, Poll};
+
+pub use address::{Address, AddressError};
+#[allow(unused_imports, reason = "for the agent")]
+pub(crate) use endpoint::Endpoint;
+pub use error::Error;
+pub use local::Local;
+#[cfg(feature = "tcp")]
+pub use tcp::Tcp;
+#[cfg(feature = "udp")]
+pub use udp::Udp;
+
+/// The most bytes that wait for one peer before [`Error::Busy`].
+const MAX_QUEUED: usize = 2 * framing::MAX_SIZE;
+
+/// The size up to which messages are joined where nothing favours a smaller one.
+const STREAM_BATCH: usize = 64 << 10;
+
+/// A way to send and receive packets, each of which holds one or more whole messages.
+///
+/// A transport may regroup the messages of its packets, but never splits one.
+pub trait Transport: Send + Sync + 'static {
+    /// Where it listens, with the real port if 0 was asked for.
+    fn address(&self) -> Address;
+
+    /// The most bytes in one packet.
+    fn max_packet(&self) -> usize;
+
+    /// The size up to which it is wise to join messages in one packet.
+    fn batch_size(&self) -> usize;
+
+    /// Starts a packet on its way, and never waits.
+    ///
+    /// Sending to the `from` of a packet answers on the connection or socket that it came by.
+    ///
+    /// # Errors
+    ///
+    /// The packet was not taken. [`Error::is_transient`] tells whether to try again.
+    fn send(&self, to: &Address, packet: &[u8]) -> Result<(), Error>;
+
+    /// Takes the next event. Only the task that polled last is woken.
+    fn poll_receive(&self, cx: &mut Context<'_>) -> Poll<Event>;
+
+    /// Ends the connection with a peer, if there is one, and drops what waits for it.
+    fn disconnect(&self, _peer: &Address) {}
+
+    /// Sends what is queued, for a bounded time, then frees the address and ends every task.
+    fn close(&self) -> Pin<Box<dyn Future<Output = ()> + Send + '_>>;
+}
+
+/// What a transport reports.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Event {
+    /// Messages arrived.
+    Packet(Packet),
+    /// The connection with this peer ended, or could not be made.
+    Closed(Address),
+}
+
+/// Whole messages from one peer.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Packet {
+    /// Where answers go.
+    pub from: Address,
+    /// The messages. Nothing has checked that they are well formed.
+    pub bytes: Vec<u8>,
+}
+
+impl Packet {
+    /// A packet that came from this address.
+    #[must_use]
+    pub fn new(from: Address, bytes: Vec<u8>) -> Self {
+        Self { from, bytes }
+    }
+}
+
+/// Locks state that stays sound even if a holder panicked.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Gives tasks a short time to send what they hold, and then ends them.
+#[cfg(any(feature = "tcp", feature = "udp"))]
+async fn finish(mut tasks: tokio::task::JoinSet<()>) {
+    const FLUSH_TIME: std::time::Duration = std::time::Duration::from_secs(2);
+    let all = async { while tasks.join_next().await.is_some() {} };
+    if tokio::time::timeout(FLUSH_TIME, all).await.is_err() {
+        tracing::warn!("closed before everything was sent");
+        tasks.shutdown().await;
+    }
+}
