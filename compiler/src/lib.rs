@@ -1,11 +1,26 @@
 //! Checks and verifies BSPL protocols, and compiles them to Rust.
 
+#[allow(missing_docs, reason = "exported only through `internal`")]
+mod analysis;
+#[allow(missing_docs, reason = "exported only through `internal`")]
+mod diagnostic;
+mod limits;
+#[allow(missing_docs, reason = "exported only through `internal`")]
 mod model;
+mod resolve;
+#[allow(missing_docs, reason = "exported only through `internal`")]
 mod source;
+mod syntax;
+#[allow(missing_docs, reason = "exported only through `internal`")]
+mod verdict;
 
 /// What the macros and the command line share with this crate. It changes without notice.
 #[doc(hidden)]
 pub mod internal {
+    pub use crate::analysis::*;
+    pub use crate::diagnostic::code::CODES;
+    pub use crate::diagnostic::{Diagnostic, Severity};
     pub use crate::model::*;
-    pub use crate::source::*;
+    pub use crate::source::{ReadError, Source, Span};
+    pub use crate::verdict::*;
 }

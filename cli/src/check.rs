@@ -1,0 +1,197 @@
+//! `enact check`: diagnostics and verdicts, for people or as JSON.
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use enact_compiler::internal::{
+    Action, Allow, Analysis, Event, Protocol, ReadError, Severity, Source, Verdict, analyse,
+};
+use miette::IntoDiagnostic;
+use serde::Serialize;
+
+use crate::output;
+
+/// Check that protocols are well-formed, safe and live
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  enact check purchase.bspl --import payment.bspl")]
+pub(crate) struct Args {
+    /// The .bspl files, each checked on its own
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+    /// A further file whose protocols may be referenced; repeatable
+    #[arg(long = "import", value_name = "FILE")]
+    imports: Vec<PathBuf>,
+    /// Failures to report as warnings, parted by commas
+    #[arg(long, value_delimiter = ',', value_parser = ["unsafe", "not-live", "undecided"])]
+    allow: Vec<String>,
+    /// How to print the results
+    #[arg(long, value_enum, default_value_t = Format::Text)]
+    format: Format,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    /// Diagnostics on standard error, and a line for each protocol on standard output
+    Text,
+    /// One line for each file
+    Json,
+}
+
+pub(crate) fn run(args: Args) -> miette::Result<ExitCode> {
+    let mut allow = Allow::default();
+    for name in args.allow {
+        allow.insert(&name).map_err(miette::Report::msg)?;
+    }
+    let mut status = ExitCode::SUCCESS;
+    for path in &args.files {
+        let paths = [path].into_iter().chain(&args.imports);
+        let sources: Result<_, _> = paths.map(|path| Source::read(path)).collect();
+        let result = sources.map(|sources| analyse(sources, allow));
+        if result.as_ref().map_or(true, Analysis::has_errors) {
+            status = ExitCode::FAILURE;
+        }
+        match (args.format, &result) {
+            (Format::Text, Ok(analysis)) => print_text(path, analysis)?,
+            (Format::Text, Err(error)) => output::to_stderr(&format!("error: {error}\n")),
+            (Format::Json, _) => {
+                let line = serde_json::to_string(&FileJson::new(path, &result));
+                output::to_stdout(&(line.into_diagnostic()? + "\n"))?;
+            }
+        }
+    }
+    Ok(status)
+}
+
+fn print_text(path: &Path, analysis: &Analysis) -> miette::Result<()> {
+    output::diagnostics(analysis);
+    for (protocol, verdict) in analysis.protocols.iter().zip(&analysis.verdicts) {
+        let word = |holds, yes, no, undecided| match holds {
+            Some(true) => yes,
+            Some(false) => no,
+            None => undecided,
+        };
+        let safe = word(verdict.safe, "safe", "unsafe", "safety undecided");
+        let live = word(verdict.live, "live", "not live", "liveness undecided");
+        let (file, name) = (path.display(), &protocol.name);
+        output::to_stdout(&format!("{file}: {name}: {safe}, {live}\n"))?;
+    }
+    Ok(())
+}
+
+#[derive(Serialize)]
+struct FileJson<'a> {
+    file: String,
+    protocols: Vec<ProtocolJson<'a>>,
+    diagnostics: Vec<DiagnosticJson<'a>>,
+}
+
+#[derive(Serialize)]
+struct ProtocolJson<'a> {
+    name: &'a str,
+    safe: Option<bool>,
+    live: Option<bool>,
+    dead: Option<Vec<&'a str>>,
+    unsafe_run: Option<Vec<EventJson<'a>>>,
+    stuck_run: Option<Vec<EventJson<'a>>>,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum EventJson<'a> {
+    Sends { role: &'a str, sends: &'a str },
+    Receives { role: &'a str, receives: &'a str },
+}
+
+#[derive(Serialize)]
+struct DiagnosticJson<'a> {
+    severity: &'static str,
+    code: &'static str,
+    message: String,
+    line: usize,
+    column: usize,
+    /// Present when the place is in an imported file.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    file: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    suggestion: Option<&'a str>,
+}
+
+impl<'a> FileJson<'a> {
+    fn new(path: &Path, result: &'a Result<Analysis, ReadError>) -> Self {
+        let (protocols, diagnostics) = match result {
+            Ok(analysis) => {
+                let judged = analysis.protocols.iter().zip(&analysis.verdicts);
+                let protocols = judged.map(|(it, verdict)| ProtocolJson::new(it, verdict));
+                (protocols.collect(), DiagnosticJson::all(analysis))
+            }
+            Err(error) => (Vec::new(), vec![DiagnosticJson::unreadable(error)]),
+        };
+        Self {
+            file: path.display().to_string(),
+            protocols,
+            diagnostics,
+        }
+    }
+}
+
+impl<'a> ProtocolJson<'a> {
+    fn new(protocol: &'a Protocol, verdict: &Verdict) -> Self {
+        let name = |&message: &usize| protocol.messages[message].name.as_str();
+        let event = |event: &Event| {
+            let (role, message) = (&protocol.roles[event.role].name, name(&event.message));
+            match event.action {
+                Action::Sends => EventJson::Sends {
+                    role,
+                    sends: message,
+                },
+                Action::Receives => EventJson::Receives {
+                    role,
+                    receives: message,
+                },
+            }
+        };
+        let run = |run: &Vec<Event>| run.iter().map(event).collect();
+        Self {
+            name: &protocol.name,
+            safe: verdict.safe,
+            live: verdict.live,
+            dead: (verdict.dead.as_ref()).map(|dead| dead.iter().map(name).collect()),
+            unsafe_run: verdict.unsafe_run.as_ref().map(run),
+            stuck_run: verdict.stuck_run.as_ref().map(run),
+        }
+    }
+}
+
+impl<'a> DiagnosticJson<'a> {
+    fn all(analysis: &'a Analysis) -> Vec<Self> {
+        let all = analysis.diagnostics.iter().map(|diagnostic| {
+            let (line, column) = analysis.position(diagnostic.span);
+            let file = diagnostic.span.file;
+            Self {
+                severity: match diagnostic.severity {
+                    Severity::Error => "error",
+                    Severity::Warning => "warning",
+                },
+                code: diagnostic.code,
+                message: diagnostic.message.clone(),
+                line,
+                column,
+                file: (file != 0).then(|| analysis.sources[file].name.as_str()),
+                suggestion: diagnostic.suggestion.as_deref(),
+            }
+        });
+        all.collect()
+    }
+
+    fn unreadable(error: &ReadError) -> Self {
+        Self {
+            severity: "error",
+            code: "unreadable",
+            message: error.to_string(),
+            line: 1,
+            column: 1,
+            file: None,
+            suggestion: None,
+        }
+    }
+}

@@ -1,0 +1,86 @@
+//! The front end from end to end: the one way in for the macro, the build script and the CLI.
+
+use crate::diagnostic::render::Pages;
+use crate::diagnostic::{Diagnostic, Report, Severity};
+use crate::model::Protocol;
+use crate::resolve::Unit;
+use crate::source::{Lines, Source, Span};
+use crate::syntax;
+use crate::verdict::{Allow, Verdict};
+
+/// All that is known of one source.
+#[derive(Clone, Debug)]
+pub struct Analysis {
+    pub sources: Vec<Source>,
+    /// Those of the first source, in order; empty if it is ill-formed.
+    pub protocols: Vec<Protocol>,
+    /// One for each protocol. After [`resolve`], all are undecided.
+    pub verdicts: Vec<Verdict>,
+    /// In source order.
+    pub diagnostics: Vec<Diagnostic>,
+    lines: Vec<Lines>,
+}
+
+/// Checks and verifies the first source. The others only supply protocols that it may reference.
+#[must_use]
+pub fn analyse(sources: Vec<Source>, allow: Allow) -> Analysis {
+    let _ = allow;
+    run(sources, |_, _| Verdict::default())
+}
+
+/// Like [`analyse`], without verification.
+#[must_use]
+pub fn resolve(sources: Vec<Source>) -> Analysis {
+    run(sources, |_, _| Verdict::default())
+}
+
+fn run(sources: Vec<Source>, judge: impl Fn(&Protocol, &mut Report) -> Verdict) -> Analysis {
+    let mut report = Report::default();
+    let lines: Vec<_> = sources.iter().map(|it| Lines::new(&it.text)).collect();
+    let mut units = Vec::new();
+    for (file, (source, lines)) in sources.iter().zip(&lines).enumerate() {
+        units.push(Unit {
+            source,
+            lines,
+            tree: syntax::parse(file, &source.text, lines, &mut report),
+        });
+    }
+    let mut protocols = crate::resolve::resolve(&units, &mut report);
+    if report.errors() > 0 {
+        protocols.clear();
+    }
+    let verdicts = protocols.iter().map(|it| judge(it, &mut report)).collect();
+    Analysis {
+        sources,
+        protocols,
+        verdicts,
+        diagnostics: report.finish(),
+        lines,
+    }
+}
+
+impl Analysis {
+    #[must_use]
+    pub fn has_errors(&self) -> bool {
+        (self.diagnostics.iter()).any(|diagnostic| diagnostic.severity == Severity::Error)
+    }
+
+    /// The diagnostic with its excerpts, from `error[code]: message` to a closing blank line.
+    #[must_use]
+    pub fn render(&self, diagnostic: &Diagnostic, colour: bool) -> String {
+        self.pages().render(diagnostic, colour)
+    }
+
+    /// The line and column where a span starts, counted from 1 and in characters.
+    #[must_use]
+    pub fn position(&self, span: Span) -> (usize, usize) {
+        self.pages().position(span)
+    }
+
+    fn pages(&self) -> Pages<'_> {
+        Pages {
+            sources: &self.sources,
+            lines: &self.lines,
+        }
+    }
+}

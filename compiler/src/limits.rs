@@ -1,0 +1,16 @@
+//! The bounds on input and on work. `docs/language.md` and `docs/verification.md` state them.
+
+pub(crate) const FILE_BYTES: usize = 1 << 20;
+pub(crate) const NAME_CHARACTERS: usize = 200;
+
+/// In one protocol, with its references expanded.
+pub(crate) const MESSAGES: usize = 2_500;
+/// In one protocol, with its references expanded.
+pub(crate) const PARAMETERS: usize = 10_000;
+pub(crate) const ROLES: usize = 1_000;
+pub(crate) const REFERENCE_DEPTH: usize = 100;
+/// The memory of all the expanded protocols of one analysis, names and comments included.
+pub(crate) const EXPANDED_BYTES: usize = 32 << 20;
+
+/// Of each severity.
+pub(crate) const DIAGNOSTICS: usize = 100;

@@ -1,0 +1,57 @@
+//! Syntax trees to well-formed protocols, with their references expanded.
+
+mod checks;
+mod declarations;
+mod message;
+mod order;
+mod reference;
+mod scope;
+mod types;
+
+use crate::diagnostic::Report;
+use crate::limits;
+use crate::model::Protocol;
+use crate::source::{Lines, Source};
+use crate::syntax::tree::{self, Statement};
+use order::Library;
+use scope::{Resolved, Scope};
+
+/// A parsed source.
+pub(crate) struct Unit<'a> {
+    pub(crate) source: &'a Source,
+    pub(crate) lines: &'a Lines,
+    pub(crate) tree: tree::File,
+}
+
+/// The protocols of the first unit. They are well-formed only if no error was reported.
+pub(crate) fn resolve(units: &[Unit<'_>], report: &mut Report) -> Vec<Protocol> {
+    let library = Library::new(units, report);
+    let mut resolved: Vec<Option<Resolved>> = library.protocols.iter().map(|_| None).collect();
+    let mut bytes_left = Some(limits::EXPANDED_BYTES);
+    for index in library.callees_first(report) {
+        let syntax = library.protocols[index];
+        // Nothing true can be said of a protocol whose roles or parameters are unknown.
+        if (syntax.statements.iter()).any(|it| matches!(it, Statement::BrokenDeclaration)) {
+            continue;
+        }
+        let unit = &units[syntax.header.file];
+        let mut scope = Scope::new(unit, syntax, &mut bytes_left, report);
+        scope.declare();
+        for statement in &syntax.statements {
+            match statement {
+                _ if scope.is_too_large => break,
+                Statement::Message(message) => scope.add_message(message),
+                Statement::Reference(reference) => {
+                    let callee = library.find(&reference.protocol);
+                    scope.add_reference(reference, callee.and_then(|it| resolved[it].as_ref()));
+                }
+                Statement::BrokenStep => scope.is_whole = false,
+                _ => {}
+            }
+        }
+        resolved[index] = scope.finish();
+    }
+    let own = units.first().map_or(0, |unit| unit.tree.protocols.len());
+    let resolved = resolved.into_iter().take(own).flatten();
+    resolved.map(|it| it.protocol).collect()
+}

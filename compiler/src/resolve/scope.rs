@@ -1,0 +1,260 @@
+//! One protocol while it is being resolved: its names, and the limits on its growth.
+
+use std::collections::HashMap;
+
+use super::Unit;
+use crate::diagnostic::{Diagnostic, Report, code, wording};
+use crate::limits;
+use crate::model::{Mention, Message, Parameter, Protocol, Visibility};
+use crate::source::Span;
+use crate::syntax::tree::{self, Name};
+
+/// A protocol as a reference to it needs it.
+pub(super) struct Resolved {
+    /// Its public parameters come first.
+    pub(super) protocol: Protocol,
+    /// The adornment of each public parameter.
+    pub(super) interface: Vec<Option<tree::Adornment>>,
+    /// Where each parameter got its type.
+    pub(super) typed_at: Vec<Option<Span>>,
+    pub(super) depth: usize,
+    pub(super) is_whole: bool,
+}
+
+/// What the source says of a parameter, beyond what the model keeps.
+#[derive(Clone, Copy, Default)]
+#[expect(clippy::struct_excessive_bools, reason = "the facts are independent")]
+pub(super) struct Usage {
+    pub(super) is_declared: bool,
+    /// Marked `key` in its declaration.
+    pub(super) is_key: bool,
+    /// Named by one of the protocol's own messages.
+    pub(super) is_mentioned: bool,
+    pub(super) is_passed: bool,
+    /// The first `out` mention, or the argument that leads to it.
+    pub(super) bound_at: Option<Span>,
+    /// Whether a message that may bind it was too faulty to tell.
+    pub(super) may_be_bound: bool,
+    pub(super) typed_at: Option<Span>,
+}
+
+pub(super) struct Scope<'a> {
+    unit: &'a Unit<'a>,
+    bytes_left: &'a mut Option<usize>,
+    pub(super) syntax: &'a tree::Protocol,
+    pub(super) report: &'a mut Report,
+    pub(super) protocol: Protocol,
+    pub(super) interface: Vec<Option<tree::Adornment>>,
+    pub(super) roles: HashMap<&'a str, usize>,
+    pub(super) parameters: HashMap<&'a str, usize>,
+    /// Parallel to the protocol's parameters.
+    pub(super) usages: Vec<Usage>,
+    /// Parallel to the protocol's roles.
+    pub(super) used_roles: Vec<bool>,
+    pub(super) message_counts: HashMap<&'a str, usize>,
+    pub(super) reference_counts: HashMap<&'a str, usize>,
+    pub(super) depth: usize,
+    /// Whether every message and reference could be read. If not, nothing is called missing.
+    pub(super) is_whole: bool,
+    pub(super) is_too_large: bool,
+}
+
+impl<'a> Scope<'a> {
+    pub(super) fn new(
+        unit: &'a Unit<'a>,
+        syntax: &'a tree::Protocol,
+        bytes_left: &'a mut Option<usize>,
+        report: &'a mut Report,
+    ) -> Self {
+        let mut scope = Self {
+            unit,
+            is_too_large: bytes_left.is_none(),
+            bytes_left,
+            syntax,
+            report,
+            protocol: Protocol {
+                name: syntax.name.text.clone(),
+                docs: Vec::new(),
+                span: syntax.name.span,
+                roles: Vec::new(),
+                parameters: Vec::new(),
+                messages: Vec::new(),
+                references: Vec::new(),
+            },
+            interface: Vec::new(),
+            roles: HashMap::new(),
+            parameters: HashMap::new(),
+            usages: Vec::new(),
+            used_roles: Vec::new(),
+            message_counts: HashMap::new(),
+            reference_counts: HashMap::new(),
+            depth: 0,
+            is_whole: true,
+        };
+        scope.protocol.docs = scope.docs(syntax.header, syntax.header);
+        if let Some(close) = syntax.close
+            && unit.lines.index(close.start) == unit.lines.index(syntax.header.end)
+        {
+            let trailing = scope.docs(close, close);
+            scope.protocol.docs.extend(trailing);
+        }
+        scope
+    }
+
+    /// `None` if the protocol went past a limit.
+    pub(super) fn finish(mut self) -> Option<Resolved> {
+        if self.is_too_large {
+            return None;
+        }
+        self.check();
+        Some(Resolved {
+            protocol: self.protocol,
+            interface: self.interface,
+            typed_at: self.usages.iter().map(|usage| usage.typed_at).collect(),
+            depth: self.depth,
+            is_whole: self.is_whole,
+        })
+    }
+
+    pub(super) fn docs(&self, statement: Span, item: Span) -> Vec<String> {
+        if self.is_too_large {
+            return Vec::new();
+        }
+        let unit = self.unit;
+        (unit.tree.comments).docs(&unit.source.text, unit.lines, statement, item)
+    }
+
+    /// The role of that name; an unknown one is reported.
+    pub(super) fn role(&mut self, name: &Name) -> Option<usize> {
+        if let Some(&role) = self.roles.get(name.text.as_str()) {
+            self.used_roles[role] = true;
+            return Some(role);
+        }
+        let known = || self.protocol.roles.iter().map(|role| role.name.as_str());
+        let message = format!("`{name}` is not a role of `{}`", self.protocol.name);
+        let mut error = Diagnostic::error(code::UNKNOWN_ROLE, name.span, message);
+        if let Some(nearest) = self.report.nearest(&name.text, known()) {
+            let role = self.roles[nearest];
+            self.used_roles[role] = true;
+            error = error
+                .related(self.protocol.roles[role].span, "a role with a similar name")
+                .suggest(format!("did you mean `{nearest}`?"));
+        } else if self.roles.is_empty() {
+            // The missing `roles` line is reported once, not at every use.
+            return None;
+        } else {
+            error = error
+                .note(format!("its roles are {}", wording::names(known())))
+                .suggest(format!("use one of them, or add `{name}` to `roles`"));
+        }
+        self.report.push(error);
+        None
+    }
+
+    /// The parameter of that name. An undeclared one becomes private, and is judged at the end.
+    pub(super) fn parameter(&mut self, written: &'a tree::Parameter) -> usize {
+        let name = &written.name;
+        let known = self.parameters.get(name.text.as_str()).copied();
+        let index = known.unwrap_or_else(|| {
+            let parameter = Parameter {
+                name: name.text.clone(),
+                docs: Vec::new(),
+                span: name.span,
+                visibility: Visibility::Private,
+                ty: None,
+            };
+            self.push_parameter(parameter, Usage::default(), name.span)
+        });
+        self.parameters.insert(&name.text, index);
+        self.apply_tags(index, written);
+        index
+    }
+
+    /// Adds a parameter for the sake of the text at `cause`, and returns its index.
+    pub(super) fn push_parameter(&mut self, new: Parameter, usage: Usage, cause: Span) -> usize {
+        self.spend(
+            size_of::<Parameter>() + text_bytes(&new.name, &new.docs),
+            cause,
+        );
+        self.protocol.parameters.push(new);
+        self.usages.push(usage);
+        self.limit(self.usages.len(), limits::PARAMETERS, "parameters", cause);
+        self.usages.len() - 1
+    }
+
+    /// Adds a message for the sake of the text at `cause`.
+    pub(super) fn push_message(&mut self, new: Message, cause: Span) {
+        let lists = size_of::<Mention>() * new.parameters.len() + size_of_val(&*new.recipients);
+        let text = text_bytes(&new.name, &new.docs);
+        self.spend(size_of::<Message>() + lists + text, cause);
+        self.protocol.messages.push(new);
+        let count = self.protocol.messages.len();
+        self.limit(count, limits::MESSAGES, "messages", cause);
+    }
+
+    pub(super) fn limit(&mut self, count: usize, limit: usize, things: &str, cause: Span) {
+        if count > limit {
+            let name = &self.protocol.name;
+            let message = format!("`{name}` has more than the limit of {limit} {things}");
+            self.refuse(message, cause);
+        }
+    }
+
+    pub(super) fn spend(&mut self, bytes: usize, cause: Span) {
+        *self.bytes_left = self.bytes_left.and_then(|left| left.checked_sub(bytes));
+        if self.bytes_left.is_none() {
+            let limit = limits::EXPANDED_BYTES >> 20;
+            let message = format!("these protocols expand to more than the limit of {limit} MiB");
+            self.refuse(message, cause);
+        }
+    }
+
+    fn refuse(&mut self, message: String, cause: Span) {
+        if !std::mem::replace(&mut self.is_too_large, true) {
+            self.report.push(
+                Diagnostic::error(code::LIMIT, cause, message)
+                    .label("the limit is passed here")
+                    .note("each reference counts as a copy of the protocol that it names")
+                    .suggest("split it into protocols that are enacted apart"),
+            );
+        }
+    }
+}
+
+pub(super) fn text_bytes(name: &str, docs: &[String]) -> usize {
+    name.len() + size_of_val(docs) + docs.iter().map(String::len).sum::<usize>()
+}
+
+/// `name` for its first use, then `name.2`, `name.3` and so on.
+pub(super) fn numbered<'a>(counts: &mut HashMap<&'a str, usize>, name: &'a str) -> String {
+    let count = counts.entry(name).or_default();
+    *count += 1;
+    match *count {
+        1 => name.to_owned(),
+        count => format!("{name}.{count}"),
+    }
+}
+
+/// The items whose names are new in the list. Each of the others is reported.
+pub(super) fn distinct<'t, T>(
+    items: impl IntoIterator<Item = T>,
+    name: impl Fn(&T) -> &'t Name,
+    list: &str,
+    report: &mut Report,
+) -> Vec<T> {
+    let mut firsts = HashMap::new();
+    let is_new = |item: &T| {
+        let name = name(item);
+        let first = *firsts.entry(name.text.as_str()).or_insert(name.span);
+        if first != name.span {
+            let message = format!("`{name}` appears twice in {list}");
+            report.push(
+                Diagnostic::error(code::DUPLICATE_NAME, name.span, message)
+                    .related(first, "first here")
+                    .suggest("rename or delete one of them"),
+            );
+        }
+        first == name.span
+    };
+    items.into_iter().filter(is_new).collect()
+}

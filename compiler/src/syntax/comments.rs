@@ -1,0 +1,76 @@
+//! Which comments describe what.
+
+use super::token::Token;
+use crate::source::{Lines, Span};
+
+/// Every comment of a file, in order.
+#[derive(Debug, Default)]
+pub(crate) struct Comments {
+    all: Vec<Comment>,
+}
+
+#[derive(Debug)]
+struct Comment {
+    span: Span,
+    /// Where the nearest token starts: the one that the comment trails, or else the next.
+    anchor: usize,
+    /// Whether no blank line parts it from that token.
+    is_attached: bool,
+}
+
+pub(super) fn attach(text: &str, lines: &Lines, spans: &[Span], tokens: &[Token]) -> Comments {
+    let mut all: Vec<Comment> = Vec::new();
+    // Backwards, because a comment above a token reaches it through the comments in between.
+    for &span in spans.iter().rev() {
+        let (before, after) = tokens.split_at(tokens.partition_point(|it| it.span < span));
+        let trailed = before.last().map(|token| token.span.start);
+        let trailed = trailed.filter(|&start| lines.index(start) == lines.index(span.start));
+        let next = after.first().map_or(text.len(), |token| token.span.start);
+        let (below, is_attached) = match all.last() {
+            Some(comment) if comment.span.start < next => (comment.span.start, comment.is_attached),
+            _ => (next, true),
+        };
+        let is_above = is_attached && lines.index(below) <= lines.index(span.end) + 1;
+        all.push(Comment {
+            span,
+            anchor: trailed.unwrap_or(next),
+            is_attached: trailed.is_some() || is_above,
+        });
+    }
+    all.reverse();
+    Comments { all }
+}
+
+impl Comments {
+    /// The text of the comments above or after the lines of `item`, which is part of `statement`.
+    pub(crate) fn docs(
+        &self,
+        text: &str,
+        lines: &Lines,
+        statement: Span,
+        item: Span,
+    ) -> Vec<String> {
+        let start = lines.range(lines.index(item.start)).start;
+        let end = lines.range(lines.index(item.end)).end;
+        let anchored_before = |offset| self.all.partition_point(|it| it.anchor < offset);
+        let first = anchored_before(start.max(statement.start));
+        let near = &self.all[first..anchored_before(end.min(statement.end))];
+        let detached = near.partition_point(|comment| !comment.is_attached);
+        let attached = near[detached..].iter().filter(|it| it.is_attached);
+        attached
+            .flat_map(|comment| without_markers(&text[comment.span.range()]))
+            .collect()
+    }
+}
+
+fn without_markers(comment: &str) -> Vec<String> {
+    let tidy = |line: &str| line.strip_prefix(' ').unwrap_or(line).trim_end().to_owned();
+    let Some(block) = comment.strip_prefix("/*") else {
+        let marker = if comment.starts_with('#') { '#' } else { '/' };
+        return vec![tidy(comment.trim_start_matches(marker))];
+    };
+    let block = block.strip_suffix("*/").unwrap_or(block);
+    (block.trim_matches('*').trim().lines())
+        .map(|line| tidy(line.trim_start().trim_start_matches('*')))
+        .collect()
+}

@@ -1,0 +1,107 @@
+//! Words for what the parser refuses.
+
+use std::convert::Infallible;
+
+use lalrpop_util::ParseError;
+
+use super::token::{Kind, Token};
+use crate::diagnostic::{Diagnostic, code, wording};
+use crate::source::Span;
+
+pub(super) const MESSAGE_SHAPE: &str =
+    "a message is written `Sender -> Recipient: Name[in a, out b]`";
+
+pub(super) fn describe(error: ParseError<Span, Token, Infallible>) -> Diagnostic {
+    let (token, expected) = match error {
+        ParseError::UnrecognizedToken { token, expected } => (token.1, expected),
+        ParseError::ExtraToken { token } => (token.1, Vec::new()),
+        ParseError::InvalidToken { location } | ParseError::UnrecognizedEof { location, .. } => {
+            return Diagnostic::error(code::SYNTAX, location, "the protocol breaks off here");
+        }
+    };
+    if let Some(diagnostic) = invalid(&token) {
+        return diagnostic;
+    }
+    let expects = |terminal: &str| expected.iter().any(|it| it.trim_matches('"') == terminal);
+    let closer = ["]", ")"].into_iter().find(|closer| expects(closer));
+    let wanted = match closer {
+        Some(closer) if token.kind == Kind::End => format!("`{closer}`"),
+        Some(closer) => format!("`,` or `{closer}`"),
+        None => list(&expected),
+    };
+    let place = if token.kind == Kind::End {
+        " after"
+    } else {
+        ", found"
+    };
+    let message = format!("expected {wanted}{place} {}", quote(&token));
+    let suggestion = match token.kind {
+        Kind::OpenSquare if expects("->") => {
+            format!("{MESSAGE_SHAPE}, and a reference `Protocol(Role, in a, out b)`")
+        }
+        Kind::Comma if expects("->") => "give the message one sender".to_owned(),
+        Kind::End | Kind::CloseSquare | Kind::CloseRound if closer.is_some() => {
+            format!("close the list with `{}`", closer.unwrap_or_default())
+        }
+        _ if closer.is_some() || (expects(",") && !expects("[")) => {
+            "the items of a list are written like `out id: key uuid`, and parted by commas".into()
+        }
+        _ => MESSAGE_SHAPE.to_owned(),
+    };
+    Diagnostic::error(code::SYNTAX, token.span, message).suggest(suggestion)
+}
+
+/// The terminals worth suggesting, in English.
+fn list(expected: &[String]) -> String {
+    let items = expected.iter().filter_map(|it| match it.trim_matches('"') {
+        "WORD" => Some("a name".to_owned()),
+        "END" | "(" | "|" => None,
+        punctuation => Some(format!("`{punctuation}`")),
+    });
+    match items.collect::<Vec<_>>().as_slice() {
+        [] => "the end of the line".to_owned(),
+        items => wording::join(items, "or"),
+    }
+}
+
+pub(super) fn quote(token: &Token) -> String {
+    const SHOWN: usize = 40;
+    match token.text.char_indices().nth(SHOWN) {
+        Some((end, _)) => format!("`{}…`", &token.text[..end]),
+        None => format!("`{}`", token.text),
+    }
+}
+
+/// The complaint about a token that has no place anywhere in the language, if this is one.
+pub(super) fn invalid(token: &Token) -> Option<Diagnostic> {
+    if token.kind != Kind::Invalid {
+        return None;
+    }
+    let first = token.text.chars().next()?;
+    let suggestion = match first {
+        '\\' => "write plain BSPL in place of this LaTeX",
+        '\0' => "save the file as UTF-8",
+        '%' => "begin a comment with `//` or `#`",
+        '<' | '←' => "put the sender first, as in `Sender -> Recipient`",
+        '-' | '>' | '=' => "an arrow is written `->`",
+        '{' | '}' => "a message's parameters go between `[` and `]`",
+        ';' => "part the items of a list with commas",
+        '"' | '\'' | '“' | '”' | '‘' | '’' | '`' => "write names without quotes or primes",
+        '.' | '…' => "write out what the dots stand for, or delete them",
+        _ => "a name holds letters, digits, `-`, `_` and `@`",
+    };
+    let message = if first.is_ascii_graphic() {
+        format!("unexpected {}", quote(token))
+    } else {
+        let code_point = u32::from(first);
+        format!("unexpected `{}` (U+{code_point:04X})", first.escape_debug())
+    };
+    Some(Diagnostic::error(code::SYNTAX, token.span, message).suggest(suggestion))
+}
+
+pub(super) fn round_brackets(span: Span) -> Diagnostic {
+    let message = "a message's parameters go in square brackets";
+    Diagnostic::error(code::DIALECT, span, message)
+        .note("round brackets are for references to other protocols")
+        .suggest("replace `(` and `)` with `[` and `]`")
+}

@@ -1,0 +1,227 @@
+//! Marks where each statement of a protocol's body begins and ends.
+//!
+//! BSPL has no terminators and no reserved words, and a protocol's name may hold spaces. So this
+//! takes line breaks and more look-ahead than an LR grammar has.
+
+use std::collections::HashSet;
+
+use super::token::{Kind, Token, spell};
+use super::tree::Adornment;
+
+/// How far back from a `(` to look for the name of a known protocol.
+const LONGEST_NAME: usize = 16;
+
+/// Turns headings into keywords, opens every other statement with a marker, and ends each with
+/// [`Kind::End`]. `protocols` are the names that the file defines.
+pub(super) fn mark_statements(tokens: &[Token], protocols: &HashSet<&str>) -> Vec<Token> {
+    let mut layout = Layout {
+        tokens,
+        protocols,
+        word_ends: word_ends(tokens),
+        headings: Vec::new(),
+        open: None,
+        marked: Vec::new(),
+    };
+    for at in 0..tokens.len() {
+        layout.step(at);
+    }
+    layout.end_statement();
+    layout.marked
+}
+
+/// For each token, where the run of words that it begins on its line ends.
+fn word_ends(tokens: &[Token]) -> Vec<usize> {
+    let mut ends: Vec<usize> = (1..=tokens.len()).collect();
+    for at in (1..tokens.len()).rev() {
+        if tokens[at].kind == Kind::Word && !tokens[at].starts_line {
+            ends[at - 1] = ends[at];
+        }
+    }
+    ends
+}
+
+struct Layout<'a> {
+    tokens: &'a [Token],
+    protocols: &'a HashSet<&'a str>,
+    word_ends: Vec<usize>,
+    /// The kinds of list met so far.
+    headings: Vec<Kind>,
+    open: Option<Statement>,
+    marked: Vec<Token>,
+}
+
+#[derive(Clone, Copy)]
+struct Statement {
+    kind: Kind,
+    start: usize,
+    has_arrow: bool,
+    has_colon: bool,
+    has_bracket: bool,
+}
+
+impl Layout<'_> {
+    fn step(&mut self, at: usize) {
+        let token = &self.tokens[at];
+        let is_between = self.open.is_none();
+        if token.kind == Kind::Comma && is_between {
+            return;
+        }
+        let is_in_brackets = self.open.is_some_and(|open| open.has_bracket);
+        if token.kind == Kind::Semicolon && !is_in_brackets {
+            return self.end_statement();
+        }
+        let begun = self.statement_at(at);
+        if let Some(kind) = begun.or(is_between.then_some(Kind::Message)) {
+            self.end_statement();
+            self.marked.push(token.with_kind(kind));
+            self.open = Some(Statement {
+                kind,
+                start: at,
+                has_arrow: false,
+                has_colon: false,
+                has_bracket: false,
+            });
+            if !matches!(kind, Kind::Message | Kind::Reference) {
+                if !self.headings.contains(&kind) {
+                    self.headings.push(kind);
+                }
+                return;
+            }
+        }
+        self.marked.push(match token.kind {
+            Kind::Semicolon | Kind::OpenBrace | Kind::CloseBrace => token.with_kind(Kind::Invalid),
+            _ => token.clone(),
+        });
+        let Some(open) = &mut self.open else { return };
+        match token.kind {
+            Kind::Arrow => open.has_arrow = true,
+            Kind::Colon => open.has_colon = true,
+            Kind::OpenSquare | Kind::OpenRound => open.has_bracket = true,
+            Kind::CloseSquare | Kind::CloseRound => self.end_statement(),
+            _ => {}
+        }
+    }
+
+    fn end_statement(&mut self) {
+        if self.open.take().is_some()
+            && let Some(last) = self.marked.last()
+        {
+            self.marked.push(last.with_kind(Kind::End));
+        }
+    }
+
+    fn kind(&self, at: usize) -> Option<Kind> {
+        self.tokens.get(at).map(|token| token.kind)
+    }
+
+    /// The kind of statement that begins at a token, if one does.
+    fn statement_at(&self, at: usize) -> Option<Kind> {
+        let token = &self.tokens[at];
+        if token.kind != Kind::Word {
+            return None;
+        }
+        let is_sender = self.kind(at + 1) == Some(Kind::Arrow);
+        let Some(open) = self.open else {
+            return Some(self.fresh_statement(at));
+        };
+        let previous = self.tokens[at - 1].kind;
+        match open.kind {
+            Kind::Message | Kind::Reference if !token.starts_line => {
+                (is_sender && open.has_bracket).then_some(Kind::Message)
+            }
+            Kind::Message | Kind::Reference if is_sender => Some(Kind::Message),
+            Kind::Message | Kind::Reference if open.has_bracket => {
+                self.precedes_round_bracket(at).then_some(Kind::Reference)
+            }
+            Kind::Message | Kind::Reference => {
+                let lacks_name = open.has_arrow && !(open.has_colon && previous == Kind::Word);
+                (!lacks_name).then(|| self.fresh_statement(at))
+            }
+            _ if is_sender => Some(Kind::Message),
+            _ => self.statement_after_list(at, open),
+        }
+    }
+
+    /// The kind of a statement that must begin at this word.
+    fn fresh_statement(&self, at: usize) -> Kind {
+        if self.kind(at + 1) == Some(Kind::Arrow) {
+            Kind::Message
+        } else if self.is_known_reference(at) {
+            Kind::Reference
+        } else if let Some(heading) = self.tokens[at].as_heading() {
+            heading
+        } else if self.precedes_round_bracket(at) {
+            Kind::Reference
+        } else {
+            Kind::Message
+        }
+    }
+
+    /// The statement that ends a list of roles or parameters, if one begins at this word.
+    fn statement_after_list(&self, at: usize, list: Statement) -> Option<Kind> {
+        let (token, previous) = (&self.tokens[at], &self.tokens[at - 1]);
+        if self.is_known_reference(at) {
+            return Some(Kind::Reference);
+        }
+        let follows_separator = at == list.start + 1 || previous.kind == Kind::Comma;
+        let must_be_name = previous.kind == Kind::Colon || self.is_before_name(at - 1, list);
+        if let Some(heading) = token.as_heading()
+            && !must_be_name
+            && (!follows_separator || self.is_heading_after_comma(at, heading))
+        {
+            return Some(heading);
+        }
+        if self.precedes_round_bracket(at) {
+            let is_last_word = self.word_ends[at] == at + 1;
+            let is_whole_line = token.starts_line && Adornment::of(token).is_none();
+            return (is_last_word || is_whole_line).then_some(Kind::Reference);
+        }
+        // A message with a fault in its head.
+        let is_new_line = token.starts_line && !follows_separator && !must_be_name;
+        (is_new_line && self.line_has_square_bracket(at)).then_some(Kind::Message)
+    }
+
+    /// Whether a word is an adornment or a leading `key`, with the name still to come.
+    fn is_before_name(&self, at: usize, list: Statement) -> bool {
+        let (token, next) = (&self.tokens[at], &self.tokens[at + 1]);
+        if at == list.start || list.kind == Kind::Roles || next.starts_line {
+            return false;
+        }
+        let previous = &self.tokens[at - 1];
+        let is_first = at == list.start + 1 || previous.kind == Kind::Comma;
+        Adornment::of(token).is_some()
+            || (token.is("key") && (is_first || Adornment::of(previous).is_some()))
+    }
+
+    /// Tells `roles A, B, private x`, with its stray comma, from `parameters x, private, y`.
+    fn is_heading_after_comma(&self, at: usize, heading: Kind) -> bool {
+        let starts_line = self.tokens[at].starts_line;
+        let is_new = !self.headings.contains(&heading);
+        match self.tokens.get(at + 1) {
+            Some(next) if next.kind == Kind::Word && !next.starts_line => {
+                let ends_phrase = self.word_ends[at] == at + 2;
+                let is_key_name = next.is("key") && ends_phrase;
+                !is_key_name && self.kind(at + 2) != Some(Kind::Arrow)
+            }
+            _ => starts_line && is_new,
+        }
+    }
+
+    fn precedes_round_bracket(&self, at: usize) -> bool {
+        self.kind(self.word_ends[at]) == Some(Kind::OpenRound)
+    }
+
+    fn is_known_reference(&self, at: usize) -> bool {
+        let words = &self.tokens[at..self.word_ends[at]];
+        self.precedes_round_bracket(at)
+            && words.len() <= LONGEST_NAME
+            && self.protocols.contains(spell(words).as_str())
+    }
+
+    fn line_has_square_bracket(&self, at: usize) -> bool {
+        let mut rest = self.tokens[at + 1..]
+            .iter()
+            .take_while(|it| !it.starts_line);
+        rest.any(|token| token.kind == Kind::OpenSquare)
+    }
+}

@@ -1,0 +1,180 @@
+//! Text to tokens and comments. LaTeX markup and the many arrows end here.
+
+use logos::{Lexer, Logos};
+use unicode_normalization::UnicodeNormalization;
+
+use super::token::{Kind, Token};
+use crate::diagnostic::{Diagnostic, Report, code};
+use crate::source::Span;
+
+#[derive(Logos, Clone, Copy, Debug, PartialEq)]
+// `$`, `~`, `\\` and the like only lay out a LaTeX listing.
+#[logos(skip r"[ \t\x0b\x0c$~\u{a0}\u{2000}-\u{200b}\u{202f}\u{2060}\u{3000}\u{feff}]+")]
+#[logos(skip r"\\[\\,;:! ]")]
+enum Raw {
+    #[regex(r"[\r\n\u{85}\u{2028}\u{2029}]")]
+    Newline,
+    #[regex(r"//|#", rest_of_line)]
+    LineComment,
+    #[token("/*", rest_of_block)]
+    BlockComment,
+    #[regex(r"-?[A-Za-z0-9_@]", rest_of_word)]
+    #[regex(r"[^\x00-\x7f]", rest_of_word, priority = 0)]
+    Word,
+    #[regex(r"\|?-?->|→|↦|⟶|⟼")]
+    Arrow,
+    #[regex(r"==?>|⇒|[–—−]>|->>|-[ \t]+>")]
+    OtherArrow,
+    #[regex(r"\\(begin|end)\{", rest_of_line)]
+    Environment,
+    /// The start of a font or style, such as `\msf{`.
+    #[regex(r"\\[A-Za-z]+\{")]
+    Wrapper,
+    #[regex(r"\\[A-Za-z]+(\{\})?")]
+    Command,
+    #[token("}")]
+    CloseBrace,
+    #[token(r"\}", |_| Kind::CloseBrace)]
+    #[regex(r"\\?\{", |_| Kind::OpenBrace)]
+    #[token("[", |_| Kind::OpenSquare)]
+    #[token("]", |_| Kind::CloseSquare)]
+    #[token("(", |_| Kind::OpenRound)]
+    #[token(")", |_| Kind::CloseRound)]
+    #[token(",", |_| Kind::Comma)]
+    #[token(":", |_| Kind::Colon)]
+    #[token(";", |_| Kind::Semicolon)]
+    #[token("|", |_| Kind::Bar)]
+    Punctuation(Kind),
+}
+
+fn rest_of_line(lexer: &mut Lexer<'_, Raw>) {
+    let rest = lexer.remainder();
+    lexer.bump(rest.find(['\n', '\r']).unwrap_or(rest.len()));
+}
+
+fn rest_of_block(lexer: &mut Lexer<'_, Raw>) {
+    let rest = lexer.remainder();
+    lexer.bump(rest.find("*/").map_or(rest.len(), |at| at + 2));
+}
+
+fn is_letter(c: char) -> bool {
+    unicode_ident::is_xid_continue(c) || c == '@'
+}
+
+/// A dash belongs to the word unless it begins an arrow. A dot between letters does too, for
+/// the sake of tags such as `java.lang.String`.
+fn rest_of_word(lexer: &mut Lexer<'_, Raw>) -> bool {
+    if !lexer.slice().ends_with(is_letter) {
+        return false;
+    }
+    loop {
+        let rest = lexer.remainder();
+        let length = match rest.chars().next() {
+            Some(c) if is_letter(c) => c.len_utf8(),
+            Some('-') if !rest.starts_with("->") && !rest.starts_with("-->") => 1,
+            Some('.') if rest[1..].starts_with(is_letter) => 1,
+            Some('\\') if rest.starts_with(r"\_") => 2,
+            _ => return true,
+        };
+        lexer.bump(length);
+    }
+}
+
+/// What a LaTeX command with no argument stands for; `None` for mere spacing.
+fn command(written: &str) -> Option<(Kind, &str)> {
+    let name = written.trim_matches(['\\', '{', '}']);
+    Some(match name {
+        "mo" | "mapsto" | "longmapsto" | "to" | "rightarrow" | "longrightarrow" => {
+            (Kind::Arrow, written)
+        }
+        "role" | "roles" => (Kind::Word, "roles"),
+        "param" | "params" | "parameter" | "parameters" | "pub" | "public" => {
+            (Kind::Word, "parameters")
+        }
+        "priv" | "private" => (Kind::Word, "private"),
+        "in" | "inn" => (Kind::Word, "in"),
+        "out" | "nil" | "opt" | "any" | "key" | "protocol" => (Kind::Word, name),
+        "mid" => (Kind::Bar, written),
+        "quad" | "qquad" => return None,
+        _ => (Kind::Invalid, written),
+    })
+}
+
+/// The tokens of a text, and the spans of its comments.
+pub(super) fn lex(file: usize, text: &str, report: &mut Report) -> (Vec<Token>, Vec<Span>) {
+    let (mut tokens, mut comments) = (Vec::new(), Vec::new());
+    let mut starts_line = true;
+    let mut open_wrappers = 0_usize;
+    for (raw, range) in Raw::lexer(text).spanned() {
+        let written = &text[range.clone()];
+        let span = Span {
+            file,
+            start: range.start,
+            end: range.end,
+        };
+        let (kind, text) = match raw {
+            Ok(Raw::Newline) => {
+                (starts_line, open_wrappers) = (true, 0);
+                continue;
+            }
+            Ok(raw @ (Raw::LineComment | Raw::BlockComment)) => {
+                if raw == Raw::BlockComment && !written[2..].ends_with("*/") {
+                    report.push(unclosed_comment(span));
+                }
+                starts_line |= written.contains(['\n', '\r']);
+                comments.push(span);
+                continue;
+            }
+            Ok(Raw::Environment) => continue,
+            Ok(Raw::Wrapper) => {
+                open_wrappers += 1;
+                continue;
+            }
+            Ok(Raw::CloseBrace) if open_wrappers > 0 => {
+                open_wrappers -= 1;
+                continue;
+            }
+            Ok(Raw::CloseBrace) => (Kind::CloseBrace, written.to_owned()),
+            Ok(Raw::Command) => match command(written) {
+                Some((kind, text)) => (kind, text.to_owned()),
+                None => continue,
+            },
+            Ok(Raw::Word) => (Kind::Word, written.nfc().filter(|&c| c != '\\').collect()),
+            Ok(Raw::Arrow) => (Kind::Arrow, written.to_owned()),
+            Ok(Raw::OtherArrow) => {
+                let message = format!("`{written}` is not BSPL's arrow");
+                report.push(Diagnostic::error(code::DIALECT, span, message).suggest("write `->`"));
+                (Kind::Arrow, written.to_owned())
+            }
+            Ok(Raw::Punctuation(kind)) => (kind, written.to_owned()),
+            Err(()) => (Kind::Invalid, written.to_owned()),
+        };
+        if text == "→" && ends_with_half_an_arrow(&tokens, span) {
+            tokens.pop();
+        }
+        tokens.push(Token {
+            kind,
+            text,
+            span,
+            starts_line,
+        });
+        starts_line = false;
+    }
+    (tokens, comments)
+}
+
+/// Text copied from a paper's PDF has `B 7→ S` where the page shows `B ↦ S`.
+fn ends_with_half_an_arrow(tokens: &[Token], arrow: Span) -> bool {
+    matches!(tokens, [.., sender, seven]
+        if sender.kind == Kind::Word && sender.starts_line
+            && seven.is("7") && !seven.starts_line && seven.span.end == arrow.start)
+}
+
+fn unclosed_comment(comment: Span) -> Diagnostic {
+    let opening = Span {
+        end: comment.start + 2,
+        ..comment
+    };
+    Diagnostic::error(code::SYNTAX, opening, "this comment is never closed")
+        .suggest("end it with `*/`")
+}

@@ -1,0 +1,71 @@
+//! What the lexer hands to the parser.
+
+use crate::source::Span;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Token {
+    pub(crate) kind: Kind,
+    /// As written, except that a word is normalised and free of LaTeX.
+    pub(crate) text: String,
+    pub(crate) span: Span,
+    pub(crate) starts_line: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Kind {
+    /// A name or a keyword: no word is reserved.
+    Word,
+    Arrow,
+    Comma,
+    Colon,
+    Semicolon,
+    Bar,
+    OpenBrace,
+    CloseBrace,
+    OpenSquare,
+    CloseSquare,
+    OpenRound,
+    CloseRound,
+    Invalid,
+    // The rest come from `layout`.
+    Roles,
+    Parameters,
+    Private,
+    Message,
+    Reference,
+    /// The end of a statement, at its last token.
+    End,
+}
+
+impl Token {
+    pub(crate) fn is(&self, keyword: &str) -> bool {
+        self.kind == Kind::Word && self.text.eq_ignore_ascii_case(keyword)
+    }
+
+    /// The list that this word would open if it were a keyword.
+    pub(crate) fn as_heading(&self) -> Option<Kind> {
+        const HEADINGS: [(&str, Kind); 6] = [
+            ("roles", Kind::Roles),
+            ("role", Kind::Roles),
+            ("parameters", Kind::Parameters),
+            ("parameter", Kind::Parameters),
+            ("public", Kind::Parameters),
+            ("private", Kind::Private),
+        ];
+        let heading = HEADINGS.iter().find(|(keyword, _)| self.is(keyword));
+        heading.map(|&(_, kind)| kind)
+    }
+
+    pub(crate) fn with_kind(&self, kind: Kind) -> Self {
+        Self {
+            kind,
+            ..self.clone()
+        }
+    }
+}
+
+/// The words as one name, with single spaces.
+pub(crate) fn spell(words: &[Token]) -> String {
+    let words: Vec<_> = words.iter().map(|word| word.text.as_str()).collect();
+    words.join(" ")
+}

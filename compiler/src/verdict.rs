@@ -1,0 +1,57 @@
+//! What verification finds, and which failures a user accepts.
+
+/// The properties of one protocol. `None` means undecided: the effort limit was reached.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Verdict {
+    pub safe: Option<bool>,
+    pub live: Option<bool>,
+    /// The positions of the messages that no run sends, in order.
+    pub dead: Option<Vec<usize>>,
+    /// A run that ends with two related messages that bind one parameter.
+    pub unsafe_run: Option<Vec<Event>>,
+    /// A run after which nothing can happen, with a public `out` unbound.
+    pub stuck_run: Option<Vec<Event>>,
+}
+
+/// One step of a run. Roles and messages are positions in the protocol's lists.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Event {
+    pub role: usize,
+    pub action: Action,
+    pub message: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Action {
+    Sends,
+    Receives,
+}
+
+/// The failures of verification that are to be warnings, not errors.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Allow {
+    pub unsafe_: bool,
+    pub not_live: bool,
+    pub undecided: bool,
+}
+
+impl Allow {
+    /// Allows the failure with this diagnostic code.
+    ///
+    /// # Errors
+    ///
+    /// If it is not `unsafe`, `not-live` or `undecided`.
+    pub fn insert(&mut self, name: &str) -> Result<(), String> {
+        match name {
+            "unsafe" => self.unsafe_ = true,
+            "not-live" => self.not_live = true,
+            "undecided" => self.undecided = true,
+            _ => {
+                return Err(format!(
+                    "`{name}` cannot be allowed: choose from `unsafe`, `not-live` and `undecided`"
+                ));
+            }
+        }
+        Ok(())
+    }
+}
