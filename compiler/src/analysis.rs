@@ -7,6 +7,7 @@ use crate::resolve::Unit;
 use crate::source::{Lines, Source, Span};
 use crate::syntax;
 use crate::verdict::{Allow, Verdict};
+use crate::verify::verify;
 
 /// All that is known of one source.
 #[derive(Clone, Debug)]
@@ -24,8 +25,7 @@ pub struct Analysis {
 /// Checks and verifies the first source. The others only supply protocols that it may reference.
 #[must_use]
 pub fn analyse(sources: Vec<Source>, allow: Allow) -> Analysis {
-    let _ = allow;
-    run(sources, |_, _| Verdict::default())
+    run(sources, |protocol, report| verify(protocol, allow, report))
 }
 
 /// Like [`analyse`], without verification.

@@ -13,6 +13,7 @@ mod source;
 mod syntax;
 #[allow(missing_docs, reason = "exported only through `internal`")]
 mod verdict;
+mod verify;
 
 /// What the macros and the command line share with this crate. It changes without notice.
 #[doc(hidden)]

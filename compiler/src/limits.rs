@@ -12,5 +12,8 @@ pub(crate) const REFERENCE_DEPTH: usize = 100;
 /// The memory of all the expanded protocols of one analysis, names and comments included.
 pub(crate) const EXPANDED_BYTES: usize = 32 << 20;
 
+/// For each question that the verifier asks of one protocol. See `verify::effort`.
+pub(crate) const VERIFIER_STEPS: usize = 100_000_000;
+
 /// Of each severity.
 pub(crate) const DIAGNOSTICS: usize = 100;

@@ -2,7 +2,7 @@
 
 macro_rules! codes {
     ($($constant:ident = $code:literal,)*) => {
-        $(#[allow(dead_code)] pub(crate) const $constant: &str = $code;)*
+        $(pub(crate) const $constant: &str = $code;)*
 
         /// Every code that a diagnostic can have.
         pub const CODES: &[&str] = &[$($code),*];
