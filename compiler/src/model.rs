@@ -65,6 +65,8 @@ pub struct Message {
     pub name: String,
     pub docs: Vec<String>,
     pub span: Span,
+    /// The protocol's own reference that brings it in, if it is written in another protocol.
+    pub via: Option<Span>,
     pub sender: usize,
     /// Distinct, and never empty.
     pub recipients: Vec<usize>,

@@ -76,14 +76,14 @@ pub(crate) struct Report {
     kept: Vec<Diagnostic>,
     errors: usize,
     warnings: usize,
+    pub(crate) ignores_warnings: bool,
 }
 
 impl Report {
     pub(crate) fn push(&mut self, diagnostic: Diagnostic) {
         let count = match diagnostic.severity {
             Severity::Error => &mut self.errors,
-            // Other files only supply protocols; their warnings belong to their own check.
-            Severity::Warning if diagnostic.span.file != 0 => return,
+            Severity::Warning if self.ignores_warnings => return,
             Severity::Warning => &mut self.warnings,
         };
         *count += 1;

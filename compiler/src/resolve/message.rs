@@ -24,11 +24,19 @@ impl<'a> Scope<'a> {
                 name,
                 docs: self.docs(written.span, written.span),
                 span: written.name.span,
+                via: None,
                 sender,
                 recipients,
                 parameters,
             };
             self.push_message(message, written.name.span);
+        } else {
+            for out in parameters
+                .iter()
+                .filter(|it| it.adornment == Adornment::Out)
+            {
+                self.usages[out.parameter].may_be_bound = true;
+            }
         }
     }
 

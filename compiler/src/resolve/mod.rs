@@ -35,6 +35,8 @@ pub(crate) fn resolve(units: &[Unit<'_>], report: &mut Report) -> Vec<Protocol> 
             continue;
         }
         let unit = &units[syntax.header.file];
+        // Other files only supply protocols; their warnings belong to their own check.
+        report.ignores_warnings = syntax.header.file != 0;
         let mut scope = Scope::new(unit, syntax, &mut bytes_left, report);
         scope.declare();
         for statement in &syntax.statements {
@@ -51,6 +53,7 @@ pub(crate) fn resolve(units: &[Unit<'_>], report: &mut Report) -> Vec<Protocol> 
         }
         resolved[index] = scope.finish();
     }
+    report.ignores_warnings = false;
     let own = units.first().map_or(0, |unit| unit.tree.protocols.len());
     let resolved = resolved.into_iter().take(own).flatten();
     resolved.map(|it| it.protocol).collect()

@@ -58,6 +58,7 @@ impl<'a> Scope<'a> {
                 name: format!("{prefix}/{}", message.name),
                 docs: message.docs.clone(),
                 span: message.span,
+                via: Some(written.span),
                 sender: roles[message.sender],
                 recipients: recipients
                     .filter(|&role| !std::mem::replace(&mut is_listed[role], true))

@@ -107,12 +107,13 @@ impl<'a> Scope<'a> {
             return None;
         }
         self.check();
+        let has_every_binder = self.usages.iter().all(|usage| !usage.may_be_bound);
         Some(Resolved {
             protocol: self.protocol,
             interface: self.interface,
             typed_at: self.usages.iter().map(|usage| usage.typed_at).collect(),
             depth: self.depth,
-            is_whole: self.is_whole,
+            is_whole: self.is_whole && has_every_binder,
         })
     }
 
@@ -209,7 +210,9 @@ impl<'a> Scope<'a> {
         }
     }
 
+    /// Nothing more is resolved after this, as what references the protocol would only repeat it.
     fn refuse(&mut self, message: String, cause: Span) {
+        *self.bytes_left = None;
         if !std::mem::replace(&mut self.is_too_large, true) {
             self.report.push(
                 Diagnostic::error(code::LIMIT, cause, message)

@@ -5,13 +5,42 @@ use std::convert::Infallible;
 use lalrpop_util::ParseError;
 
 use super::token::{Kind, Token};
-use crate::diagnostic::{Diagnostic, code, wording};
+use super::tree::Statement;
+use crate::diagnostic::{Diagnostic, Report, code, wording};
 use crate::source::Span;
 
 pub(super) const MESSAGE_SHAPE: &str =
     "a message is written `Sender -> Recipient: Name[in a, out b]`";
 
-pub(super) fn describe(error: ParseError<Span, Token, Infallible>) -> Diagnostic {
+const LIST_SHAPE: &str =
+    "the items of a list are written like `out id: key uuid`, and parted by commas";
+
+type Fault = ParseError<Span, Token, Infallible>;
+
+pub(super) fn broken_list(fault: Fault, report: &mut Report) -> Statement {
+    let mut error = describe(fault);
+    if error.suggestion.as_deref() == Some(MESSAGE_SHAPE) {
+        error = error.suggest(LIST_SHAPE);
+    }
+    report.push(error);
+    Statement::BrokenDeclaration
+}
+
+/// A statement that begins with a word and is no message may be a list with a misspelt heading.
+pub(super) fn broken_head(first: &Token, fault: Fault, report: &mut Report) -> Statement {
+    let lacks_arrow = matches!(&fault, ParseError::UnrecognizedToken { token, expected }
+        if matches!(token.1.kind, Kind::Word | Kind::Colon) && expected == &["\"->\""]);
+    let Some(heading) = first.misspelt_heading().filter(|_| lacks_arrow) else {
+        report.push(describe(fault));
+        return Statement::BrokenStep;
+    };
+    let message = format!("{} is not a keyword", quote(first));
+    let error = Diagnostic::error(code::SYNTAX, first.span, message);
+    report.push(error.suggest(format!("did you mean `{heading}`?")));
+    Statement::BrokenDeclaration
+}
+
+pub(super) fn describe(error: Fault) -> Diagnostic {
     let (token, expected) = match error {
         ParseError::UnrecognizedToken { token, expected } => (token.1, expected),
         ParseError::ExtraToken { token } => (token.1, Vec::new()),
@@ -43,9 +72,7 @@ pub(super) fn describe(error: ParseError<Span, Token, Infallible>) -> Diagnostic
         Kind::End | Kind::CloseSquare | Kind::CloseRound if closer.is_some() => {
             format!("close the list with `{}`", closer.unwrap_or_default())
         }
-        _ if closer.is_some() || (expects(",") && !expects("[")) => {
-            "the items of a list are written like `out id: key uuid`, and parted by commas".into()
-        }
+        _ if closer.is_some() => LIST_SHAPE.to_owned(),
         _ => MESSAGE_SHAPE.to_owned(),
     };
     Diagnostic::error(code::SYNTAX, token.span, message).suggest(suggestion)

@@ -131,7 +131,8 @@ impl Layout<'_> {
             }
             Kind::Message | Kind::Reference if is_sender => Some(Kind::Message),
             Kind::Message | Kind::Reference if open.has_bracket => {
-                self.precedes_round_bracket(at).then_some(Kind::Reference)
+                let is_step = self.precedes_round_bracket(at) || self.line_has_square_bracket(at);
+                is_step.then(|| self.fresh_statement(at))
             }
             Kind::Message | Kind::Reference => {
                 let lacks_name = open.has_arrow && !(open.has_colon && previous == Kind::Word);
@@ -164,10 +165,11 @@ impl Layout<'_> {
             return Some(Kind::Reference);
         }
         let follows_separator = at == list.start + 1 || previous.kind == Kind::Comma;
-        let must_be_name = previous.kind == Kind::Colon || self.is_before_name(at - 1, list);
+        let is_tag = previous.kind == Kind::Colon;
+        let may_be_name = follows_separator || self.is_before_name(at - 1, list);
         if let Some(heading) = token.as_heading()
-            && !must_be_name
-            && (!follows_separator || self.is_heading_after_comma(at, heading))
+            && !is_tag
+            && (!may_be_name || self.is_heading_rather_than_name(at, heading))
         {
             return Some(heading);
         }
@@ -176,9 +178,10 @@ impl Layout<'_> {
             let is_whole_line = token.starts_line && Adornment::of(token).is_none();
             return (is_last_word || is_whole_line).then_some(Kind::Reference);
         }
-        // A message with a fault in its head.
-        let is_new_line = token.starts_line && !follows_separator && !must_be_name;
-        (is_new_line && self.line_has_square_bracket(at)).then_some(Kind::Message)
+        // A message with a fault in its head, or a misspelt heading: the parser says which.
+        let is_new_line = token.starts_line && !may_be_name && !is_tag;
+        let is_faulty = || self.line_has_square_bracket(at) || token.misspelt_heading().is_some();
+        (is_new_line && is_faulty()).then_some(Kind::Message)
     }
 
     /// Whether a word is an adornment or a leading `key`, with the name still to come.
@@ -194,14 +197,26 @@ impl Layout<'_> {
     }
 
     /// Tells `roles A, B, private x`, with its stray comma, from `parameters x, private, y`.
-    fn is_heading_after_comma(&self, at: usize, heading: Kind) -> bool {
+    fn is_heading_rather_than_name(&self, at: usize, heading: Kind) -> bool {
         let starts_line = self.tokens[at].starts_line;
         let is_new = !self.headings.contains(&heading);
-        match self.tokens.get(at + 1) {
-            Some(next) if next.kind == Kind::Word && !next.starts_line => {
-                let ends_phrase = self.word_ends[at] == at + 2;
-                let is_key_name = next.is("key") && ends_phrase;
-                !is_key_name && self.kind(at + 2) != Some(Kind::Arrow)
+        let Some(next) = self.tokens.get(at + 1) else {
+            return starts_line && is_new;
+        };
+        let next_has_more = self.word_ends[at + 1] > at + 2;
+        if next.as_heading().is_some() && next_has_more && self.kind(at + 3) != Some(Kind::Arrow) {
+            return false;
+        }
+        match next.kind {
+            Kind::Word if !next.starts_line => {
+                let is_marked_key = next.is("key") && !next_has_more;
+                let precedes_step =
+                    self.kind(at + 2) == Some(Kind::Arrow) || self.is_known_reference(at + 1);
+                (starts_line || is_new) && !is_marked_key && !precedes_step
+            }
+            Kind::Comma if self.tokens[at - 1].kind == Kind::Comma => {
+                // A stray comma on either side, or a name in a list of one to a line.
+                starts_line && is_new && self.tokens.get(at + 2).is_some_and(|it| !it.starts_line)
             }
             _ => starts_line && is_new,
         }

@@ -28,8 +28,11 @@ pub(super) fn blocks<'a>(mut tokens: &'a [Token], report: &mut Report) -> Vec<Bl
             [keyword, name @ ..] if keyword.text == "protocol" && !name.is_empty() => name,
             name => name,
         };
+        let before = &tokens[..start];
+        let own_line = before.iter().rposition(|it| it.starts_line);
+        let own_line = own_line.filter(|_| header.is_empty() && !brace.starts_line);
+        report_strays(&before[..own_line.unwrap_or(start)], report);
         if let Some(name) = phrase::protocol_name(words, report) {
-            report_strays(&tokens[..start], report);
             if close.is_none() {
                 let last = body.last().unwrap_or(brace);
                 let message = format!("the `{{` of `{}` is never closed", name.text);

@@ -1,5 +1,6 @@
 //! What the lexer hands to the parser.
 
+use crate::diagnostic::wording;
 use crate::source::Span;
 
 #[derive(Clone, Debug)]
@@ -37,6 +38,15 @@ pub(crate) enum Kind {
     End,
 }
 
+const HEADINGS: [(&str, Kind); 6] = [
+    ("roles", Kind::Roles),
+    ("role", Kind::Roles),
+    ("parameters", Kind::Parameters),
+    ("parameter", Kind::Parameters),
+    ("public", Kind::Parameters),
+    ("private", Kind::Private),
+];
+
 impl Token {
     pub(crate) fn is(&self, keyword: &str) -> bool {
         self.kind == Kind::Word && self.text.eq_ignore_ascii_case(keyword)
@@ -44,16 +54,14 @@ impl Token {
 
     /// The list that this word would open if it were a keyword.
     pub(crate) fn as_heading(&self) -> Option<Kind> {
-        const HEADINGS: [(&str, Kind); 6] = [
-            ("roles", Kind::Roles),
-            ("role", Kind::Roles),
-            ("parameters", Kind::Parameters),
-            ("parameter", Kind::Parameters),
-            ("public", Kind::Parameters),
-            ("private", Kind::Private),
-        ];
         let heading = HEADINGS.iter().find(|(keyword, _)| self.is(keyword));
         heading.map(|&(_, kind)| kind)
+    }
+
+    /// The heading that this word was probably meant to be.
+    pub(crate) fn misspelt_heading(&self) -> Option<&'static str> {
+        let short = (self.is("params") || self.is("param")).then_some("parameters");
+        short.or_else(|| wording::nearest(&self.text, HEADINGS.map(|(keyword, _)| keyword)))
     }
 
     pub(crate) fn with_kind(&self, kind: Kind) -> Self {

@@ -46,7 +46,8 @@ pub(super) fn race(protocol: &Protocol, race: &Race) -> Diagnostic {
     };
     let binding =
         |message: &Message| format!("`{}` binds it in `{}`", sender(message), message.name);
-    Diagnostic::error(code::UNSAFE, mention(second, race.parameter), message)
+    let error = Diagnostic::error(code::UNSAFE, mention(second, race.parameter), message);
+    with_reference(with_reference(error, first), second)
         .label(binding(second))
         .related(mention(first, race.parameter), binding(first))
         .note(format!("this can happen:{}", steps(protocol, &race.run)))
@@ -146,7 +147,12 @@ pub(super) fn dead(protocol: &Protocol, index: usize, cause: Cause) -> Diagnosti
         "`{}` can never be sent in `{}`",
         message.name, protocol.name
     );
-    let warning = |text: String| Diagnostic::warning(code::DEAD_MESSAGE, message.span, text);
+    let warning = |text: String| {
+        with_reference(
+            Diagnostic::warning(code::DEAD_MESSAGE, message.span, text),
+            message,
+        )
+    };
     match cause {
         Cause::LaterRound => warning(text + ", which may be due to the model")
             .note(format!("it waits for a second value of a key: {ONE_VALUE}"))
@@ -176,7 +182,8 @@ pub(super) fn untied(protocol: &Protocol, untied: &Untied) -> Diagnostic {
         protocol.name, message.name
     );
     let [first, second] = untied.parameters.map(|it| mention(message, it));
-    Diagnostic::warning(code::UNTIED_PARAMETERS, message.span, text)
+    let warning = Diagnostic::warning(code::UNTIED_PARAMETERS, message.span, text);
+    with_reference(warning, message)
         .related(first, "it may have seen nothing that ties this")
         .related(second, "to this")
         .suggest(format!(
@@ -216,6 +223,14 @@ pub(super) fn undecided(protocol: &Protocol, verdict: &Verdict) -> Option<Diagno
             ))
             .suggest("split it into smaller protocols, or let fewer choices depend on one another"),
     )
+}
+
+/// Points at the reference too, since the fault may lie in its arguments.
+fn with_reference(diagnostic: Diagnostic, message: &Message) -> Diagnostic {
+    match message.via {
+        Some(via) => diagnostic.related(via, format!("`{}` comes from here", message.name)),
+        None => diagnostic,
+    }
 }
 
 fn mention(message: &Message, parameter: usize) -> Span {

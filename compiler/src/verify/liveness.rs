@@ -119,9 +119,10 @@ fn obstacle(runs: &Runs<'_>, model: &Model, message: usize) -> Option<Obstacle> 
         });
         return Some(Obstacle::Known { parameter, from });
     }
-    match guard.needs.iter().find(|it| !holds(it.1)) {
-        Some(&(needed, _)) if is_bound(runs, model, needed) => Some(Obstacle::Unknown(needed)),
-        Some(&(needed, _)) => Some(Obstacle::Unbound(needed)),
-        None => (guard.rivals.iter().find(|&&it| holds(it))).map(|&by| Obstacle::KeyTaken { by }),
-    }
+    let mut missing = guard.needs.iter().filter(|it| !holds(it.1)).map(|it| it.0);
+    let unbound = missing.clone().find(|&it| !is_bound(runs, model, it));
+    let rival = guard.rivals.iter().find(|&&it| holds(it));
+    (unbound.map(Obstacle::Unbound))
+        .or(missing.next().map(Obstacle::Unknown))
+        .or(rival.map(|&by| Obstacle::KeyTaken { by }))
 }

@@ -1,0 +1,3 @@
+//! The `enact` command, run as a user runs it.
+
+mod check;
