@@ -76,12 +76,24 @@ impl Address {
         }
     }
 
+    /// What stays the same from one packet of a peer to the next: over HTTP, only its host.
+    pub(crate) fn party(&self) -> Self {
+        match self.host {
+            Host::Ip(socket) if self.scheme == "http" && self.rest.starts_with('#') => Self {
+                scheme: self.scheme.clone(),
+                host: Host::Ip(SocketAddr::new(socket.ip(), 0)),
+                rest: SmolStr::default(),
+            },
+            _ => self.clone(),
+        }
+    }
+
     pub(super) fn rest(&self) -> &str {
         &self.rest
     }
 }
 
-#[cfg(any(feature = "tcp", feature = "udp"))]
+#[cfg(any(feature = "http", feature = "tcp", feature = "udp"))]
 impl Address {
     pub(super) fn of_socket(scheme: &'static str, socket: SocketAddr) -> Self {
         Self {
@@ -106,8 +118,16 @@ impl Address {
     }
 }
 
-#[cfg(feature = "tcp")]
+#[cfg(any(feature = "http", feature = "tcp"))]
 impl Address {
+    /// The same scheme and path, at this socket.
+    pub(super) fn at(&self, socket: SocketAddr) -> Self {
+        Self {
+            host: Host::Ip(socket),
+            ..self.clone()
+        }
+    }
+
     /// The number keeps an answer from reaching a later user of the same port.
     pub(super) fn of_connection(scheme: &'static str, peer: SocketAddr, number: u64) -> Self {
         Self {

@@ -30,6 +30,8 @@ impl Endpoint {
     pub(crate) async fn bind(address: &Address) -> Result<Self, Error> {
         Ok(Self::over(match address.scheme() {
             "local" => Arc::new(Local::bind(address).await?),
+            #[cfg(feature = "http")]
+            "http" => Arc::new(super::Http::bind(address).await?),
             #[cfg(feature = "tcp")]
             "tcp" => Arc::new(super::Tcp::bind(address).await?),
             #[cfg(feature = "udp")]
@@ -65,6 +67,11 @@ impl Endpoint {
 
     pub(crate) fn send(&self, to: &Address, packet: &[u8]) -> Result<(), Error> {
         self.through(to, |transport| transport.send(to, packet))?
+    }
+
+    pub(crate) fn disconnect(&self, peer: &Address) {
+        // With no transport for the peer, there is no connection to end.
+        let _ = self.through(peer, |transport| transport.disconnect(peer));
     }
 
     /// Takes events from each transport in turn, so that a busy one starves no other.
@@ -110,7 +117,7 @@ impl Endpoint {
             return Ok(act(&**transport));
         }
         let _entered = self.runtime.as_ref().map(Handle::enter);
-        let transport = client_for(to)?;
+        let transport = client(to)?;
         others.transports.push_back((to.clone(), transport.clone()));
         self.reader.wake();
         Ok(act(&*transport))
@@ -149,9 +156,20 @@ fn facing(peer: &Address) -> std::net::IpAddr {
     }
 }
 
-fn client_for(peer: &Address) -> Result<Arc<dyn Transport>, Error> {
+/// The built-in transport that reaches this peer and hears its answers, with no address of note.
+///
+/// # Errors
+///
+/// No built-in transport serves the scheme, or the system has no socket to give.
+///
+/// # Panics
+///
+/// Outside a tokio runtime.
+pub fn client(peer: &Address) -> Result<Arc<dyn Transport>, Error> {
     Ok(match peer.scheme() {
         "local" => Arc::new(Local::open(&Address::local(""))?),
+        #[cfg(feature = "http")]
+        "http" => Arc::new(super::Http::client()),
         #[cfg(feature = "tcp")]
         "tcp" => Arc::new(super::Tcp::client()),
         #[cfg(feature = "udp")]

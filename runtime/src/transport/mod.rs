@@ -7,9 +7,12 @@ mod address;
 mod endpoint;
 mod error;
 pub(crate) mod framing;
+#[cfg(feature = "http")]
+mod http;
+#[cfg(any(feature = "http", feature = "tcp"))]
+mod links;
 mod local;
-#[cfg(feature = "tcp")]
-mod outbox;
+mod packet;
 #[cfg(feature = "tcp")]
 mod tcp;
 #[cfg(feature = "udp")]
@@ -20,17 +23,21 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::task::{Context, Poll};
 
 pub use address::{Address, AddressError};
-#[allow(unused_imports, reason = "for the agent")]
 pub(crate) use endpoint::Endpoint;
+pub use endpoint::client;
 pub use error::Error;
+#[cfg(feature = "http")]
+pub use http::Http;
 pub use local::Local;
+pub(crate) use packet::Hold;
+pub use packet::{Event, Packet};
 #[cfg(feature = "tcp")]
 pub use tcp::Tcp;
 #[cfg(feature = "udp")]
 pub use udp::Udp;
 
 /// The most bytes that wait for one peer before [`Error::Busy`].
-const MAX_QUEUED: usize = 2 * framing::MAX_SIZE;
+const MAX_QUEUED: usize = 4 * framing::MAX_SIZE;
 
 /// The size up to which messages are joined where nothing favours a smaller one.
 const STREAM_BATCH: usize = 64 << 10;
@@ -67,46 +74,17 @@ pub trait Transport: Send + Sync + 'static {
     fn close(&self) -> Pin<Box<dyn Future<Output = ()> + Send + '_>>;
 }
 
-/// What a transport reports.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Event {
-    /// Messages arrived.
-    Packet(Packet),
-    /// The connection with this peer ended, or could not be made.
-    Closed(Address),
-}
-
-/// Whole messages from one peer.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Packet {
-    /// Where answers go.
-    pub from: Address,
-    /// The messages. Nothing has checked that they are well formed.
-    pub bytes: Vec<u8>,
-}
-
-impl Packet {
-    /// A packet that came from this address.
-    #[must_use]
-    pub fn new(from: Address, bytes: Vec<u8>) -> Self {
-        Self { from, bytes }
-    }
-}
-
 /// Locks state that stays sound even if a holder panicked.
 pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// Gives tasks a short time to send what they hold, and then ends them.
-#[cfg(any(feature = "tcp", feature = "udp"))]
-async fn finish(mut tasks: tokio::task::JoinSet<()>) {
+/// Gives tasks a short time to finish, and then ends them.
+pub(crate) async fn finish(mut tasks: tokio::task::JoinSet<()>) {
     const FLUSH_TIME: std::time::Duration = std::time::Duration::from_secs(2);
     let all = async { while tasks.join_next().await.is_some() {} };
     if tokio::time::timeout(FLUSH_TIME, all).await.is_err() {
-        tracing::warn!("closed before everything was sent");
+        tracing::warn!("closed with work unfinished");
         tasks.shutdown().await;
     }
 }

@@ -1,7 +1,14 @@
 //! KQML and the transports, through the public API and real sockets.
 #![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
 
+mod facilitator;
+mod http;
+mod knowledge;
+mod matchmaking;
+mod pykqml;
+mod router;
 mod support;
 mod syntax;
 mod tcp;
+mod together;
 mod transports;

@@ -35,7 +35,7 @@ async fn a_peer_that_stops_writing_is_still_answered() {
     let mut peer = connect(&tcp).await;
     peer.write_all(b"(ask)").await.unwrap();
     peer.shutdown().await.unwrap();
-    let (from, _) = receive(&tcp, 1).await;
+    let from = receive(&tcp, 1).await.0.from;
     tcp.send(&from, b"(reply)").unwrap();
     assert_eq!(event(&tcp).await, Event::Closed(from.clone()));
     let mut answer = String::new();

@@ -54,17 +54,19 @@ macro_rules! conforms {
     )*};
 }
 
+conforms!(http, Http, "http://:0/kqml");
 conforms!(local, Local, "local://");
 conforms!(tcp, Tcp, "tcp://:0");
 conforms!(udp, Udp, "udp://:0");
 
 async fn an_answer_reaches_the_asker(near: &dyn Transport, far: &dyn Transport) {
     near.send(&far.address(), b"(ask-if :content a)").unwrap();
-    let (from, asked) = receive(far, 1).await;
+    let (packet, asked) = receive(far, 1).await;
     assert_eq!(asked, [message("(ask-if :content a)")]);
-    far.send(&from, b"(reply)").unwrap();
-    let answered = (far.address(), vec![message("(reply)")]);
-    assert_eq!(receive(near, 1).await, answered);
+    far.send(&packet.from, b"(reply)").unwrap();
+    let (packet, answers) = receive(near, 1).await;
+    assert_eq!(packet.from, far.address());
+    assert_eq!(answers, [message("(reply)")]);
 }
 
 fn numbered(count: i64) -> Vec<Message> {

@@ -159,6 +159,17 @@ impl Word {
         }
     }
 
+    /// The text as Lisp reads it: in upper case, except between bars.
+    pub(in crate::kqml) fn folded(&self) -> impl Iterator<Item = char> {
+        self.letters().map(|(letter, barred)| {
+            if barred {
+                letter
+            } else {
+                letter.to_ascii_uppercase()
+            }
+        })
+    }
+
     /// Each character of the text, and whether it stands between bars.
     fn letters(&self) -> impl Iterator<Item = (char, bool)> {
         let mut spelled = self.0.chars();

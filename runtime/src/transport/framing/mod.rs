@@ -18,7 +18,7 @@ const MAX_KEPT: usize = MAX_SIZE + char::MAX_LEN_UTF8;
 pub(crate) struct Frame {
     pub(crate) bytes: Vec<u8>,
     /// It is a balanced KQML list, so that another may follow it in a packet.
-    #[cfg_attr(not(feature = "tcp"), allow(dead_code))]
+    #[cfg_attr(not(any(feature = "http", feature = "tcp")), allow(dead_code))]
     pub(crate) joins: bool,
 }
 
@@ -38,7 +38,7 @@ pub(crate) struct Framer {
 
 impl Framer {
     /// A framer that also gives each object of a JSON array, as an array of one.
-    #[cfg(any(feature = "tcp", test))]
+    #[cfg(any(feature = "http", feature = "tcp", test))]
     pub(crate) fn with_json() -> Self {
         Self {
             reads_json: true,

@@ -2,11 +2,11 @@ use std::sync::Mutex;
 
 use tokio::sync::Notify;
 
-use super::{Address, Error, MAX_QUEUED, lock};
+use crate::transport::{Address, Error, MAX_QUEUED, lock};
 
 /// The bytes that wait for one peer, between `send` and the task that writes them.
 #[derive(Debug, Default)]
-pub(super) struct Outbox {
+pub(in crate::transport) struct Outbox {
     state: Mutex<State>,
     changed: Notify,
     abandoned: Notify,
@@ -19,8 +19,11 @@ struct State {
 }
 
 impl Outbox {
-    pub(super) fn push(&self, peer: &Address, packet: &[u8]) -> Result<(), Error> {
+    pub(in crate::transport) fn push(&self, peer: &Address, packet: &[u8]) -> Result<(), Error> {
         let mut state = lock(&self.state);
+        if state.is_sealed {
+            return Err(Error::Gone(peer.clone()));
+        }
         if state.bytes.len() + packet.len() > MAX_QUEUED {
             return Err(Error::Busy(peer.clone()));
         }
@@ -30,22 +33,22 @@ impl Outbox {
     }
 
     /// Lets the writer stop once it has taken what is here.
-    pub(super) fn seal(&self) {
+    pub(in crate::transport) fn seal(&self) {
         lock(&self.state).is_sealed = true;
         self.changed.notify_one();
     }
 
     /// Tells the writer to stop at once.
-    pub(super) fn abandon(&self) {
+    pub(in crate::transport) fn abandon(&self) {
         self.abandoned.notify_one();
     }
 
-    pub(super) async fn abandoned(&self) {
+    pub(in crate::transport) async fn abandoned(&self) {
         self.abandoned.notified().await;
     }
 
     /// Everything that waits, as soon as there is something; nothing once sealed and empty.
-    pub(super) async fn take(&self) -> Option<Vec<u8>> {
+    pub(in crate::transport) async fn take(&self) -> Option<Vec<u8>> {
         loop {
             {
                 let mut state = lock(&self.state);

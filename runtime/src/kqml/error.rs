@@ -1,0 +1,110 @@
+use std::time::Duration;
+
+use super::verb::Verb;
+use super::{Expr, Message, SyntaxError};
+use crate::transport::{self, Address};
+
+/// Why a router or a facilitator could not do what was asked.
+#[derive(Debug, thiserror::Error, miette::Diagnostic)]
+#[non_exhaustive]
+pub enum Error {
+    /// The peer answered with `sorry` or `error`.
+    #[error(transparent)]
+    Refused(#[from] Refusal),
+    /// No answer came in time.
+    #[error("no answer came within {0:?}")]
+    Timeout(Duration),
+    /// The connection ended, or could not be made, before the answer came.
+    #[error("there is no connection with {0}")]
+    #[diagnostic(help("check that something is listening there"))]
+    Disconnected(Address),
+    /// The message needs a facilitator, and the router has none.
+    #[error("there is no address for {0}")]
+    #[diagnostic(help("give the router a facilitator, or name a peer as the `:receiver`"))]
+    NoRoute(String),
+    /// Answers came faster than they were read, and the rest were given up.
+    #[error("answers came faster than they were read")]
+    #[diagnostic(help("ask with `generator`, which sends each answer only when it is wanted"))]
+    Overrun,
+    /// A facilitator was asked to listen where there are no lasting connections.
+    #[error("a facilitator cannot listen on {0}")]
+    #[diagnostic(help("names belong to connections, so use a `tcp://` or `local://` address"))]
+    Connectionless(Address),
+    /// The transport failed, or has been closed.
+    #[error(transparent)]
+    #[diagnostic(transparent)]
+    Transport(#[from] transport::Error),
+}
+
+/// A `sorry` or an `error`, with its `:comment`.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error, miette::Diagnostic)]
+#[non_exhaustive]
+pub enum Refusal {
+    /// The message was understood, but there is no answer.
+    #[error("sorry: {0}")]
+    Sorry(String),
+    /// The message was not understood, or is not allowed.
+    #[error("error: {0}")]
+    Error(String),
+}
+
+impl Refusal {
+    /// A `sorry` with this comment.
+    pub fn sorry(comment: impl std::fmt::Display) -> Self {
+        Self::Sorry(comment.to_string())
+    }
+
+    /// An `error` with this comment.
+    pub fn error(comment: impl std::fmt::Display) -> Self {
+        Self::Error(comment.to_string())
+    }
+
+    pub(super) fn of(message: &Message) -> Option<Self> {
+        let kind = match message.verb() {
+            Verb::Sorry => Self::Sorry,
+            Verb::Error => Self::Error,
+            _ => return None,
+        };
+        let comment = message.get("comment").or(message.content());
+        Some(kind(comment.map(Expr::to_text).unwrap_or_default()))
+    }
+
+    pub(super) fn to_message(&self) -> Message {
+        let (performative, comment) = match self {
+            Self::Sorry(comment) => ("sorry", comment),
+            Self::Error(comment) => ("error", comment),
+        };
+        Message::new(performative).with("comment", Expr::string(comment))
+    }
+
+    /// The answer to `asked`. A refusal gets none, so that two agents never trade them for ever.
+    pub(super) fn answering(&self, asked: &Message) -> Option<Message> {
+        (!asked.verb().is_refusal()).then(|| self.to_message().answering(asked))
+    }
+}
+
+impl From<Error> for Refusal {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::Refused(refusal) => refusal,
+            other => Self::sorry(other),
+        }
+    }
+}
+
+impl From<SyntaxError> for Refusal {
+    fn from(error: SyntaxError) -> Self {
+        Self::error(error)
+    }
+}
+
+impl SyntaxError {
+    /// The `error` that tells the sender where the fault is.
+    pub(super) fn answer(&self) -> Option<Message> {
+        let refusal = Refusal::error(self);
+        match self.beginning() {
+            Some(beginning) => refusal.answering(beginning),
+            None => Some(refusal.to_message()),
+        }
+    }
+}

@@ -1,0 +1,127 @@
+//! Checks who speaks, and decides what a message asks of the facilitator.
+
+use super::broker::Errands;
+use super::directory::Directory;
+use super::post::Post;
+use crate::kqml::envelope::FACILITATOR;
+use crate::kqml::verb::Verb;
+use crate::kqml::{Message, Refusal, SyntaxError};
+use crate::transport::{Address, Endpoint};
+
+pub(super) struct Hub<'a> {
+    pub(super) post: Post<'a>,
+    pub(super) directory: Directory,
+    pub(super) errands: Errands,
+}
+
+impl<'a> Hub<'a> {
+    pub(super) fn new(endpoint: &'a Endpoint) -> Self {
+        Self {
+            post: Post::new(endpoint),
+            directory: Directory::default(),
+            errands: Errands::default(),
+        }
+    }
+
+    pub(super) fn receive(&mut self, client: &Address, message: Result<Message, SyntaxError>) {
+        let answer = match message {
+            Ok(message) => self.accept(client, &message).err().and_then(|refusal| {
+                tracing::debug!(%client, %refusal, "refused a message");
+                refusal.answering(&self.as_answered(client, message))
+            }),
+            Err(error) => {
+                tracing::debug!(%client, %error, "refused text that is not KQML");
+                error.answer().map(|answer| answer.without("receiver"))
+            }
+        };
+        if let Some(answer) = answer {
+            self.post.say(client, answer);
+        }
+    }
+
+    pub(super) fn closed(&mut self, client: &Address) {
+        self.directory.remove_client(client);
+        self.abandon_errands(client);
+        self.post.closed(client);
+    }
+
+    /// The message with a `:sender` that is true, and the label that a refusal should cite.
+    fn as_answered(&self, client: &Address, message: Message) -> Message {
+        let sender = message
+            .given("sender")
+            .and_then(|it| self.directory.own(client, it).ok());
+        let passes_on =
+            message.verb().is_passed_on() || matches!(message.verb(), Verb::Recommend(_));
+        let inner = passes_on.then(|| message.embedded().ok()).flatten();
+        (message
+            .without("sender")
+            .with_some("sender", sender.as_ref().map(|it| &it.name)))
+        .or("reply-with", inner.as_ref().and_then(Message::label))
+    }
+
+    fn accept(&mut self, client: &Address, message: &Message) -> Result<(), Refusal> {
+        let verb = message.verb();
+        let receiver = message
+            .given("receiver")
+            .filter(|it| it.key() != FACILITATOR);
+        if verb == Verb::Register && receiver.is_none() {
+            return self.register(client, message);
+        }
+        self.check_claims(client, message)?;
+        let speaker = match message.given("sender") {
+            Some(name) => self.directory.own(client, name)?,
+            None => self.directory.speaker(client),
+        };
+        // Set even if it is given, so that no second `:sender` slips past behind the first.
+        let sender = message.given("sender").unwrap_or(&speaker.name);
+        let mut message = message.clone().with("sender", sender);
+        if verb == Verb::Forward {
+            let from = message.given("from").unwrap_or(&speaker.name).clone();
+            message = message.with("from", from);
+        }
+        if let Some(receiver) = receiver {
+            return self.send_by_name(&speaker, receiver, &message);
+        }
+        if !verb.is_control() && self.take_answer(client, &message) {
+            return Ok(());
+        }
+        match verb {
+            Verb::Unregister => self.unregister(&speaker, &message),
+            Verb::TransportAddress => self.transport_address(&speaker, &message),
+            Verb::Advertise | Verb::Subscribe | Verb::Monitor => self.declare(speaker, message),
+            Verb::Unadvertise | Verb::Cancel | Verb::Discard => self.withdraw(&speaker, &message),
+            Verb::Forward => self.forward(&speaker, message),
+            Verb::Route => self.route(&speaker, &message),
+            Verb::Broadcast => self.broadcast(&speaker, &message),
+            Verb::Broker(reach) => self.broker(&speaker, &message, reach),
+            Verb::Recruit(reach) => self.recruit(&speaker, &message, reach),
+            Verb::Recommend(reach) => self.recommend(&speaker, &message, reach),
+            Verb::Other if message.is("ping") && message.given("receiver").is_some() => {
+                self.post
+                    .say(client, Message::acknowledgement().answering(&message));
+                Ok(())
+            }
+            _ => self.send_by_content(&message.without("receiver")),
+        }
+    }
+
+    /// A message that is passed on may name only its own connection's agents as its source.
+    fn check_claims(&self, client: &Address, message: &Message) -> Result<(), Refusal> {
+        if !message.verb().is_passed_on() {
+            return Ok(());
+        }
+        let inner = message.embedded().ok();
+        let inner_sender = inner.iter().filter_map(|it| it.given("sender"));
+        for name in message.given("from").into_iter().chain(inner_sender) {
+            self.directory.own(client, name)?;
+        }
+        match inner {
+            Some(inner) if inner.verb().is_passed_on() => Err(Refusal::error(format!(
+                "`{}` cannot be passed on inside `{}`",
+                inner.performative(),
+                message.performative()
+            ))),
+            _ => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,102 @@
+//! The performatives by which a connection declares things, and takes them back.
+
+use super::directory::{Agent, Declaration};
+use super::hub::Hub;
+use super::interest::Interest;
+use crate::kqml::verb::Verb;
+use crate::kqml::{Expr, Message, Refusal};
+use crate::transport::Address;
+
+impl Hub<'_> {
+    pub(super) fn register(&mut self, client: &Address, message: &Message) -> Result<(), Refusal> {
+        let name = message
+            .needed("name")
+            .or_else(|none| message.given("sender").ok_or(none))?;
+        let groups = match message.given("group") {
+            // pykqml sends a list of groups as a string.
+            Some(Expr::String(text)) if text.starts_with('(') => text.parse()?,
+            Some(list @ Expr::List(_)) => list.clone(),
+            group => Expr::list(group.cloned()),
+        };
+        self.directory
+            .register(client, name, groups.as_list().unwrap_or_default())?;
+        self.post
+            .acknowledge(client, &message.clone().with("sender", name));
+        Ok(())
+    }
+
+    pub(super) fn unregister(&mut self, speaker: &Agent, message: &Message) -> Result<(), Refusal> {
+        let agent = self.subject(speaker, message)?;
+        self.directory.unregister(&agent);
+        self.post.acknowledge(&speaker.client, message);
+        Ok(())
+    }
+
+    /// With a `:content` it binds an address to a name. Without one, it asks.
+    pub(super) fn transport_address(
+        &mut self,
+        speaker: &Agent,
+        message: &Message,
+    ) -> Result<(), Refusal> {
+        if let Some(address) = message.content() {
+            let agent = self.subject(speaker, message)?;
+            self.directory.set_address(&agent, address)?;
+            self.post.acknowledge(&speaker.client, message);
+        } else {
+            let name = message.needed("name")?;
+            let unknown = || Refusal::sorry(format!("no address is known for {name}"));
+            let answer = Message::reply(self.directory.address_of(name).ok_or_else(unknown)?);
+            self.post.say(&speaker.client, answer.answering(message));
+        }
+        Ok(())
+    }
+
+    pub(super) fn declare(&mut self, agent: Agent, message: Message) -> Result<(), Refusal> {
+        let interest = Interest::of(&message, &agent.client)?;
+        // The label of a subscription to a query is for its answers alone.
+        let awaits_answers = matches!(interest, Interest::Answers(_));
+        let (client, asked) = (agent.client.clone(), message.clone());
+        self.directory.declare(Declaration {
+            is_advertisement: message.verb() == Verb::Advertise,
+            agent,
+            message,
+            interest,
+        })?;
+        if !awaits_answers {
+            self.post.acknowledge(&client, &asked);
+        }
+        Ok(())
+    }
+
+    pub(super) fn withdraw(&mut self, speaker: &Agent, message: &Message) -> Result<(), Refusal> {
+        if let Ok(registration) = message.embedded()
+            && registration.verb() == Verb::Register
+        {
+            return self.unregister(
+                speaker,
+                &message.clone().with_some("name", registration.get("name")),
+            );
+        }
+        let is_meant = |it: &Declaration| {
+            let is_of_that_kind = match message.verb() {
+                Verb::Unadvertise => it.is_advertisement,
+                _ => !(it.is_advertisement && message.is("unsubscribe")),
+            };
+            it.agent == *speaker && is_of_that_kind && message.cites(&it.message)
+        };
+        if self.directory.withdraw(is_meant) || self.errands.cancel(speaker, message) {
+            self.post.acknowledge(&speaker.client, message);
+        } else if message.label().is_some() {
+            return Err(Refusal::sorry("there is nothing of that kind to withdraw"));
+        }
+        Ok(())
+    }
+
+    /// The speaker, or whichever of its connection's agents `:name` gives.
+    fn subject(&self, speaker: &Agent, message: &Message) -> Result<Agent, Refusal> {
+        match message.given("name") {
+            Some(name) => self.directory.own(&speaker.client, name),
+            None => Ok(speaker.clone()),
+        }
+    }
+}

@@ -1,0 +1,148 @@
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use tokio::runtime::Handle;
+use tokio::sync::watch;
+use tokio::task::JoinSet;
+
+use super::conversations::Conversations;
+use super::exchanges::Exchanges;
+use super::lanes::Lanes;
+use super::link::Link;
+use super::shared::{Phase, Shared};
+use super::topic::Handlers;
+use super::{Owner, Request, Router, Topic};
+use crate::kqml::{Error, Expr, Refusal};
+use crate::transport::{Address, Endpoint, Transport};
+
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
+
+/// Describes a [`Router`] before it starts.
+#[must_use]
+pub struct RouterBuilder {
+    name: Expr,
+    listener: Option<Listener>,
+    facilitator: Option<Address>,
+    peers: BTreeMap<String, Address>,
+    timeout: Duration,
+    handlers: Handlers,
+}
+
+enum Listener {
+    At(Address),
+    Over(Arc<dyn Transport>),
+}
+
+impl RouterBuilder {
+    pub(super) fn new(name: &str) -> Self {
+        Self {
+            name: Expr::word(name),
+            listener: None,
+            facilitator: None,
+            peers: BTreeMap::new(),
+            timeout: DEFAULT_TIMEOUT,
+            handlers: Handlers::default(),
+        }
+    }
+
+    /// Listens here, and tells the facilitator so. Without this, no port is opened.
+    pub fn listen(mut self, address: Address) -> Self {
+        self.listener = Some(Listener::At(address));
+        self
+    }
+
+    /// Listens with a transport of yours, in place of [`listen`](Self::listen).
+    pub fn transport(mut self, transport: Arc<dyn Transport>) -> Self {
+        self.listener = Some(Listener::Over(transport));
+        self
+    }
+
+    /// Registers with this facilitator, and sends it whatever is not for a peer.
+    pub fn facilitator(mut self, address: Address) -> Self {
+        self.facilitator = Some(address);
+        self
+    }
+
+    /// Sends straight to this address whatever is for this agent.
+    pub fn peer(mut self, name: &str, address: Address) -> Self {
+        self.peers.insert(Expr::word(name).key(), address);
+        self
+    }
+
+    /// How long to wait for an answer, or for the facilitator: 30 seconds unless set.
+    pub fn timeout(mut self, timeout: Duration) -> Self {
+        self.timeout = timeout;
+        self
+    }
+
+    /// Declares a handler for a performative, which may be one of your own, or for a [`Topic`].
+    ///
+    /// A message goes to the most specific handler that fits, or the first of several such. Each
+    /// sender's messages are handled one at a time and in order, so move long work, with its
+    /// [`Request`], to a task. A [`Refusal`] or a panic is sent back as `sorry` or `error`.
+    pub fn on<F>(
+        mut self,
+        topic: impl Into<Topic>,
+        handler: impl Fn(Request) -> F + Send + Sync + 'static,
+    ) -> Self
+    where
+        F: Future<Output = Result<(), Refusal>> + Send + 'static,
+    {
+        self.handlers.add(topic.into(), handler);
+        self
+    }
+
+    /// Starts the router, and waits until its facilitator, if it has one, has accepted its name.
+    ///
+    /// # Errors
+    ///
+    /// The address cannot be listened on, the name is taken, or the facilitator stays out of reach.
+    pub async fn start(mut self) -> Result<Router, Error> {
+        let listens = self.listener.is_some();
+        let endpoint = match self.listener.take() {
+            Some(Listener::At(address)) => Endpoint::bind(&address).await?,
+            Some(Listener::Over(transport)) => Endpoint::over(transport),
+            None => Endpoint::bind(&Address::local("")).await?,
+        };
+        let router = self.launch(Arc::new(endpoint), listens, true);
+        if let Err(error) = router.registered().await {
+            router.close().await;
+            return Err(error);
+        }
+        Ok(router)
+    }
+
+    /// Starts a router on an endpoint that the caller reads and closes.
+    ///
+    /// The caller passes on what is not its own, with [`Router::deliver`], [`Router::reject`] and
+    /// [`Router::closed`], until [`Router::close`] has returned.
+    #[allow(dead_code, reason = "for the agent")]
+    pub(crate) fn attach(self, endpoint: Arc<Endpoint>) -> Router {
+        self.launch(endpoint, true, false)
+    }
+
+    fn launch(self, endpoint: Arc<Endpoint>, listens: bool, owns_endpoint: bool) -> Router {
+        let shared = Arc::new(Shared {
+            name: self.name,
+            link: Link::new(listens.then(|| endpoint.address())),
+            endpoint,
+            facilitator: self.facilitator,
+            timeout: self.timeout,
+            handlers: self.handlers,
+            peers: Mutex::new(self.peers),
+            exchanges: Exchanges::new(),
+            conversations: Conversations::default(),
+            lanes: Lanes::default(),
+            runtime: Handle::current(),
+            tasks: Mutex::new(Some(JoinSet::new())),
+            phase: watch::Sender::new(Phase::Running),
+        });
+        tokio::spawn(Router::borrowed(&shared).supervise(owns_endpoint));
+        Router {
+            timeout: shared.timeout,
+            _owner: Some(Arc::new(Owner(Arc::clone(&shared)))),
+            shared,
+        }
+    }
+}

@@ -1,0 +1,110 @@
+//! Takes each message that arrives to whoever awaits it.
+
+use std::panic::AssertUnwindSafe;
+
+use futures_util::FutureExt;
+
+use super::{Request, Router};
+use crate::kqml::envelope::{ABSENT, FACILITATOR};
+use crate::kqml::verb::Verb;
+use crate::kqml::{Expr, Message, Refusal, SyntaxError};
+use crate::transport::{Address, Packet};
+
+impl Router {
+    /// Takes one message of a packet, and never waits.
+    pub(crate) fn deliver(&self, packet: &Packet, message: Message) {
+        let shared = &self.shared;
+        let (message, wrapper) = self.unwrapped(message);
+        if message.verb() == Verb::Error
+            && shared.facilitator.as_ref() == Some(&packet.from)
+            && message.given("sender").is_some_and(|it| it.is(FACILITATOR))
+            && let Some(absent) = message.given(ABSENT)
+        {
+            let peer = (packet.from.clone(), Some(absent.key()));
+            shared.conversations.end(|request| request.peer() == peer);
+        }
+        if let Some(message) = shared.exchanges.offer(message) {
+            let router = Self::borrowed(shared);
+            shared
+                .lanes
+                .push(Request::new(router, packet, message, wrapper));
+        }
+    }
+
+    /// Answers text that is not KQML.
+    pub(crate) fn reject(&self, from: &Address, error: &SyntaxError) {
+        tracing::debug!(%from, %error, "refused text that is not KQML");
+        if let Some(answer) = error.answer() {
+            self.shared.try_transmit(from, answer);
+        }
+    }
+
+    /// Takes note that a connection has ended.
+    pub(crate) fn closed(&self, peer: &Address) {
+        let shared = &self.shared;
+        if shared.facilitator.as_ref() == Some(peer) {
+            shared.link.lose();
+        }
+        shared.exchanges.fail(peer);
+        shared.conversations.end(|request| request.origin() == peer);
+    }
+
+    /// The content of a `forward` to this agent and the wrapper for its answers, or else the message.
+    fn unwrapped(&self, message: Message) -> (Message, Option<Message>) {
+        let name = &self.shared.name;
+        let is_ours = message.verb() == Verb::Forward
+            && message.given("to").is_none_or(|to| to.key() == name.key());
+        let Some(Ok(inner)) = is_ours.then(|| message.embedded()) else {
+            return (message, None);
+        };
+        let from = message.given("from").or(message.given("sender"));
+        let wrapper = Message::new("forward")
+            .with("from", name)
+            .with_some("to", from)
+            .with("language", Expr::word("KQML"))
+            .answering(&message);
+        let inner = (inner.without("sender").with_some("sender", from))
+            .or("reply-with", message.label())
+            .with_some("in-reply-to", message.given("in-reply-to"));
+        (inner, Some(wrapper))
+    }
+}
+
+impl Request {
+    pub(super) async fn handle(self) {
+        let outcome = AssertUnwindSafe(self.run_handler()).catch_unwind().await;
+        let outcome = outcome.unwrap_or_else(|_| {
+            tracing::error!(message = %self.message(), "a KQML handler panicked");
+            Err(Refusal::error("the handler failed"))
+        });
+        if let Err(refusal) = outcome {
+            self.refuse(&refusal);
+        }
+    }
+
+    async fn run_handler(&self) -> Result<(), Refusal> {
+        let (shared, message) = (&self.router().shared, self.message());
+        let verb = message.verb();
+        if verb.is_control() && shared.conversations.steer(self) {
+            return self.acknowledge().await;
+        }
+        if let Some(handler) = shared.handlers.find(message) {
+            return handler(self.clone()).await;
+        }
+        if let Some(refusal) = Refusal::of(message) {
+            tracing::warn!(origin = %self.origin(), %refusal, "a peer refused a KQML message");
+            return Ok(());
+        }
+        let performative = message.performative();
+        match verb {
+            _ if verb.is_statement() && message.label().is_none() => Ok(()),
+            _ if verb.is_control() => Err(Refusal::sorry("there is no such conversation")),
+            Verb::Other => Err(Refusal::error(format!(
+                "`{performative}` is not understood here"
+            ))),
+            _ => Err(Refusal::sorry(format!(
+                "nothing here takes `{performative}` in this language and ontology"
+            ))),
+        }
+    }
+}

@@ -1,0 +1,58 @@
+mod client;
+mod server;
+
+use http_body_util::BodyExt;
+use hyper::body::Incoming;
+
+use super::framing::Framer;
+use super::links::{Link, Links, impl_transport};
+use super::{Address, Error, Hold};
+
+const CONTENT_TYPE: &str = "text/plain; charset=utf-8";
+
+/// Carries packets as the bodies of POST requests, to `http://host:port/path` addresses.
+///
+/// The answers to a request stream back in its response, which ends when the last of its
+/// [`Packet`](super::Packet)s has been dropped.
+#[derive(Debug)]
+pub struct Http {
+    address: Address,
+    links: Links,
+}
+
+impl Http {
+    /// Listens for requests to the address's path, or to any path if it has none.
+    ///
+    /// # Errors
+    ///
+    /// The address is taken or not of this machine, or the scheme is not `http`.
+    pub async fn bind(address: &Address) -> Result<Self, Error> {
+        let mut http = Self::client();
+        let path = smol_str::SmolStr::new(address.rest());
+        let serve = move |links, stream, peer| server::serve(links, stream, peer, path.clone());
+        http.address = http.links.listen(address, serve).await?;
+        Ok(http)
+    }
+
+    /// A transport that makes requests and accepts none.
+    pub(super) fn client() -> Self {
+        let links = Links::new("http");
+        let address = links.nowhere();
+        Self { address, links }
+    }
+}
+
+impl_transport!(Http, client::post_all);
+
+/// Reports the messages of a body as they arrive.
+async fn read(link: &Link, mut body: Incoming, hold: &Hold) -> std::io::Result<()> {
+    let mut framer = Framer::with_json();
+    while let Some(frame) = body.frame().await {
+        let frame = frame.map_err(std::io::Error::other)?;
+        if let Some(bytes) = frame.data_ref().filter(|bytes| !bytes.is_empty()) {
+            link.take_in(&mut framer, bytes, hold).await;
+        }
+    }
+    link.take_in(&mut framer, &[], hold).await;
+    Ok(())
+}

@@ -1,0 +1,112 @@
+//! Takes messages from requests, and streams the answers back.
+
+use std::convert::Infallible;
+use std::io;
+use std::net::SocketAddr;
+use std::pin::pin;
+
+use http_body_util::combinators::UnsyncBoxBody;
+use http_body_util::{BodyExt, Full, StreamBody};
+use hyper::body::{Bytes, Frame, Incoming};
+use hyper::header::{self, HeaderValue};
+use hyper::server::conn::http1;
+use hyper::service::service_fn;
+use hyper::{Method, Request, Response, StatusCode};
+use hyper_util::rt::{TokioIo, TokioTimer};
+use smol_str::SmolStr;
+use tokio::net::TcpStream;
+use tokio::time::timeout;
+
+use super::{CONTENT_TYPE, read};
+use crate::transport::Hold;
+use crate::transport::links::{Link, Links, STALL_TIME, tune};
+
+type Body = UnsyncBoxBody<Bytes, Infallible>;
+
+pub(super) async fn serve(links: Links, stream: TcpStream, peer: SocketAddr, path: SmolStr) {
+    let outcome = async {
+        tune(&stream)?;
+        let service = service_fn(|request| respond(&links, peer, &path, request));
+        let mut builder = http1::Builder::new();
+        builder
+            .timer(TokioTimer::new())
+            .header_read_timeout(STALL_TIME);
+        let mut connection = pin!(builder.serve_connection(TokioIo::new(stream), service));
+        tokio::select! {
+            biased;
+            outcome = &mut connection => return outcome.map_err(io::Error::other),
+            () = links.closing() => connection.as_mut().graceful_shutdown(),
+        }
+        connection.await.map_err(io::Error::other)
+    };
+    if let Err(error) = outcome.await {
+        tracing::debug!(%peer, %error, "an HTTP connection failed");
+    }
+}
+
+/// The link for one response, which ends when this is dropped, however the response ends.
+struct Exchange(Link);
+
+impl Drop for Exchange {
+    fn drop(&mut self) {
+        self.0.outbox.abandon();
+    }
+}
+
+async fn respond(
+    links: &Links,
+    peer: SocketAddr,
+    path: &str,
+    request: Request<Incoming>,
+) -> io::Result<Response<Body>> {
+    if let Some(refusal) = refusal(path, &request) {
+        return Ok(refusal);
+    }
+    let link = links.accept(peer).ok_or(io::ErrorKind::ConnectionAborted)?;
+    let exchange = Exchange(link.clone());
+    let (hold, released) = Hold::watched();
+    links.spawn(async move {
+        let work = async {
+            released.await;
+            Ok::<_, Infallible>(())
+        };
+        link.run(work).await;
+    });
+    timeout(STALL_TIME, read(&exchange.0, request.into_body(), &hold)).await??;
+    let answers = futures_util::stream::unfold(exchange, |exchange| async {
+        let bytes = exchange.0.outbox.take().await?;
+        Some((Ok(Frame::data(bytes.into())), exchange))
+    });
+    Ok(response(
+        StatusCode::OK,
+        StreamBody::new(answers).boxed_unsync(),
+    ))
+}
+
+fn refusal(path: &str, request: &Request<Incoming>) -> Option<Response<Body>> {
+    let (status, reason) = if !path.is_empty() && request.uri().path() != path {
+        (StatusCode::NOT_FOUND, "no agent listens at this path\n")
+    } else if request.method() != Method::POST {
+        (StatusCode::METHOD_NOT_ALLOWED, "send messages with POST\n")
+    } else if request.headers().contains_key(header::ORIGIN) {
+        // Otherwise any web page could speak to an agent on its visitor's machine.
+        (
+            StatusCode::FORBIDDEN,
+            "requests from web pages are refused\n",
+        )
+    } else {
+        return None;
+    };
+    let mut response = response(status, Full::from(reason).boxed_unsync());
+    let post = HeaderValue::from_static("POST");
+    response.headers_mut().insert(header::ALLOW, post);
+    Some(response)
+}
+
+fn response(status: StatusCode, body: Body) -> Response<Body> {
+    let mut response = Response::new(body);
+    *response.status_mut() = status;
+    let text = HeaderValue::from_static(CONTENT_TYPE);
+    response.headers_mut().insert(header::CONTENT_TYPE, text);
+    response
+}

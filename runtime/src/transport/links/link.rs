@@ -1,0 +1,85 @@
+use std::fmt::Display;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use tokio::sync::mpsc;
+
+use super::outbox::Outbox;
+use crate::transport::framing::{Frame, Framer};
+use crate::transport::{Address, Event, Hold, Packet};
+
+/// The two directions of one connection, as its tasks see them.
+#[derive(Clone, Debug)]
+pub(in crate::transport) struct Link {
+    pub(in crate::transport) peer: Address,
+    pub(in crate::transport) outbox: Arc<Outbox>,
+    report: mpsc::Sender<Event>,
+    has_ended: Arc<AtomicBool>,
+}
+
+impl Link {
+    pub(super) fn new(peer: Address, report: mpsc::Sender<Event>) -> Self {
+        Self {
+            peer,
+            outbox: Arc::default(),
+            report,
+            has_ended: Arc::default(),
+        }
+    }
+
+    /// Does the link's work until that ends or the link is abandoned, and then reports the end.
+    pub(in crate::transport) async fn run(
+        &self,
+        work: impl Future<Output = Result<(), impl Display>>,
+    ) {
+        tokio::select! {
+            biased;
+            () = self.outbox.abandoned() => {}
+            outcome = work => {
+                if let Err(error) = outcome {
+                    tracing::info!(peer = %self.peer, %error, "a connection failed");
+                }
+            }
+        }
+        self.end().await;
+    }
+
+    /// Reports `Closed`, once.
+    pub(in crate::transport) async fn end(&self) {
+        if let Ok(place) = self.report.reserve().await
+            && !self.has_ended.swap(true, Ordering::Relaxed)
+        {
+            place.send(Event::Closed(self.peer.clone()));
+        }
+    }
+
+    /// Reports the messages that these bytes complete. No bytes at all end the stream.
+    pub(in crate::transport) async fn take_in(
+        &self,
+        framer: &mut Framer,
+        mut bytes: &[u8],
+        hold: &Hold,
+    ) {
+        let mut batch = bytes.is_empty().then(|| framer.finish()).flatten();
+        while let Some(next) = framer.next_frame(&mut bytes) {
+            match &mut batch {
+                Some(batch) if batch.joins && next.joins => batch.bytes.extend(next.bytes),
+                _ => self.deliver(batch.replace(next), hold).await,
+            }
+        }
+        self.deliver(batch, hold).await;
+    }
+
+    async fn deliver(&self, frame: Option<Frame>, hold: &Hold) {
+        // There is no place only while the transport closes, when nobody wants packets.
+        if let Some(frame) = frame
+            && let Ok(place) = self.report.reserve().await
+        {
+            place.send(Event::Packet(Packet {
+                from: self.peer.clone(),
+                bytes: frame.bytes,
+                hold: hold.clone(),
+            }));
+        }
+    }
+}

@@ -1,0 +1,103 @@
+use std::io;
+use std::pin::pin;
+use std::time::Duration;
+
+use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncWrite, AsyncWriteExt, BufReader};
+use tokio::net::TcpStream;
+use tokio::time::timeout;
+
+use super::framing::Framer;
+use super::links::{Link, Links, STALL_TIME, connect, impl_transport, tune};
+use super::{Address, Error, Hold};
+
+/// How long a closing connection waits for the peer to close too. Closing with unread input
+/// resets a connection, which can lose what was written last.
+const LINGER_TIME: Duration = Duration::from_millis(250);
+const READ_BUFFER: usize = 16 << 10;
+
+/// Carries packets over lasting connections, between `tcp://host:port` addresses.
+///
+/// The first packet for a peer opens a connection. If that fails or ends, what was queued is
+/// dropped, [`Event::Closed`](super::Event::Closed) says so, and the next packet opens another.
+#[derive(Debug)]
+pub struct Tcp {
+    address: Address,
+    links: Links,
+}
+
+impl Tcp {
+    /// Listens for connections.
+    ///
+    /// # Errors
+    ///
+    /// The address is taken or not of this machine, or the scheme is not `tcp`.
+    pub async fn bind(address: &Address) -> Result<Self, Error> {
+        let mut tcp = Self::client();
+        let accept = |links: Links, stream, peer| async move {
+            if let Some(link) = links.accept(peer) {
+                link.run(serve(&link, stream)).await;
+            }
+        };
+        tcp.address = tcp.links.listen(address, accept).await?;
+        Ok(tcp)
+    }
+
+    /// A transport that opens connections and accepts none.
+    pub(super) fn client() -> Self {
+        let links = Links::new("tcp");
+        let address = links.nowhere();
+        Self { address, links }
+    }
+}
+
+impl_transport!(Tcp, dial);
+
+async fn dial(link: Link) {
+    let work = async { serve(&link, connect(&link.peer).await?).await };
+    link.run(work).await;
+}
+
+async fn serve(link: &Link, mut stream: TcpStream) -> io::Result<()> {
+    tune(&stream)?;
+    let (input, output) = stream.split();
+    let mut reading = pin!(read(link, input));
+    let mut writing = pin!(write(link, output));
+    tokio::select! {
+        biased;
+        read = &mut reading => {
+            read?;
+            link.end().await;
+            writing.await
+        }
+        // What the peer sent before the end is still delivered.
+        written = &mut writing => {
+            let read = timeout(LINGER_TIME, reading).await;
+            written.and(read.unwrap_or(Ok(())))
+        }
+    }
+}
+
+async fn read(link: &Link, input: impl AsyncRead + Unpin) -> io::Result<()> {
+    let mut input = BufReader::with_capacity(READ_BUFFER, input);
+    let mut framer = Framer::with_json();
+    loop {
+        let bytes = input.fill_buf().await?;
+        link.take_in(&mut framer, bytes, &Hold::default()).await;
+        match bytes.len() {
+            0 => return Ok(()),
+            length => input.consume(length),
+        }
+    }
+}
+
+async fn write(link: &Link, mut output: impl AsyncWrite + Unpin) -> io::Result<()> {
+    while let Some(bytes) = link.outbox.take().await {
+        let mut rest = &bytes[..];
+        while !rest.is_empty() {
+            if timeout(STALL_TIME, output.write_buf(&mut rest)).await?? == 0 {
+                return Err(io::ErrorKind::WriteZero.into());
+            }
+        }
+    }
+    output.shutdown().await
+}
