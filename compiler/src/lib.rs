@@ -2,8 +2,11 @@
 
 #[allow(missing_docs, reason = "exported only through `internal`")]
 mod analysis;
+mod builder;
 #[allow(missing_docs, reason = "exported only through `internal`")]
 mod diagnostic;
+#[allow(missing_docs, reason = "exported only through `internal`")]
+mod generate;
 mod limits;
 #[allow(missing_docs, reason = "exported only through `internal`")]
 mod model;
@@ -15,12 +18,17 @@ mod syntax;
 mod verdict;
 mod verify;
 
+pub use crate::builder::{Builder, Error, compile};
+
 /// What the macros and the command line share with this crate. It changes without notice.
 #[doc(hidden)]
 pub mod internal {
     pub use crate::analysis::*;
     pub use crate::diagnostic::code::CODES;
     pub use crate::diagnostic::{Diagnostic, Severity};
+    pub use crate::generate::{
+        Options, Skeleton, UnknownParameter, format, generate, is_keyword, skeletons,
+    };
     pub use crate::model::*;
     pub use crate::source::{ReadError, Source, Span};
     pub use crate::verdict::*;
