@@ -1,4 +1,63 @@
 //! Typed agents that enact BSPL protocols.
 
+#[allow(missing_docs, reason = "exported only through `__private`")]
+mod adapter;
+mod agent;
+mod codec;
+mod config;
+mod decision;
+mod error;
 pub mod kqml;
+#[cfg(feature = "macros")]
+mod macros;
+#[allow(missing_docs, reason = "exported only through `__private`")]
+mod schema;
+#[cfg(feature = "sim")]
+pub mod sim;
+pub mod store;
+mod text;
 pub mod transport;
+mod typed;
+#[allow(missing_docs, reason = "exported only through `__private`")]
+mod untyped;
+mod value;
+
+pub use jiff::Timestamp;
+pub use rust_decimal::Decimal;
+pub use serde_json::{Value as Json, json};
+pub use uuid::Uuid;
+
+pub use crate::adapter::{Reason, Refusal};
+pub use crate::agent::{Agent, Builder, Counts, Group, Observation};
+pub use crate::config::{Codec, Config, Peer, SetupError, System};
+pub use crate::decision::{Decision, Form, Seen, Select, Ticket, Trigger};
+pub use crate::error::{Error, Result, Stopped};
+pub use crate::typed::knowledge::{After, Nothing, Opened, Ready, Unchecked};
+pub use crate::typed::{Enactment, Message, Out, Param, Role};
+pub use crate::value::{Bytes, Fresh, fresh};
+
+/// What generated code and the command line call. It changes without notice.
+#[doc(hidden)]
+pub mod __private {
+    #[cfg(feature = "macros")]
+    pub use enact_macros::{include_protocol, protocol};
+    pub use serde;
+
+    pub use crate::adapter::{Adapter, Change, Instance};
+    pub use crate::agent::{Call, Step};
+    pub use crate::schema::{Message, Parameter, Protocol};
+    pub use crate::text::suggestion;
+    pub use crate::typed::knowledge::{Maybe, No, Yes};
+    pub use crate::typed::values::{Read, Reader, Writer};
+    pub use crate::typed::{
+        BindsKey, BindsNoKey, Emit, Plays, Tables, ignore, mapped_param, param,
+    };
+    pub use crate::value::{Mapped, Type, Value, fits, refuse_huge_integers};
+
+    pub mod untyped {
+        pub use crate::untyped::*;
+    }
+
+    /// The folder that this crate was built from.
+    pub const SOURCE: &str = env!("CARGO_MANIFEST_DIR");
+}

@@ -1,0 +1,215 @@
+//! A message with its values.
+
+use std::fmt;
+use std::sync::Arc;
+
+use serde::{Serialize, Serializer};
+use smallvec::SmallVec;
+
+use super::refusal::{Reason, Refusal};
+use crate::schema::{Message, Parameter, Protocol};
+use crate::text::suggestion;
+use crate::value::{Type, Value};
+
+/// Values by slot, with gaps where they are open.
+pub(crate) type Probe<'a> = SmallVec<[Option<&'a Value>; 8]>;
+
+/// An instance of a message in one system. A form is one that stops after its `in` values.
+#[derive(Clone, Debug)]
+pub struct Instance {
+    message: u32,
+    system: u32,
+    /// How many instances, or forms of its message, the adapter had before this one.
+    pub(super) sequence: u64,
+    pub values: Arc<[Value]>,
+}
+
+impl Instance {
+    /// The sequence of one that no adapter holds.
+    pub(super) const UNRECORDED: u64 = u64::MAX;
+
+    /// The caller has checked the values against the schema.
+    #[must_use]
+    pub fn new(message: usize, system: usize, values: Arc<[Value]>) -> Self {
+        let (message, system) = (narrow(message), narrow(system));
+        Self {
+            message,
+            system,
+            sequence: Self::UNRECORDED,
+            values,
+        }
+    }
+
+    /// Makes an instance from named values, which `read` converts to their parameters' types.
+    ///
+    /// # Errors
+    /// If the names are not exactly those that the message carries, or a value does not fit.
+    pub fn from_bindings<N: AsRef<str>, V>(
+        protocol: &Protocol,
+        message: usize,
+        system: usize,
+        bindings: impl IntoIterator<Item = (N, V)>,
+        read: impl Fn(V, Type) -> Result<Value, String>,
+    ) -> Result<Self, Refusal> {
+        let schema = &protocol.messages[message];
+        let names = || {
+            schema
+                .carried()
+                .map(|parameter| protocol.parameters[parameter].name)
+        };
+        let malformed = |parameter: &str, text| {
+            Refusal::new(Reason::Malformed, schema.name, text).about(parameter)
+        };
+        let mut values: SmallVec<[Option<Value>; 8]> = smallvec::smallvec![None; schema.width()];
+        for (name, value) in bindings {
+            let name = name.as_ref();
+            let mut slots = schema
+                .carried()
+                .map(|parameter| &protocol.parameters[parameter])
+                .zip(&mut values);
+            let Some((parameter, slot)) = slots.find(|(parameter, _)| parameter.name == name)
+            else {
+                let (name, hint) = (crate::text::excerpt(&name), suggestion(name, names()));
+                return Err(malformed(
+                    &name,
+                    format!("`{}` does not carry `{name}`: {hint}", schema.name),
+                ));
+            };
+            let value = checked(schema, parameter, read(value, parameter.ty))?;
+            if slot.replace(value).is_some() {
+                return Err(malformed(
+                    name,
+                    format!("`{}` has `{name}` twice", schema.name),
+                ));
+            }
+        }
+        if let Some((name, _)) = names().zip(&values).find(|(_, value)| value.is_none()) {
+            return Err(malformed(
+                name,
+                format!("`{}` has no value for `{name}`", schema.name),
+            ));
+        }
+        let values = values.into_iter().map(|value| value.unwrap_or(Value::Null));
+        Ok(Self::new(message, system, values.collect()))
+    }
+
+    #[must_use]
+    pub fn message(&self) -> usize {
+        self.message as usize
+    }
+
+    #[must_use]
+    pub fn system(&self) -> usize {
+        self.system as usize
+    }
+
+    pub(crate) fn probe(&self) -> Probe<'_> {
+        self.values.iter().map(Some).collect()
+    }
+
+    /// Each value with the parameter that it is for.
+    pub(crate) fn pairs<'a>(
+        &'a self,
+        protocol: &Protocol,
+    ) -> impl Iterator<Item = (usize, &'a Value)> + Clone + use<'a> {
+        protocol.messages[self.message()]
+            .carried()
+            .zip(self.values.iter())
+    }
+
+    /// Its values with their names, to display or serialise.
+    #[must_use]
+    pub fn bindings<'a>(&'a self, protocol: &'a Protocol) -> Bindings<'a> {
+        Bindings {
+            protocol,
+            instance: self,
+        }
+    }
+}
+
+impl PartialEq for Instance {
+    fn eq(&self, other: &Self) -> bool {
+        (self.message, self.system) == (other.message, other.system) && self.values == other.values
+    }
+}
+
+/// Passes on a converted value if it also fits the user's type for the parameter.
+pub(crate) fn checked(
+    message: &Message,
+    parameter: &Parameter,
+    value: Result<Value, String>,
+) -> Result<Value, Refusal> {
+    let fitting = value.and_then(|value| {
+        parameter
+            .fits
+            .map_or(Ok(()), |fits| fits(&value))
+            .map(|()| value)
+    });
+    fitting.map_err(|why| {
+        let text = format!(
+            "`{}` has a wrong value for `{}`: {why}",
+            message.name, parameter.name
+        );
+        Refusal::new(Reason::Malformed, message.name, text).about(parameter.name)
+    })
+}
+
+/// Positions are stored in 32 bits; memory runs out long before they do.
+pub(super) fn narrow(position: usize) -> u32 {
+    u32::try_from(position).expect("fewer than 2^32 entries")
+}
+
+/// Serialises as a map from names to values, and displays as `Quote(ID = 1, price = 4)`.
+#[derive(Clone, Copy)]
+pub struct Bindings<'a> {
+    protocol: &'a Protocol,
+    instance: &'a Instance,
+}
+
+impl<'a> Bindings<'a> {
+    /// Displays the keys alone.
+    pub(crate) fn keys(self) -> impl fmt::Display {
+        let keys = self.protocol.messages[self.instance.message()].keys;
+        fmt::from_fn(move |f| self.list(f, |parameter| keys.contains(&parameter)))
+    }
+
+    fn list(self, f: &mut fmt::Formatter<'_>, wanted: impl Fn(usize) -> bool) -> fmt::Result {
+        let pairs = self
+            .instance
+            .pairs(self.protocol)
+            .filter(|pair| wanted(pair.0));
+        pairs
+            .enumerate()
+            .try_for_each(|(position, (parameter, value))| {
+                let comma = if position == 0 { "" } else { ", " };
+                write!(
+                    f,
+                    "{comma}{} = {value}",
+                    self.protocol.parameters[parameter].name
+                )
+            })
+    }
+
+    pub fn named(self) -> impl Iterator<Item = (&'static str, &'a Value)> {
+        let pairs = self.instance.pairs(self.protocol);
+        pairs.map(move |(parameter, value)| (self.protocol.parameters[parameter].name, value))
+    }
+}
+
+impl Serialize for Bindings<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.named())
+    }
+}
+
+impl fmt::Display for Bindings<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            f,
+            "{}(",
+            self.protocol.messages[self.instance.message()].name
+        )?;
+        self.list(f, |_| true)?;
+        f.write_str(")")
+    }
+}

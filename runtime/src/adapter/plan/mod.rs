@@ -1,0 +1,113 @@
+//! Works out, once for each role, which look-ups decide each rule. No step then has to ask which
+//! messages could matter, or through which keys.
+
+mod conflicts;
+mod link;
+mod reach;
+mod sending;
+
+pub(super) use self::conflicts::{Agreement, Receiving};
+pub(super) use self::link::Link;
+pub(super) use self::reach::Reach;
+pub(super) use self::sending::{Effect, Sending, Trigger};
+use super::instance::Instance;
+use crate::schema::{Message, Protocol};
+use crate::value::Value;
+
+#[derive(Debug)]
+pub(super) struct Plan {
+    pub(super) protocol: &'static Protocol,
+    pub(super) role: usize,
+    /// The keys of all of the role's messages, whose values name an enactment.
+    pub(super) common_keys: Vec<usize>,
+    /// By message. Those that the role never sees have an empty one.
+    pub(super) messages: Vec<MessagePlan>,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct MessagePlan {
+    common_slots: Vec<usize>,
+    /// Finds the instance that has the same keys.
+    pub(super) itself: Link,
+    pub(super) agreements: Vec<Agreement>,
+    pub(super) receiving: Option<Receiving>,
+    pub(super) sending: Option<Sending>,
+    /// What a new instance may do to the forms of each message.
+    pub(super) effects: Vec<Effect>,
+}
+
+impl Plan {
+    pub(super) fn new(protocol: &'static Protocol, role: usize) -> Self {
+        let mut plan = Self {
+            protocol,
+            role,
+            common_keys: Vec::new(),
+            messages: Vec::new(),
+        };
+        let keys = plan
+            .visible()
+            .next()
+            .map_or(&[][..], |(_, first)| first.keys);
+        let common = keys.iter().filter(|key| {
+            plan.visible()
+                .all(|(_, message)| message.keys.contains(key))
+        });
+        plan.common_keys = common.copied().collect();
+
+        let mut messages: Vec<_> = protocol
+            .messages
+            .iter()
+            .map(|_| MessagePlan::default())
+            .collect();
+        for (id, message) in plan.visible() {
+            let carried: Vec<usize> = message.carried().collect();
+            messages[id] = MessagePlan {
+                common_slots: plan
+                    .common_keys
+                    .iter()
+                    .filter_map(|&key| message.slot(key))
+                    .collect(),
+                itself: plan.link(&carried, id, message.keys),
+                agreements: plan.agreements(message),
+                receiving: message
+                    .recipients
+                    .contains(&role)
+                    .then(|| plan.receiving(message)),
+                sending: (message.sender == role).then(|| plan.sending(message)),
+                effects: Vec::new(),
+            };
+        }
+        plan.messages = messages;
+        for (id, _) in protocol.messages.iter().enumerate() {
+            plan.messages[id].effects = plan.effects_of(id);
+        }
+        plan
+    }
+
+    /// The messages that can be in the role's history.
+    pub(super) fn visible(&self) -> impl Iterator<Item = (usize, &'static Message)> + use<> {
+        let role = self.role;
+        self.protocol
+            .messages
+            .iter()
+            .enumerate()
+            .filter(move |(_, message)| message.involves(role))
+    }
+
+    pub(super) fn schema(&self, instance: &Instance) -> &'static Message {
+        &self.protocol.messages[instance.message()]
+    }
+
+    /// An instance's values for the common keys. A form may lack some.
+    pub(super) fn common_values<'a>(
+        &'a self,
+        instance: &'a Instance,
+    ) -> impl Iterator<Item = &'a Value> + Clone {
+        let slots = &self.messages[instance.message()].common_slots;
+        slots.iter().filter_map(|&slot| instance.values.get(slot))
+    }
+}
+
+fn is_subset(small: &[usize], large: &[usize]) -> bool {
+    small.iter().all(|parameter| large.contains(parameter))
+}

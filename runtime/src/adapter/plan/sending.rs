@@ -1,0 +1,171 @@
+//! The look-ups that decide emission, and that keep a message's forms up to date.
+
+use super::{Link, Plan, Reach, is_subset};
+use crate::schema::Message;
+
+#[derive(Debug)]
+pub(in crate::adapter) struct Sending {
+    /// The context of the `in` values.
+    pub(in crate::adapter) known: Reach,
+    /// For each `in` slot, where a value for it can be found in that context.
+    pub(in crate::adapter) sources: Vec<Vec<Source>>,
+    /// The `in` slots with the keys first, since they narrow the search for the rest.
+    pub(in crate::adapter) order: Vec<usize>,
+    /// The context of the `in` values and keys.
+    pub(in crate::adapter) keyed: Reach,
+    /// The part of that context that carries an `out` or `nil` parameter.
+    pub(in crate::adapter) blockers: Vec<(usize, Link)>,
+}
+
+#[derive(Debug)]
+pub(in crate::adapter) struct Source {
+    /// Includes the parameter that is sought.
+    pub(in crate::adapter) link: Link,
+    /// Its slot in the source.
+    pub(in crate::adapter) slot: usize,
+    /// Whether the other columns allow it only one value.
+    pub(in crate::adapter) determined: bool,
+}
+
+/// What a new instance may do to the forms of `message`.
+#[derive(Debug)]
+pub(in crate::adapter) struct Effect {
+    pub(in crate::adapter) message: usize,
+    pub(in crate::adapter) enables: Vec<Trigger>,
+    pub(in crate::adapter) disables: Vec<Trigger>,
+    /// Whether it can be part of a chain of enclosing instances, which may do either.
+    pub(in crate::adapter) chained: bool,
+}
+
+/// The forms that agree with a new instance on some parameters.
+#[derive(Debug)]
+pub(in crate::adapter) struct Trigger {
+    /// Each parameter's slot in the form, and its slot in the instance.
+    pub(in crate::adapter) columns: Vec<(usize, usize)>,
+    /// Finds the instances that have the same effect, if there can be several. Only the first
+    /// counts, so that a thousandth reminder costs no more than a second.
+    pub(in crate::adapter) alike: Option<Link>,
+}
+
+impl Plan {
+    pub(super) fn sending(&self, message: &Message) -> Sending {
+        let layout: Vec<usize> = message.carried().collect();
+        let known = self.reach(&layout, message.ins, message.keys);
+        let keyed = self.reach(&layout, &[message.ins, message.keys].concat(), message.keys);
+        let sources = message.ins.iter().map(|&parameter| {
+            let sources = known.direct.iter().filter_map(|link| {
+                Some(Source {
+                    slot: self.protocol.messages[link.message].slot(parameter)?,
+                    determined: self
+                        .determining(parameter)
+                        .any(|keys| is_subset(keys, &link.on)),
+                    link: self.link(
+                        &layout,
+                        link.message,
+                        &[&link.on[..], &[parameter]].concat(),
+                    ),
+                })
+            });
+            sources.collect()
+        });
+        let blockers = keyed.direct.iter().filter_map(|link| {
+            let other = &self.protocol.messages[link.message];
+            Some((
+                message
+                    .unbound()
+                    .find(|&parameter| other.carries(parameter))?,
+                link.clone(),
+            ))
+        });
+        let mut order: Vec<usize> = (0..message.ins.len()).collect();
+        order.sort_by_key(|&slot| {
+            !self
+                .visible()
+                .any(|(_, other)| other.keys.contains(&message.ins[slot]))
+        });
+        Sending {
+            sources: sources.collect(),
+            blockers: blockers.collect(),
+            order,
+            known,
+            keyed,
+        }
+    }
+
+    pub(super) fn effects_of(&self, cause: usize) -> Vec<Effect> {
+        let effects = self.visible().filter_map(|(id, message)| {
+            let plan = &self.messages[id];
+            let sending = plan.sending.as_ref()?;
+            let from_cause = |link: &&Link| link.message == cause;
+            // A fresh key agrees with nothing.
+            let meets_forms = |link: &&Link| {
+                !link
+                    .on
+                    .iter()
+                    .any(|on| message.outs.contains(on) && message.keys.contains(on))
+            };
+            let blocks = || {
+                sending
+                    .blockers
+                    .iter()
+                    .map(|(_, link)| link)
+                    .filter(from_cause)
+                    .filter(meets_forms)
+            };
+            let others = plan
+                .agreements
+                .iter()
+                .map(|agreement| &agreement.link)
+                .chain([&plan.itself]);
+            let disables = blocks().chain(others.filter(from_cause).filter(meets_forms));
+            let sources = sending
+                .sources
+                .iter()
+                .flatten()
+                .map(|source| &source.link)
+                .filter(from_cause);
+            let enables =
+                sources.filter(|link| !blocks().any(|blocker| is_subset(&blocker.on, &link.on)));
+            let effect = Effect {
+                message: id,
+                enables: self.triggers(message, enables.collect()),
+                disables: self.triggers(message, disables.collect()),
+                chained: sending
+                    .known
+                    .chain
+                    .iter()
+                    .any(|hop| hop.link.message == cause),
+            };
+            (effect.chained || !effect.enables.is_empty() || !effect.disables.is_empty())
+                .then_some(effect)
+        });
+        effects.collect()
+    }
+
+    /// One trigger for each link, but for those that a wider one always covers.
+    fn triggers(&self, form: &Message, mut links: Vec<&Link>) -> Vec<Trigger> {
+        let unique = |link: &Link| is_subset(self.protocol.messages[link.message].keys, &link.on);
+        links.sort_by_key(|link| link.on.len());
+        let mut kept: Vec<&Link> = Vec::new();
+        for link in links {
+            if !kept.iter().any(|wider| {
+                wider.on == link.on || (unique(wider) && is_subset(&wider.on, &link.on))
+            }) {
+                kept.push(link);
+            }
+        }
+        let trigger = |link: &Link| {
+            let layout: Vec<usize> = self.protocol.messages[link.message].carried().collect();
+            Trigger {
+                columns: link
+                    .columns
+                    .iter()
+                    .copied()
+                    .filter(|&(slot, _)| slot < form.ins.len())
+                    .collect(),
+                alike: (!unique(link)).then(|| self.link(&layout, link.message, &link.on)),
+            }
+        };
+        kept.into_iter().map(trigger).collect()
+    }
+}

@@ -1,0 +1,158 @@
+//! Instances, found by any of their values. An index is built the first time that it is needed,
+//! and a table of a few rows needs none.
+
+use std::cell::OnceCell;
+
+use smallvec::SmallVec;
+
+use super::index::Index;
+use super::instance::{Instance, narrow};
+use crate::value::Value;
+
+/// Up to this many rows, comparing them all is quicker than hashing.
+const FEW: usize = 12;
+
+/// The instances of one message that have the given values in the given slots.
+#[derive(Clone, Debug)]
+pub(crate) struct Query<'a> {
+    pub(crate) message: usize,
+    /// `None` looks in every system.
+    pub(crate) system: Option<usize>,
+    pub(crate) values: SmallVec<[(usize, &'a Value); 4]>,
+}
+
+impl Query<'_> {
+    #[inline]
+    pub(crate) fn matches(&self, instance: &Instance) -> bool {
+        instance.message() == self.message
+            && self.system.is_none_or(|system| system == instance.system())
+            && self
+                .values
+                .iter()
+                .all(|&(slot, value)| instance.values.get(slot) == Some(value))
+    }
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Table {
+    rows: Vec<Option<Instance>>,
+    indexes: Indexes,
+}
+
+/// A list that can grow behind a shared reference, so that one look-up can run inside another.
+#[derive(Debug, Default)]
+struct Indexes(OnceCell<Box<(Index, Indexes)>>);
+
+impl Table {
+    pub(super) fn len(&self) -> usize {
+        self.rows.len()
+    }
+
+    /// The rows from `start` on.
+    pub(super) fn since(&self, start: usize) -> impl Iterator<Item = &Instance> {
+        self.rows.iter().skip(start).flatten()
+    }
+
+    pub(super) fn into_rows(self) -> impl Iterator<Item = Instance> {
+        self.rows.into_iter().flatten()
+    }
+
+    pub(super) fn push(&mut self, instance: Instance) {
+        self.rows.push(None);
+        self.put(self.rows.len() - 1, instance);
+    }
+
+    /// Fills a row that `take` emptied.
+    pub(super) fn put(&mut self, row: usize, instance: Instance) {
+        self.indexes
+            .each(|index| index.insert(narrow(row), &instance));
+        self.rows[row] = Some(instance);
+    }
+
+    pub(super) fn take(&mut self, row: usize) -> Option<Instance> {
+        let instance = self.rows[row].take()?;
+        self.indexes
+            .each(|index| index.remove(narrow(row), &instance));
+        Some(instance)
+    }
+
+    pub(super) fn truncate(&mut self, len: usize) {
+        for row in len..self.rows.len() {
+            self.take(row);
+        }
+        self.rows.truncate(len);
+    }
+
+    /// The matching instances with their rows: oldest first, unless rows have been reused.
+    #[inline]
+    pub(super) fn find<'t, 'q>(&'t self, query: Query<'q>) -> Matches<'t, 'q> {
+        let index = (self.rows.len() > FEW).then(|| self.index_for(&query));
+        let next = index.map_or(Some(0), |index| index.first(&query));
+        Matches {
+            rows: &self.rows,
+            index,
+            next,
+            start: next.unwrap_or_default(),
+            query,
+        }
+    }
+
+    fn index_for(&self, query: &Query<'_>) -> &Index {
+        let mut indexes = &self.indexes;
+        loop {
+            let (index, rest) = &**indexes.0.get_or_init(|| {
+                let mut index = Index::like(query);
+                for (row, instance) in self.rows.iter().enumerate() {
+                    if let Some(instance) = instance {
+                        index.insert(narrow(row), instance);
+                    }
+                }
+                Box::new((index, Indexes::default()))
+            });
+            if index.serves(query) {
+                return index;
+            }
+            indexes = rest;
+        }
+    }
+}
+
+impl Indexes {
+    fn each(&mut self, mut update: impl FnMut(&mut Index)) {
+        let mut indexes = self;
+        while let Some(node) = indexes.0.get_mut() {
+            update(&mut node.0);
+            indexes = &mut node.1;
+        }
+    }
+}
+
+pub(super) struct Matches<'t, 'q> {
+    rows: &'t [Option<Instance>],
+    index: Option<&'t Index>,
+    start: u32,
+    next: Option<u32>,
+    query: Query<'q>,
+}
+
+impl<'t> Iterator for Matches<'t, '_> {
+    type Item = (usize, &'t Instance);
+
+    #[inline]
+    fn next(&mut self) -> Option<Self::Item> {
+        loop {
+            let row = self.next?;
+            let instance = self.rows.get(row as usize)?;
+            self.next = match self.index {
+                Some(index) => Some(index.after(row)).filter(|&next| next != self.start),
+                None => Some(row + 1),
+            };
+            if let Some(instance) = instance
+                .as_ref()
+                .filter(|instance| self.query.matches(instance))
+            {
+                return Some((row as usize, instance));
+            }
+        }
+    }
+}

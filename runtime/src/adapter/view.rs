@@ -1,0 +1,172 @@
+//! The history as one check sees it: from one enactment, with a draft on top.
+
+use std::sync::Arc;
+
+use super::history::{EnactmentId, History};
+use super::instance::{Instance, Probe};
+use super::plan::{Link, Plan, Reach};
+use super::table::Table;
+use crate::value::Value;
+
+#[derive(Clone, Copy)]
+pub(super) struct View<'h> {
+    pub(super) plan: &'h Plan,
+    pub(super) history: &'h History,
+    pub(super) system: usize,
+    /// The enactment that the probes belong to, if it has begun.
+    pub(super) home: Option<&'h Table>,
+    pub(super) draft: Option<&'h Table>,
+    /// A member of the draft that is being checked against the rest.
+    pub(super) without: Option<&'h Instance>,
+}
+
+impl<'h> View<'h> {
+    pub(super) fn new(
+        plan: &'h Plan,
+        history: &'h History,
+        system: usize,
+        home: Option<EnactmentId>,
+    ) -> Self {
+        let home = home.map(|home| history.enactment(home));
+        Self {
+            plan,
+            history,
+            system,
+            home,
+            draft: None,
+            without: None,
+        }
+    }
+
+    /// The instances that agree with the probe on those of the link's columns that it has.
+    #[inline]
+    pub(super) fn find<'q>(
+        &self,
+        link: &Link,
+        probe: &[Option<&'q Value>],
+    ) -> impl Iterator<Item = &'h Instance> + use<'h, 'q> {
+        self.find_with(link, probe, None)
+    }
+
+    /// The first of them, unless the probe lacks one of the columns.
+    #[inline]
+    pub(super) fn first(&self, link: &Link, probe: &[Option<&Value>]) -> Option<&'h Instance> {
+        link.is_bound(probe)
+            .then(|| self.find(link, probe).next())?
+    }
+
+    #[inline]
+    fn find_with<'q>(
+        &self,
+        link: &Link,
+        probe: &[Option<&'q Value>],
+        also: Option<(usize, &'q Value)>,
+    ) -> impl Iterator<Item = &'h Instance> + use<'h, 'q> {
+        let search = |table: &'h Table, skip| {
+            let mut query = link.query(self.system, probe, skip);
+            query.values.extend(also);
+            table.find(query)
+        };
+        let mut recorded = match link.within_enactment {
+            Some(common_keys) => self.home.map(|home| search(home, common_keys)),
+            None => Some(search(self.history.everywhere(link.message), 0)),
+        };
+        let mut drafted = self.draft.map(|draft| search(draft, 0));
+        let without = self.without;
+        std::iter::from_fn(move || {
+            let is_other = |(_, instance): &(usize, &Instance)| {
+                without.is_none_or(|member| !same(member, instance))
+            };
+            let next = recorded
+                .as_mut()
+                .and_then(Iterator::next)
+                .or_else(|| drafted.as_mut()?.find(is_other));
+            next.map(|(_, instance)| instance)
+        })
+    }
+
+    /// The instances that enclose the probe, where some do so through others. Otherwise none: the
+    /// direct links find them all.
+    pub(super) fn enclosing(&self, reach: &Reach, probe: &[Option<&Value>]) -> Vec<&'h Instance> {
+        let hops = || reach.chain.iter().filter(|hop| hop.link.is_bound(probe));
+        let nearest = hops().filter(|hop| hop.derived.is_empty());
+        let mut found: Vec<&Instance> = nearest
+            .flat_map(|hop| self.find(&hop.link, probe))
+            .collect();
+        let mut known: Vec<(usize, &Value)> = Vec::new();
+        let mut next = 0;
+        while let Some(&instance) = found.get(next) {
+            next += 1;
+            for (parameter, value) in instance.pairs(self.plan.protocol) {
+                if reach.domain.contains(&parameter) || known.contains(&(parameter, value)) {
+                    continue;
+                }
+                known.push((parameter, value));
+                for hop in hops() {
+                    let Some(&(_, slot)) = hop.derived.iter().find(|(key, _)| *key == parameter)
+                    else {
+                        continue;
+                    };
+                    // Each is found once: when the last of its keys becomes known.
+                    found.extend(
+                        self.find_with(&hop.link, probe, Some((slot, value)))
+                            .filter(|other| {
+                                hop.derived
+                                    .iter()
+                                    .all(|&(key, slot)| known.contains(&(key, &other.values[slot])))
+                            }),
+                    );
+                }
+            }
+        }
+        found
+    }
+
+    /// Partial values for the reach's domain, such that whatever `instance` encloses agrees with
+    /// one of them. It is `enclosing` in reverse.
+    pub(super) fn anchors(&self, reach: &Reach, instance: &'h Instance) -> Vec<Probe<'h>> {
+        let mut anchors = Vec::new();
+        let mut visited = vec![instance];
+        let mut next = 0;
+        while let Some(&instance) = visited.get(next) {
+            next += 1;
+            let Some(hop) = reach
+                .chain
+                .iter()
+                .find(|hop| hop.link.message == instance.message())
+            else {
+                continue;
+            };
+            let mut anchor: Probe<'h> = smallvec::smallvec![None; reach.domain.len()];
+            for &(slot, there) in &hop.link.columns {
+                anchor[slot] = instance.values.get(there);
+            }
+            let narrows = hop.link.columns.len() > self.plan.common_keys.len();
+            let Some(&(key, slot)) = hop.derived.first().filter(|_| !narrows) else {
+                anchors.push(anchor);
+                continue;
+            };
+            for supplier in &reach.chain {
+                let schema = &self.plan.protocol.messages[supplier.link.message];
+                let Some(there) = schema.slot(key).filter(|_| !schema.keys.contains(&key)) else {
+                    continue;
+                };
+                for other in self.find_with(
+                    &supplier.link,
+                    &anchor,
+                    Some((there, &instance.values[slot])),
+                ) {
+                    if !visited.iter().any(|seen| same(seen, other)) {
+                        visited.push(other);
+                    }
+                }
+            }
+        }
+        anchors
+    }
+}
+
+/// Whether they are the very same entry, not merely equal.
+pub(super) fn same(a: &Instance, b: &Instance) -> bool {
+    Arc::ptr_eq(&a.values, &b.values) && a.message() == b.message() && a.system() == b.system()
+}

@@ -1,0 +1,186 @@
+//! The peers and systems that an agent knows.
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+
+use crate::adapter::{Reason, Refusal};
+use crate::config::{self, Codec, SetupError};
+use crate::schema::Protocol;
+use crate::text::{excerpt, suggestion};
+use crate::transport::Address;
+
+/// The agent's own position among its peers.
+pub(super) const MYSELF: usize = 0;
+
+#[derive(Debug)]
+pub(super) struct Peer {
+    pub(super) name: Arc<str>,
+    pub(super) address: Address,
+    pub(super) codec: Codec,
+}
+
+#[derive(Debug)]
+pub(crate) struct System {
+    /// Its position in the directory, by which instances name it.
+    pub(crate) id: usize,
+    pub(crate) name: Arc<str>,
+    pub(crate) protocol: &'static Protocol,
+    /// By role: the peer's position and name. A role with no messages may have none.
+    agents: Vec<Option<(usize, Arc<str>)>>,
+}
+
+impl System {
+    pub(crate) fn peer(&self, role: usize) -> Option<usize> {
+        self.agents[role].as_ref().map(|(peer, _)| *peer)
+    }
+
+    pub(crate) fn agent(&self, role: usize) -> &str {
+        self.agents[role].as_ref().map_or("", |(_, name)| name)
+    }
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Directory {
+    pub(super) peers: Vec<Peer>,
+    peers_by_name: HashMap<Arc<str>, usize>,
+    pub(crate) systems: Vec<Arc<System>>,
+    systems_by_name: HashMap<Arc<str>, usize>,
+}
+
+impl Directory {
+    pub(super) fn myself(&self) -> &Arc<str> {
+        &self.peers[MYSELF].name
+    }
+
+    /// Adds a peer, or moves one that it has.
+    pub(super) fn set_peer(&mut self, name: &str, peer: &config::Peer) -> Result<(), SetupError> {
+        let peer = Peer {
+            name: name.into(),
+            address: peer.parse_address()?,
+            codec: peer.codec,
+        };
+        if let Some(&known) = self.peers_by_name.get(name) {
+            self.peers[known] = peer;
+        } else {
+            self.peers_by_name
+                .insert(peer.name.clone(), self.peers.len());
+            self.peers.push(peer);
+        }
+        Ok(())
+    }
+
+    pub(crate) fn system(&self, name: &str) -> Result<&Arc<System>, Refusal> {
+        let system = self.systems_by_name.get(name).map(|&id| &self.systems[id]);
+        system.ok_or_else(|| {
+            Refusal::new(
+                Reason::UnknownSystem,
+                "",
+                format!("`{}` has no system `{}`", self.myself(), excerpt(&name)),
+            )
+        })
+    }
+
+    /// Checks a system against the roles that the agent can play, and adds it. Returns `None` if
+    /// it has the very same one already.
+    pub(super) fn add_system(
+        &mut self,
+        name: &str,
+        system: &config::System,
+        playable: &[(&'static Protocol, usize)],
+    ) -> Result<Option<Arc<System>>, SetupError> {
+        let (me, wanted) = (self.myself(), &system.protocol);
+        let protocols = || playable.iter().map(|&(protocol, _)| protocol);
+        let protocol = protocols()
+            .find(|protocol| protocol.name == wanted.text)
+            .ok_or_else(|| {
+                let mut names: Vec<&str> = protocols().map(|protocol| protocol.name).collect();
+                names.dedup();
+                let help = if names.is_empty() {
+                    "give it one with `Builder::role`".to_owned()
+                } else {
+                    suggestion(&wanted.text, names)
+                };
+                wanted
+                    .mistake(format!(
+                        "`{me}` has no role of a protocol called `{}`",
+                        wanted.text
+                    ))
+                    .with_help(help)
+            })?;
+
+        let mut agents = vec![None; protocol.roles.len()];
+        for (role, agent) in &system.roles {
+            let id = protocol.role(&role.text).ok_or_else(|| {
+                let mistake =
+                    role.mistake(format!("`{}` has no role `{}`", protocol.name, role.text));
+                mistake.with_help(suggestion(&role.text, protocol.roles.iter().copied()))
+            })?;
+            let peer = *self.peers_by_name.get(agent.text.as_str()).ok_or_else(|| {
+                let mistake = agent.mistake(format!(
+                    "no address is given for the agent `{}`",
+                    agent.text
+                ));
+                mistake.with_help(suggestion(
+                    &agent.text,
+                    self.peers.iter().map(|peer| &*peer.name),
+                ))
+            })?;
+            if peer == MYSELF
+                && !playable
+                    .iter()
+                    .any(|&(other, role)| std::ptr::eq(other, protocol) && role == id)
+            {
+                let mistake = agent.mistake(format!(
+                    "`{me}` is the `{}` of `{name}`, but has no handlers for that role",
+                    role.text
+                ));
+                return Err(
+                    mistake.with_help("give it some with `Builder::role`; `()` does nothing")
+                );
+            }
+            if agents[id]
+                .replace((peer, self.peers[peer].name.clone()))
+                .is_some()
+            {
+                return Err(role.mistake(format!(
+                    "the system `{name}` has the role `{}` twice",
+                    role.text
+                )));
+            }
+        }
+        let takes_part = |role: usize| {
+            protocol
+                .messages
+                .iter()
+                .any(|message| message.involves(role))
+        };
+        if let Some(role) =
+            (0..agents.len()).find(|&role| agents[role].is_none() && takes_part(role))
+        {
+            let mistake = wanted.mistake(format!(
+                "the system `{name}` has no agent for the role `{}`",
+                protocol.roles[role]
+            ));
+            return Err(mistake.with_help("add it to `roles`"));
+        }
+
+        if let Ok(known) = self.system(name) {
+            let same = std::ptr::eq(known.protocol, protocol) && known.agents == agents;
+            return same.then_some(None).ok_or_else(|| {
+                wanted.mistake(format!(
+                    "there is another system called `{name}`, and a system never changes"
+                ))
+            });
+        }
+        let system = Arc::new(System {
+            id: self.systems.len(),
+            name: name.into(),
+            protocol,
+            agents,
+        });
+        self.systems_by_name.insert(system.name.clone(), system.id);
+        self.systems.push(system.clone());
+        Ok(Some(system))
+    }
+}

@@ -1,0 +1,83 @@
+//! A message that an agent has sent or received, without its generated type.
+
+use std::fmt;
+use std::sync::Arc;
+
+use super::directory::System;
+use crate::adapter::Instance;
+use crate::{Json, schema};
+
+/// A message in the history of one of an agent's roles.
+///
+/// It displays as `sally -> bob: Quote(ID = 1, item = "fig", price = 4)`.
+#[derive(Clone)]
+pub struct Observation {
+    pub(crate) system: Arc<System>,
+    pub(crate) role: usize,
+    pub(crate) instance: Instance,
+}
+
+impl Observation {
+    /// The name of its system.
+    #[must_use]
+    pub fn system(&self) -> &str {
+        &self.system.name
+    }
+
+    /// The name of its protocol.
+    #[must_use]
+    pub fn protocol(&self) -> &str {
+        self.system.protocol.name
+    }
+
+    /// The role in which the agent sent or received it.
+    #[must_use]
+    pub fn role(&self) -> &str {
+        self.system.protocol.roles[self.role]
+    }
+
+    /// Whether the agent sent it.
+    #[must_use]
+    pub fn is_sent(&self) -> bool {
+        self.schema().sender == self.role
+    }
+
+    /// The message's name, as the protocol spells it.
+    #[must_use]
+    pub fn message(&self) -> &str {
+        self.schema().name
+    }
+
+    /// An object with the value of each parameter.
+    #[must_use]
+    pub fn bindings(&self) -> Json {
+        let named = self.instance.bindings(self.system.protocol).named();
+        named.map(|(name, value)| (name, value.to_json())).collect()
+    }
+
+    fn schema(&self) -> &'static schema::Message {
+        &self.system.protocol.messages[self.instance.message()]
+    }
+}
+
+impl fmt::Display for Observation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let recipients: Vec<&str> = self
+            .schema()
+            .recipients
+            .iter()
+            .map(|&role| self.system.agent(role))
+            .collect();
+        let (sender, bindings) = (
+            self.system.agent(self.schema().sender),
+            self.instance.bindings(self.system.protocol),
+        );
+        write!(f, "{sender} -> {}: {bindings}", recipients.join(", "))
+    }
+}
+
+impl fmt::Debug for Observation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "[{}] {self}", self.system())
+    }
+}

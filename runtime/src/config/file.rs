@@ -1,0 +1,149 @@
+//! Reads a configuration from TOML.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::path::Path;
+use std::sync::Arc;
+
+use miette::NamedSource;
+use serde::de::value::MapAccessDeserializer;
+use serde::{Deserialize, Deserializer, de};
+use toml::Spanned;
+
+use super::{Codec, Config, Peer, Setting, SetupError, System};
+use crate::text::suggestion;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct ConfigTable {
+    name: Spanned<String>,
+    #[serde(default)]
+    agents: BTreeMap<String, Spanned<AgentEntry>>,
+    #[serde(default)]
+    systems: BTreeMap<String, SystemTable>,
+}
+
+enum AgentEntry {
+    Address(String),
+    Table(AgentTable),
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct AgentTable {
+    address: Spanned<String>,
+    #[serde(default)]
+    codec: Codec,
+}
+
+#[derive(Deserialize)]
+#[serde(
+    deny_unknown_fields,
+    expecting = "a table with `protocol` and `roles`, such as `[systems.main]`"
+)]
+struct SystemTable {
+    protocol: Spanned<String>,
+    roles: BTreeMap<Spanned<String>, Spanned<String>>,
+}
+
+impl Config {
+    /// Reads a TOML file.
+    ///
+    /// # Errors
+    /// If the file cannot be read, or has a mistake that shows without knowing the protocols.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self, SetupError> {
+        let name = path.as_ref().display().to_string();
+        let text = std::fs::read_to_string(path)
+            .map_err(|error| SetupError::new(format!("cannot read {name}: {error}")))?;
+        Self::from_toml(&text, &name)
+    }
+
+    /// Reads TOML text, which reports will call `file_name`.
+    ///
+    /// # Errors
+    /// If it has a mistake that shows without knowing the protocols.
+    pub fn from_toml(text: &str, file_name: &str) -> Result<Self, SetupError> {
+        let file = Arc::new(NamedSource::new(file_name, text.to_owned()));
+        let table: ConfigTable = toml::from_str(text)
+            .map_err(|error| SetupError::new(error.message()).at(Some(&file), error.span()))?;
+        let setting = |text: Spanned<String>| Setting {
+            place: Some((file.clone(), text.span())),
+            text: text.into_inner(),
+        };
+
+        let name = setting(table.name);
+        if !table.agents.contains_key(&name.text) {
+            let mistake = name.mistake(format!(
+                "`[agents]` gives no address for `{}` itself",
+                name.text
+            ));
+            let help = format!(
+                "add `{} = \"udp://127.0.0.1:7001\"` under `[agents]`",
+                name.text
+            );
+            let others = table.agents.keys().map(String::as_str);
+            return Err(mistake.with_help(if others.len() == 0 {
+                help
+            } else {
+                suggestion(&name.text, others)
+            }));
+        }
+        let mut config = Self::new(name.text);
+        for (name, entry) in table.agents {
+            let span = entry.span();
+            let peer = match entry.into_inner() {
+                AgentEntry::Address(address) => Peer {
+                    address: setting(Spanned::new(span, address)),
+                    ..Peer::new("")
+                },
+                AgentEntry::Table(table) => Peer {
+                    address: setting(table.address),
+                    codec: table.codec,
+                },
+            };
+            peer.parse_address()?;
+            config.agents.insert(name, peer);
+        }
+        for (name, system) in table.systems {
+            let roles = system
+                .roles
+                .into_iter()
+                .map(|(role, agent)| (setting(role), setting(agent)));
+            config.systems.insert(
+                name,
+                System {
+                    protocol: setting(system.protocol),
+                    roles: roles.collect(),
+                },
+            );
+        }
+        Ok(config)
+    }
+}
+
+/// By hand, because an untagged enum would lose the spans and the reason for a mistake.
+impl<'de> Deserialize<'de> for AgentEntry {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct Visitor;
+
+        impl<'de> de::Visitor<'de> for Visitor {
+            type Value = AgentEntry;
+
+            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str(
+                    "an address such as \"udp://127.0.0.1:7001\", or a table with an `address`",
+                )
+            }
+
+            fn visit_str<E: de::Error>(self, address: &str) -> Result<AgentEntry, E> {
+                Ok(AgentEntry::Address(address.to_owned()))
+            }
+
+            fn visit_map<A: de::MapAccess<'de>>(self, map: A) -> Result<AgentEntry, A::Error> {
+                AgentTable::deserialize(MapAccessDeserializer::new(map)).map(AgentEntry::Table)
+            }
+        }
+
+        deserializer.deserialize_any(Visitor)
+    }
+}

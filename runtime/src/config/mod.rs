@@ -1,0 +1,177 @@
+//! Who an agent is, where its peers are, and which systems it is in.
+
+mod error;
+mod file;
+
+use std::collections::BTreeMap;
+use std::fmt::Display;
+use std::ops::Range;
+
+use serde::Deserialize;
+
+pub use self::error::SetupError;
+use crate::transport::Address;
+
+/// An agent's name, peers and systems, from code or from a TOML file.
+///
+/// ```
+/// use enact::{Config, System};
+///
+/// let config = Config::new("sally")
+///     .agent("sally", "udp://127.0.0.1:7001")
+///     .agent("bob", "udp://127.0.0.1:7002")
+///     .system("main", System::new("Purchase", [("Buyer", "bob"), ("Seller", "sally")]));
+/// ```
+///
+/// Mistakes are reported when the agent starts.
+#[derive(Clone, Debug)]
+pub struct Config {
+    pub(crate) name: String,
+    pub(crate) agents: BTreeMap<String, Peer>,
+    pub(crate) systems: BTreeMap<String, System>,
+}
+
+/// How to reach an agent. An address, as text or parsed, converts into one.
+#[derive(Clone, Debug)]
+pub struct Peer {
+    pub(crate) address: Setting,
+    pub(crate) codec: Codec,
+}
+
+/// The format in which an agent is sent messages.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Codec {
+    /// KQML, with acknowledgements.
+    #[default]
+    Kqml,
+    /// The JSON of Python's `bspl` package, which has none.
+    Json,
+}
+
+/// One assignment of agents to a protocol's roles.
+#[derive(Clone, Debug)]
+pub struct System {
+    pub(crate) protocol: Setting,
+    /// Each role with its agent.
+    pub(crate) roles: Vec<(Setting, Setting)>,
+}
+
+/// A text that remembers where it was written.
+#[derive(Clone, Debug)]
+pub(crate) struct Setting {
+    pub(crate) text: String,
+    place: Option<(error::File, Range<usize>)>,
+}
+
+impl Config {
+    /// The configuration of the agent called `name`. Until [`agent`](Self::agent) gives it an
+    /// address, it listens on a free UDP port of the loopback interface.
+    pub fn new(name: impl Into<String>) -> Self {
+        Self {
+            name: name.into(),
+            agents: BTreeMap::new(),
+            systems: BTreeMap::new(),
+        }
+    }
+
+    /// Says where an agent is: a peer, or this agent itself.
+    #[must_use]
+    pub fn agent(mut self, name: impl Into<String>, peer: impl Into<Peer>) -> Self {
+        self.agents.insert(name.into(), peer.into());
+        self
+    }
+
+    /// Adds a system. One in which this agent has no role is ignored, so agents can share a list.
+    #[must_use]
+    pub fn system(mut self, name: impl Into<String>, system: System) -> Self {
+        self.systems.insert(name.into(), system);
+        self
+    }
+
+    /// The name of the agent that this configures.
+    #[must_use]
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+}
+
+impl Peer {
+    /// An agent at this address that speaks KQML.
+    pub fn new(address: impl Display) -> Self {
+        Self {
+            address: Setting::new(address),
+            codec: Codec::default(),
+        }
+    }
+
+    /// Chooses the format of what is sent to it.
+    #[must_use]
+    pub fn codec(self, codec: Codec) -> Self {
+        Self { codec, ..self }
+    }
+
+    pub(crate) fn parse_address(&self) -> Result<Address, SetupError> {
+        self.address
+            .text
+            .parse()
+            .map_err(|error: crate::transport::AddressError| {
+                let mistake = self.address.mistake(&error);
+                match miette::Diagnostic::help(&error) {
+                    Some(help) => mistake.with_help(help),
+                    None => mistake,
+                }
+            })
+    }
+}
+
+impl From<&str> for Peer {
+    fn from(address: &str) -> Self {
+        Self::new(address)
+    }
+}
+
+impl From<String> for Peer {
+    fn from(address: String) -> Self {
+        Self::new(address)
+    }
+}
+
+impl From<Address> for Peer {
+    fn from(address: Address) -> Self {
+        Self::new(address)
+    }
+}
+
+impl System {
+    /// A system of the named protocol, from pairs of a role and an agent. Names are spelled as in
+    /// the protocol's file.
+    pub fn new(
+        protocol: impl Display,
+        roles: impl IntoIterator<Item = (impl Display, impl Display)>,
+    ) -> Self {
+        let roles = roles
+            .into_iter()
+            .map(|(role, agent)| (Setting::new(role), Setting::new(agent)));
+        Self {
+            protocol: Setting::new(protocol),
+            roles: roles.collect(),
+        }
+    }
+}
+
+impl Setting {
+    fn new(text: impl Display) -> Self {
+        Self {
+            text: text.to_string(),
+            place: None,
+        }
+    }
+
+    /// An error that points here.
+    pub(crate) fn mistake(&self, text: impl Display) -> SetupError {
+        let (file, span) = self.place.clone().unzip();
+        SetupError::new(text).at(file.as_ref(), span)
+    }
+}

@@ -1,0 +1,211 @@
+//! Decision makers: code that sees the forms of every enactment, and fills in any number of them.
+
+mod found;
+mod select;
+mod trigger;
+mod wait;
+
+use std::sync::{Arc, Mutex};
+
+pub use self::found::{Form, Seen, Ticket};
+pub use self::select::Select;
+use self::select::Source;
+pub use self::trigger::Trigger;
+use crate::adapter::{Draft, Instance};
+use crate::agent::{Agent, Happening};
+use crate::transport::lock;
+use crate::typed::values::fill;
+use crate::typed::{Message, Out, Tables};
+use crate::{Error, Refusal, Result};
+
+/// How often a decision maker runs before staleness counts as its failure.
+const ATTEMPTS: usize = 16;
+
+/// A set of messages in the making, over every enactment, system and protocol of an agent.
+///
+/// The set is checked when it is committed, and sent whole or not at all. Its members cannot
+/// depend on one another. Clones share the set.
+#[derive(Clone)]
+pub struct Decision(Arc<Inner>);
+
+struct Inner {
+    agent: Agent,
+    cause: Option<Arc<Happening>>,
+    /// By part, until it is committed.
+    sets: Mutex<Option<Vec<Set>>>,
+}
+
+struct Set {
+    /// Empty. It remembers how much had happened when the decision began.
+    draft: Draft,
+    members: Vec<Instance>,
+}
+
+impl Agent {
+    /// Begins a decision, which does nothing until it is [committed](Decision::commit).
+    #[must_use]
+    pub fn decision(&self) -> Decision {
+        Decision::new(self, None)
+    }
+
+    /// Runs a decision maker and commits what it sends. If a message has arrived meanwhile that
+    /// conflicts with the set, it runs again, up to 16 times in all.
+    ///
+    /// If this is cancelled, the set is sent whole or not at all.
+    ///
+    /// # Errors
+    /// The decision maker's own error, or that of [`Decision::commit`].
+    pub async fn decide<T, F: Future<Output = Result<T>>>(
+        &self,
+        decide: impl FnMut(Decision) -> F,
+    ) -> Result<T> {
+        self.decide_after(None, decide).await
+    }
+
+    async fn decide_after<T, F>(
+        &self,
+        cause: Option<&Arc<Happening>>,
+        mut decide: impl FnMut(Decision) -> F,
+    ) -> Result<T>
+    where
+        F: Future<Output = Result<T>>,
+    {
+        let mut attempts = 1;
+        loop {
+            let decision = Decision::new(self, cause.cloned());
+            let value = decide(decision.clone()).await?;
+            match decision.commit().await {
+                Err(error) if error.is_stale() && attempts < ATTEMPTS => attempts += 1,
+                outcome => return outcome.map(|()| value),
+            }
+        }
+    }
+}
+
+impl Decision {
+    fn new(agent: &Agent, cause: Option<Arc<Happening>>) -> Self {
+        let sets = agent
+            .0
+            .lock()
+            .adapters
+            .iter()
+            .map(|adapter| Set {
+                draft: adapter.draft(),
+                members: Vec::new(),
+            })
+            .collect();
+        Self(Arc::new(Inner {
+            agent: agent.clone(),
+            cause,
+            sets: Mutex::new(Some(sets)),
+        }))
+    }
+
+    /// The agent that is deciding.
+    #[must_use]
+    pub fn agent(&self) -> &Agent {
+        &self.0.agent
+    }
+
+    /// The enabled forms of `M`, in the order in which they became enabled.
+    pub fn forms<M: Message>(&self) -> Select<'_, M, Form<M>> {
+        Select::new(self.agent(), Source::Forms)
+    }
+
+    /// The instances of `M` that the agent has sent, oldest first.
+    pub fn sent<M: Message>(&self) -> Select<'_, M, Seen<M>> {
+        Select::new(self.agent(), Source::Sent)
+    }
+
+    /// The instances of `M` that the agent has received, oldest first for each of its roles.
+    pub fn received<M: Message>(&self) -> Select<'_, M, Seen<M>> {
+        Select::new(self.agent(), Source::Received)
+    }
+
+    /// The forms of `M` that the triggering reception or emission enabled.
+    pub fn added<M: Message>(&self) -> Select<'_, M, Form<M>> {
+        Select::new(
+            self.agent(),
+            Source::Listed(self.caused::<M>(|happening| &happening.change.added)),
+        )
+    }
+
+    /// The forms of `M` that the triggering reception or emission disabled.
+    pub fn removed<M: Message>(&self) -> Select<'_, M, Form<M>> {
+        Select::new(
+            self.agent(),
+            Source::Listed(self.caused::<M>(|happening| &happening.change.removed)),
+        )
+    }
+
+    fn caused<M: Message>(&self, forms: impl Fn(&Happening) -> &[Instance]) -> &[Instance] {
+        let cause = self.0.cause.as_deref();
+        let cause = cause.filter(|cause| {
+            std::ptr::eq(
+                self.agent().0.parts[cause.part].protocol,
+                M::Protocol::TABLES,
+            )
+        });
+        cause.map_or(&[], forms)
+    }
+
+    /// Fills in a form, and adds the message to the set. A form whose message binds a key can be
+    /// filled in many times.
+    ///
+    /// # Errors
+    /// If a value is not of its parameter's type, the form is another agent's, or the decision
+    /// has been committed.
+    pub fn send<O: Out>(&self, form: &Form<O::Message>, out: O) -> Result<Ticket> {
+        let ticket = form
+            .ticket
+            .with(fill(form.ticket.instance_for(self.agent())?, out)?);
+        self.add(ticket.part, ticket.instance.clone())?;
+        Ok(ticket)
+    }
+
+    pub(crate) fn add(&self, part: usize, member: Instance) -> Result<()> {
+        let mut sets = lock(&self.0.sets);
+        let sets = sets
+            .as_mut()
+            .ok_or_else(|| Error::new("the decision has been committed"))?;
+        sets[part].members.push(member);
+        Ok(())
+    }
+
+    /// Checks the set and sends it, and returns once it is in the store.
+    ///
+    /// If this is cancelled, the set is sent whole or not at all.
+    ///
+    /// # Errors
+    /// A [`Refusal`] that names the messages and the parameter in conflict, and says whether the
+    /// set [went stale](Refusal::is_stale); or [`Stopped`](crate::Stopped).
+    pub async fn commit(self) -> Result<()> {
+        let is_empty = lock(&self.0.sets)
+            .iter()
+            .flatten()
+            .all(|set| set.members.is_empty());
+        self.record()?;
+        // Even a duplicate may not be in the store yet.
+        if !is_empty {
+            self.agent().0.committed().await?;
+        }
+        Ok(())
+    }
+
+    /// Enters the set in the histories, and returns how many of its members are new.
+    pub(crate) fn record(&self) -> Result<usize, Refusal> {
+        let shared = &self.agent().0;
+        let sets = lock(&self.0.sets).take().unwrap_or_default();
+        let mut state = shared.lock();
+        let mut drafts = Vec::new();
+        for (part, mut set) in sets
+            .into_iter()
+            .enumerate()
+            .filter(|(_, set)| !set.members.is_empty())
+        {
+            state.adapters[part].stage(&mut set.draft, &set.members)?;
+            drafts.push((part, set.draft));
+        }
+        state.commit(drafts, &shared.endpoint)
+    }
+}

@@ -1,0 +1,53 @@
+//! Awaiting what follows from a message.
+
+use super::found::{Found, Seen, Ticket};
+use crate::adapter::Focus;
+use crate::agent::Agent;
+use crate::typed::{Message, Tables};
+use crate::{Error, Result};
+
+impl Agent {
+    /// Waits until the agent has sent or received an `M` in the context of the ticket's message.
+    /// It may have done so already. Cancelling this loses nothing.
+    ///
+    /// # Errors
+    /// If the ticket's role never sees an `M`, or the agent stops first.
+    pub async fn wait_for<M: Message>(&self, ticket: &Ticket) -> Result<Seen<M>> {
+        let instance = ticket.instance_for(self)?;
+        let (part, schema) = (
+            &self.0.parts[ticket.part],
+            &M::Protocol::TABLES.messages[M::INDEX],
+        );
+        if !std::ptr::eq(part.protocol, M::Protocol::TABLES) || !schema.involves(part.role) {
+            return Err(Error::new(format!(
+                "the `{}` of `{}` never sees `{}`",
+                part.protocol.roles[part.role], part.protocol.name, schema.name
+            )));
+        }
+        let focus = Focus::on(part.protocol, instance);
+        let found = self.0.watch(ticket.part, instance, |adapter| {
+            adapter
+                .context(&focus, None, |message| message == M::INDEX)
+                .next()
+                .cloned()
+        });
+        Seen::new(ticket.with(found.await?))
+    }
+
+    /// Waits until the enactment of the ticket's message is complete: each public `out` that the
+    /// role can see is bound, for every combination of keys that it knows. Cancelling this loses
+    /// nothing.
+    ///
+    /// # Errors
+    /// If the agent stops first.
+    pub async fn wait_until_complete(&self, ticket: &Ticket) -> Result<()> {
+        let instance = ticket.instance_for(self)?;
+        let mut settled = 0;
+        let complete = self.0.watch(ticket.part, instance, |adapter| {
+            adapter
+                .is_complete(adapter.enactment_of(instance)?, &mut settled)
+                .then_some(())
+        });
+        Ok(complete.await?)
+    }
+}

@@ -1,0 +1,84 @@
+//! The error of handlers and decision makers.
+
+use std::fmt;
+
+use crate::adapter::Refusal;
+
+type Boxed = Box<dyn std::error::Error + Send + Sync>;
+
+/// What handlers and decision makers return.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Any error. `?` converts every [`std::error::Error`] into it, which is why it is not one itself.
+pub struct Error(Boxed);
+
+impl Error {
+    /// An error from a text, or from anything else that converts to a boxed error.
+    pub fn new(error: impl Into<Boxed>) -> Self {
+        Self(error.into())
+    }
+
+    /// Why a message was not sent, if that is what went wrong.
+    #[must_use]
+    pub fn refusal(&self) -> Option<&Refusal> {
+        self.downcast_ref()
+    }
+
+    /// The original error, if it is an `E`.
+    #[must_use]
+    pub fn downcast_ref<E: std::error::Error + 'static>(&self) -> Option<&E> {
+        self.0.downcast_ref()
+    }
+
+    pub(crate) fn is_stale(&self) -> bool {
+        self.refusal().is_some_and(Refusal::is_stale)
+    }
+
+    pub(crate) fn from_panic(panic: &(dyn std::any::Any + Send)) -> Self {
+        let text = panic.downcast_ref::<String>().map(String::as_str);
+        let text = text.or_else(|| panic.downcast_ref::<&str>().copied());
+        Self::new(format!("panicked: {}", text.unwrap_or("(no message)")))
+    }
+}
+
+impl<E: std::error::Error + Send + Sync + 'static> From<E> for Error {
+    fn from(error: E) -> Self {
+        Self(Box::new(error))
+    }
+}
+
+impl From<Error> for Boxed {
+    fn from(error: Error) -> Self {
+        error.0
+    }
+}
+
+impl From<Error> for Box<dyn std::error::Error> {
+    fn from(error: Error) -> Self {
+        error.0
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", self.0)?;
+        let mut causes = std::iter::successors(self.0.source(), |cause| cause.source());
+        causes.try_for_each(|cause| write!(f, ": {cause}"))
+    }
+}
+
+/// As a failing `main` prints it.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.downcast_ref::<crate::SetupError>() {
+            Some(report) => report.fmt(f),
+            None => write!(f, "{self}"),
+        }
+    }
+}
+
+/// The agent has been shut down.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("the agent has been shut down")]
+#[non_exhaustive]
+pub struct Stopped;

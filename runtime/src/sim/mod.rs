@@ -1,0 +1,190 @@
+//! Runs unchanged agents in one process, on virtual time, over a seeded network that misbehaves.
+//!
+//! The seed decides the network, [`fresh`](crate::fresh) keys and the order of tasks, so the same
+//! seed gives the same run as long as your own code uses no other chance: no real clock, thread or
+//! socket, no unseeded hash order, and `biased` in `tokio::select!`.
+
+mod link;
+mod network;
+
+use std::fmt;
+use std::ops::Range;
+use std::panic::AssertUnwindSafe;
+use std::time::Duration;
+
+use futures_util::FutureExt;
+
+pub use self::network::Network;
+use crate::{Error, Result};
+
+/// The conditions under which a test runs, for each of a range of seeds.
+#[derive(Clone, Debug)]
+#[must_use = "a simulation does nothing until it is run"]
+pub struct Simulation {
+    seeds: Range<u64>,
+    loss: f64,
+    repeats: f64,
+    delay: Range<Duration>,
+    partitions: Option<Duration>,
+    time_limit: Duration,
+    allows_failures: bool,
+}
+
+/// A run that went wrong. It displays its seed, its cause and the conversation.
+#[derive(Clone)]
+#[non_exhaustive]
+pub struct Failure {
+    /// The seed that gives this run.
+    pub seed: u64,
+    /// What went wrong.
+    pub cause: String,
+    /// What happened until then, a line for each event.
+    pub conversation: Vec<String>,
+}
+
+impl Default for Simulation {
+    fn default() -> Self {
+        Self {
+            seeds: 0..20,
+            loss: 0.0,
+            repeats: 0.0,
+            delay: Duration::from_millis(1)..Duration::from_millis(50),
+            partitions: None,
+            time_limit: Duration::from_hours(24),
+            allows_failures: false,
+        }
+    }
+}
+
+impl Simulation {
+    /// Twenty seeds, on a network that delays each packet by 1 to 50 ms, and so reorders them.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// The seeds that [`run`](Self::run) tries.
+    pub fn seeds(self, seeds: Range<u64>) -> Self {
+        Self { seeds, ..self }
+    }
+
+    /// The chance, from 0 to 1, that a packet is lost.
+    pub fn loss(self, loss: f64) -> Self {
+        Self { loss, ..self }
+    }
+
+    /// The chance, from 0 to 1, that a packet arrives twice.
+    pub fn repeats(self, repeats: f64) -> Self {
+        Self { repeats, ..self }
+    }
+
+    /// How long a packet takes.
+    pub fn delay(self, delay: Range<Duration>) -> Self {
+        Self { delay, ..self }
+    }
+
+    /// Splits the agents into two random sides again and again. Each split, and each time between
+    /// two, lasts up to `longest`.
+    pub fn partitions(self, longest: Duration) -> Self {
+        Self {
+            partitions: Some(longest),
+            ..self
+        }
+    }
+
+    /// The virtual time after which a run counts as stuck: a day by default.
+    pub fn time_limit(self, time_limit: Duration) -> Self {
+        Self { time_limit, ..self }
+    }
+
+    /// Lets a run pass although a handler or triggered decision maker failed or panicked.
+    pub fn allow_failures(self) -> Self {
+        Self {
+            allows_failures: true,
+            ..self
+        }
+    }
+
+    /// Runs `test` once for each seed, or only for the seed in the environment variable
+    /// `ENACT_SEED`. Call it from a plain `#[test]`, since it makes runtimes of its own.
+    ///
+    /// # Panics
+    /// With the first [`Failure`].
+    #[track_caller]
+    pub fn run(&self, test: impl AsyncFn(Network) -> Result<()>) {
+        let chosen = std::env::var("ENACT_SEED")
+            .ok()
+            .map(|seed| seed.parse().expect("ENACT_SEED is a number"));
+        for seed in chosen
+            .into_iter()
+            .chain(self.seeds.clone().filter(|_| chosen.is_none()))
+        {
+            if let Err(failure) = self.run_seed(seed, &test) {
+                panic!("{failure}");
+            }
+        }
+    }
+
+    /// Runs `test` with one seed, and returns the conversation.
+    ///
+    /// # Errors
+    /// If the test or a handler fails or panics, or the time limit passes.
+    pub fn run_seed(
+        &self,
+        seed: u64,
+        test: impl AsyncFnOnce(Network) -> Result<()>,
+    ) -> Result<Vec<String>, Failure> {
+        let failure = |cause: Error, conversation| Failure {
+            seed,
+            cause: cause.to_string(),
+            conversation,
+        };
+        let runtime = tokio::runtime::Builder::new_current_thread()
+            .enable_time()
+            .start_paused(true)
+            .build();
+        let runtime = runtime.map_err(|error| failure(error.into(), Vec::new()))?;
+        let run = async {
+            let network = Network::new(self.clone());
+            let test = AssertUnwindSafe(test(network.clone())).catch_unwind();
+            let outcome = match tokio::time::timeout(self.time_limit, test).await {
+                Ok(outcome) => outcome.unwrap_or_else(|panic| Err(Error::from_panic(&*panic))),
+                Err(_) => Err(Error::new(format!(
+                    "still waiting after {:?} of virtual time",
+                    self.time_limit
+                ))),
+            };
+            // A handler's failure comes first, since it is often why the test is stuck.
+            let (conversation, handler_failure) = network.finish();
+            match handler_failure
+                .filter(|_| !self.allows_failures)
+                .map_or(outcome, Err)
+            {
+                Ok(()) => Ok(conversation),
+                Err(cause) => Err(failure(cause, conversation)),
+            }
+        };
+        crate::value::with_seed(seed, || runtime.block_on(run))
+    }
+}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(
+            f,
+            "the simulation failed with seed {}: {}\n",
+            self.seed, self.cause
+        )?;
+        self.conversation
+            .iter()
+            .try_for_each(|line| writeln!(f, "{line}"))?;
+        write!(f, "\nTo run this seed alone, set ENACT_SEED={}", self.seed)
+    }
+}
+
+impl fmt::Debug for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{self}")
+    }
+}
+
+impl std::error::Error for Failure {}

@@ -1,0 +1,127 @@
+//! The handle that a handler sends through.
+
+use std::marker::PhantomData;
+
+use super::knowledge::{After, Opened, Ready, Unchecked};
+use super::values::{fill, read};
+use super::{BindsKey, BindsNoKey, Emit, Message, Out, Role, Tables};
+use crate::Result;
+use crate::adapter::{Focus, Instance, Refusal};
+use crate::agent::Call;
+
+/// The role `R`'s view of one enactment, in which `S` is certainly known.
+///
+/// What a handler sends is committed as one transaction when it returns `Ok`, and not at all
+/// otherwise. Sending what is wrong in every history does not compile. What depends on the
+/// history, such as a `nil` parameter that has arrived meanwhile, is a [`Refusal`].
+pub struct Enactment<'a, R, S> {
+    call: &'a Call,
+    focus: Focus,
+    types: PhantomData<fn() -> (R, S)>,
+}
+
+impl<'a, R: Role, S> Enactment<'a, R, S> {
+    pub(crate) fn new(call: &'a Call, focus: Focus) -> Self {
+        Self {
+            call,
+            focus,
+            types: PhantomData,
+        }
+    }
+
+    /// Sends a message, with its `in` values taken from this enactment.
+    ///
+    /// # Errors
+    /// If the history does not allow it. Pass the error on with `?`: if its cause arrived while
+    /// the handler was running, the handler runs again.
+    pub fn send<O: Out>(self, out: O) -> Result<Enactment<'a, R, After<O::Message, S>>, Refusal>
+    where
+        O::Message: Emit<R, S> + BindsNoKey,
+    {
+        let sent = self.stage(out)?;
+        Ok(self.moved_to(&sent))
+    }
+
+    /// Sends a message that binds a key, and returns a handle for the context that it opens.
+    /// This handle stays as it was, so it can open more.
+    ///
+    /// # Errors
+    /// As for [`send`](Self::send).
+    pub fn open<O: Out>(&self, out: O) -> Result<Enactment<'a, R, Opened<O::Message, S>>, Refusal>
+    where
+        O::Message: Emit<R, S> + BindsKey,
+    {
+        let sent = self.stage(out)?;
+        Ok(Self::new(self.call, self.focus.clone()).moved_to(&sent))
+    }
+
+    /// Whether `M` could be sent from here now, given what this handler has sent so far.
+    #[must_use]
+    pub fn can_send<M: Emit<R, Unchecked>>(&self) -> bool {
+        self.enabled_form::<M>().is_some()
+    }
+
+    /// If `M` could be sent from here now, its `in` values and a handle that knows them.
+    ///
+    /// # Errors
+    /// Otherwise this handle, unchanged.
+    #[allow(clippy::type_complexity, reason = "an alias would hide the states")]
+    pub fn ready<M: Emit<R, Unchecked>>(
+        self,
+    ) -> Result<(M::Form, Enactment<'a, R, Ready<M, S>>), Self> {
+        match self
+            .enabled_form::<M>()
+            .and_then(|form| Some((read(&form).ok()?, form)))
+        {
+            Some((values, form)) => Ok((values, self.moved_to(&form))),
+            None => Err(self),
+        }
+    }
+
+    /// A handle that leaves every check to the adapter, for loops and for branches that rejoin.
+    #[must_use]
+    pub fn unchecked(self) -> Enactment<'a, R, Unchecked> {
+        Enactment::new(self.call, self.focus)
+    }
+
+    /// The instances of `M` that the role has sent or received in this context.
+    ///
+    /// # Errors
+    /// If a type of yours refuses a value that it accepted on arrival.
+    pub fn seen<M: Message<Protocol = R::Protocol>>(&self) -> Result<Vec<M>> {
+        let instances: Vec<Instance> = self.call.with(|adapter, draft| {
+            adapter
+                .context(&self.focus, Some(draft), |message| message == M::INDEX)
+                .cloned()
+                .collect()
+        });
+        instances.iter().map(read).collect()
+    }
+
+    /// The name of the system that the enactment belongs to.
+    #[must_use]
+    pub fn system(&self) -> &'a str {
+        self.call.system()
+    }
+
+    fn enabled_form<M: Message>(&self) -> Option<Instance> {
+        self.call.with(|adapter, draft| {
+            let form = adapter.form_at(&self.focus, draft, M::INDEX).ok()?;
+            adapter.is_enabled(&form, Some(draft)).then_some(form)
+        })
+    }
+
+    fn stage<O: Out>(&self, out: O) -> Result<Instance, Refusal> {
+        let form = self
+            .call
+            .with(|adapter, draft| adapter.form_at(&self.focus, draft, O::Message::INDEX))?;
+        let instance = fill(&form, out)?;
+        self.call.stage(&instance)?;
+        Ok(instance)
+    }
+
+    fn moved_to<T>(mut self, instance: &Instance) -> Enactment<'a, R, T> {
+        self.focus.extend(R::Protocol::TABLES, instance);
+        Enactment::new(self.call, self.focus)
+    }
+}

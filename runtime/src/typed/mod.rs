@@ -1,0 +1,121 @@
+//! What generated code implements, and the handle through which handlers send.
+
+mod enactment;
+pub(crate) mod knowledge;
+#[allow(missing_docs, reason = "exported only through `__private`")]
+pub(crate) mod values;
+
+use std::marker::PhantomData;
+
+pub use self::enactment::Enactment;
+use self::values::{Read, Writer};
+use crate::agent::Call;
+use crate::schema::Protocol;
+use crate::value::{Field, Mapped, Type, Value};
+
+/// A role of a protocol: one of the types in a generated `role` module.
+pub trait Role: 'static {
+    #[doc(hidden)]
+    type Protocol: Tables;
+    #[doc(hidden)]
+    const INDEX: usize;
+}
+
+/// A message of a protocol: one of the types in a generated `msg` module.
+pub trait Message: Read + Clone + Send + Sync + 'static {
+    #[doc(hidden)]
+    type Protocol: Tables;
+    /// Its `in` parameters: the type of the same name in the `form` module.
+    type Form: Read + Clone + Send + Sync;
+    #[doc(hidden)]
+    const INDEX: usize;
+}
+
+/// A message's `out` parameters: one of the types in a generated `out` module.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not the `out` parameters of a message",
+    label = "use the struct of the same name in the `out` module; the adapter supplies the `in` values"
+)]
+pub trait Out {
+    /// The message that these complete.
+    type Message: Message;
+
+    #[doc(hidden)]
+    fn write(self, values: &mut Writer);
+}
+
+/// A parameter of the protocol `P` whose values are `T`s: a constant in a generated `param` module.
+pub struct Param<P, T> {
+    pub(crate) index: usize,
+    pub(crate) convert: fn(T, Type) -> Result<Value, String>,
+    protocol: PhantomData<P>,
+}
+
+impl<P, T> Clone for Param<P, T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<P, T> Copy for Param<P, T> {}
+
+/// The parameter at this position, of a built-in type.
+#[must_use]
+pub const fn param<P, T: Field>(index: usize) -> Param<P, T> {
+    Param {
+        index,
+        convert: T::into_value,
+        protocol: PhantomData,
+    }
+}
+
+/// The parameter at this position, of a type of the user's.
+#[must_use]
+pub const fn mapped_param<P, T>(index: usize) -> Param<P, T>
+where
+    Mapped<T>: Field,
+{
+    Param {
+        index,
+        convert: |value, ty| Mapped(value).into_value(ty),
+        protocol: PhantomData,
+    }
+}
+
+/// What a handler does unless it is implemented.
+pub fn ignore<A, B>(_: A, _: B) -> std::future::Ready<crate::Result<()>> {
+    std::future::ready(Ok(()))
+}
+
+/// Stands for a protocol among types.
+pub trait Tables: 'static {
+    /// What the adapter needs to know of it.
+    const TABLES: &'static Protocol;
+}
+
+/// Calls the method of the role's trait that a [`Call`] asks for.
+#[diagnostic::on_unimplemented(message = "`{T}` does not implement the trait of the role `{Self}`")]
+pub trait Plays<T>: Role {
+    /// Does nothing if the role has no such handler.
+    fn dispatch(handlers: &T, call: &Call) -> impl Future<Output = crate::Result<()>> + Send;
+}
+
+/// The role `R` may send this message when it knows `S`. Generated bounds say why not.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a message of the protocol that has the role `{R}`"
+)]
+pub trait Emit<R, S>: Message {}
+
+/// A message for `send`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` binds a key, so it can be sent many times",
+    label = "send it with `open`, which returns a handle for the new context"
+)]
+pub trait BindsNoKey {}
+
+/// A message for `open`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` binds no key, so it opens no new context",
+    label = "send it with `send`"
+)]
+pub trait BindsKey {}

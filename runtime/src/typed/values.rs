@@ -1,0 +1,66 @@
+//! Moves values between instances and the fields of generated structs, in slot order.
+
+use smallvec::SmallVec;
+
+use super::{Message, Out, Tables};
+use crate::adapter::{Instance, Refusal, checked};
+use crate::schema::{self, Protocol};
+use crate::value::{Field, Value};
+
+pub trait Read: Sized {
+    fn read(values: &mut Reader<'_>) -> Option<Self>;
+}
+
+pub struct Reader<'a>(std::slice::Iter<'a, Value>);
+
+impl Reader<'_> {
+    pub fn take<T: Field>(&mut self) -> Option<T> {
+        T::from_value(self.0.next()?)
+    }
+}
+
+/// Values were checked as they entered the history, so only an erratic `Deserialize` fails here.
+pub(crate) fn read<T: Read>(instance: &Instance) -> crate::Result<T> {
+    T::read(&mut Reader(instance.values.iter())).ok_or_else(|| {
+        crate::Error::new(format!(
+            "the history's values do not fit `{}`",
+            std::any::type_name::<T>()
+        ))
+    })
+}
+
+pub struct Writer {
+    protocol: &'static Protocol,
+    message: &'static schema::Message,
+    /// Until a field is not a value of its parameter's type.
+    values: Result<SmallVec<[Value; 8]>, Refusal>,
+}
+
+impl Writer {
+    pub fn put(&mut self, field: impl Field) {
+        let Ok(values) = &mut self.values else { return };
+        let parameter =
+            &self.protocol.parameters[self.message.outs[values.len() - self.message.ins.len()]];
+        match checked(self.message, parameter, field.into_value(parameter.ty)) {
+            Ok(value) => values.push(value),
+            Err(refusal) => self.values = Err(refusal),
+        }
+    }
+}
+
+/// Completes a form of `O`'s message.
+pub(crate) fn fill<O: Out>(form: &Instance, out: O) -> Result<Instance, Refusal> {
+    let protocol = <O::Message as Message>::Protocol::TABLES;
+    let message = &protocol.messages[form.message()];
+    let mut writer = Writer {
+        protocol,
+        message,
+        values: Ok(form.values.iter().cloned().collect()),
+    };
+    out.write(&mut writer);
+    Ok(Instance::new(
+        form.message(),
+        form.system(),
+        writer.values?.into_iter().collect(),
+    ))
+}
