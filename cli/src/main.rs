@@ -1,7 +1,14 @@
 //! The `enact` command.
 
 mod check;
+mod generate;
+mod lines;
+mod new;
 mod output;
+mod play;
+mod protocols;
+mod replay;
+mod skeleton;
 
 use std::process::ExitCode;
 
@@ -18,12 +25,22 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Check(check::Args),
+    Gen(generate::Args),
+    Skeleton(skeleton::Args),
+    New(new::Args),
+    Replay(replay::Args),
+    Play(play::Args),
 }
 
 /// Exits with 0 for success and 1 for a fault in the input; clap exits with 2 for wrong usage.
 fn main() -> ExitCode {
     let result = match Cli::parse().command {
         Command::Check(args) => check::run(args),
+        Command::Gen(args) => generate::run(&args),
+        Command::Skeleton(args) => skeleton::run(&args),
+        Command::New(args) => new::run(&args),
+        Command::Replay(args) => replay::run(&args),
+        Command::Play(args) => play::run(&args),
     };
     result.unwrap_or_else(|report| {
         output::to_stderr(&format!("{report:?}"));

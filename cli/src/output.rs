@@ -27,3 +27,16 @@ pub(crate) fn diagnostics(analysis: &Analysis) {
         to_stderr(&analysis.render(diagnostic, colour));
     }
 }
+
+/// Shows what a live agent reports, such as the messages that it rejects.
+pub(crate) fn log_to_stderr() {
+    let level = tracing_subscriber::filter::LevelFilter::WARN;
+    let log = tracing_subscriber::fmt()
+        .with_max_level(level)
+        .with_ansi(false)
+        .with_target(false);
+    log.without_time()
+        .with_writer(io::stderr)
+        .log_internal_errors(false)
+        .init();
+}

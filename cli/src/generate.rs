@@ -1,0 +1,36 @@
+//! `enact gen`: the module that the macro would expand to.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use enact_compiler::internal::{Allow, Options, analyse, format, generate};
+use miette::IntoDiagnostic;
+
+use crate::output;
+use crate::protocols::{self, Imports};
+
+/// Print the Rust module that is generated for each protocol
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  enact gen purchase.bspl > src/protocol.rs")]
+pub(crate) struct Args {
+    /// The .bspl file. A failure of verification is a warning here
+    file: PathBuf,
+    #[command(flatten)]
+    imports: Imports,
+}
+
+pub(crate) const ALLOW_ALL: Allow = Allow {
+    unsafe_: true,
+    not_live: true,
+    undecided: true,
+};
+
+pub(crate) fn run(args: &Args) -> miette::Result<ExitCode> {
+    let analysis = protocols::read(&args.file, &args.imports, |sources| {
+        analyse(sources, ALLOW_ALL)
+    })?;
+    output::diagnostics(&analysis);
+    let modules = generate(&analysis.protocols, &Options::default()).into_diagnostic()?;
+    output::to_stdout(&format(modules, &analysis.sources[0].name).into_diagnostic()?)?;
+    Ok(ExitCode::SUCCESS)
+}

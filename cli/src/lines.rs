@@ -1,0 +1,167 @@
+//! The JSON lines that `replay` and `play` read and write.
+
+use std::fmt;
+use std::io::{self, BufRead};
+
+use enact::__private::{Instance, Protocol, Value, refuse_huge_integers};
+use enact::Json;
+use serde::de::{MapAccess, Visitor};
+use serde::{Deserialize, Deserializer, Serialize};
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "an object with `emit` or `receive`")]
+struct Line {
+    emit: Option<Vec<Written>>,
+    receive: Option<Written>,
+}
+
+pub(crate) enum Event {
+    Emit(Vec<Written>),
+    Receive(Written),
+}
+
+/// An instance as a line gives it.
+#[derive(Deserialize)]
+#[serde(
+    deny_unknown_fields,
+    expecting = "an object with `message` and `bindings`"
+)]
+pub(crate) struct Written {
+    message: String,
+    #[serde(deserialize_with = "pairs")]
+    bindings: Vec<(String, Json)>,
+    pub(crate) system: Option<String>,
+}
+
+/// An instance or form, as a line shows it.
+#[derive(Serialize)]
+pub(crate) struct Shown<'a, B> {
+    message: &'static str,
+    bindings: B,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    system: Option<&'a str>,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "result", rename_all = "lowercase")]
+pub(crate) enum Outcome {
+    Accepted,
+    Duplicate,
+    Rejected { reason: String },
+}
+
+/// Any line that is printed: some news, then the forms that are enabled after it.
+#[derive(Serialize)]
+struct Report<N, F> {
+    #[serde(flatten)]
+    news: N,
+    enabled: Vec<F>,
+}
+
+/// The numbered lines of standard input that are not blank, each as an event or as its fault.
+pub(crate) fn events() -> impl Iterator<Item = io::Result<(usize, Result<Event, String>)>> {
+    let lines = (1..).zip(io::stdin().lock().split(b'\n'));
+    let events = lines.map(|(number, line)| {
+        line.map(|line| parse(&line).transpose().map(|event| (number, event)))
+    });
+    events.filter_map(Result::transpose)
+}
+
+fn parse(line: &[u8]) -> Result<Option<Event>, String> {
+    let line = str::from_utf8(line)
+        .map_err(|_| "it is not UTF-8")?
+        .trim_start_matches('\u{feff}')
+        .trim();
+    if line.is_empty() {
+        return Ok(None);
+    }
+    refuse_huge_integers(line)?;
+    let parsed = serde_json::from_str(line).map_err(|error| {
+        match error.to_string().replace(" at line 1 column", " at column") {
+            cause if error.is_eof() => format!("{cause}: write each event on one line"),
+            cause => cause,
+        }
+    });
+    match parsed? {
+        Line {
+            emit: Some(set),
+            receive: None,
+        } => Ok(Some(Event::Emit(set))),
+        Line {
+            emit: None,
+            receive: Some(instance),
+        } => Ok(Some(Event::Receive(instance))),
+        _ => Err("expected exactly one of `emit` and `receive`".to_owned()),
+    }
+}
+
+/// Unlike a map, this keeps a name that is written twice, so that it can be refused.
+fn pairs<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<(String, Json)>, D::Error> {
+    struct Pairs;
+
+    impl<'de> Visitor<'de> for Pairs {
+        type Value = Vec<(String, Json)>;
+
+        fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+            f.write_str("an object with a value for each parameter")
+        }
+
+        fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
+            std::iter::from_fn(|| map.next_entry().transpose()).collect()
+        }
+    }
+
+    deserializer.deserialize_map(Pairs)
+}
+
+impl Written {
+    pub(crate) fn into_instance(
+        self,
+        protocol: &Protocol,
+        system: usize,
+    ) -> Result<Instance, enact::Refusal> {
+        Instance::from_bindings(
+            protocol,
+            protocol.message_named(&self.message)?,
+            system,
+            self.bindings,
+            Value::from_json,
+        )
+    }
+}
+
+impl Outcome {
+    /// From whether anything was new, or why not.
+    pub(crate) fn of(result: Result<bool, impl fmt::Display>) -> Self {
+        match result {
+            Ok(true) => Self::Accepted,
+            Ok(false) => Self::Duplicate,
+            Err(reason) => Self::Rejected {
+                reason: reason.to_string(),
+            },
+        }
+    }
+}
+
+pub(crate) fn show<'a>(
+    protocol: &'a Protocol,
+    instance: &'a Instance,
+    system: Option<&'a str>,
+) -> Shown<'a, impl Serialize> {
+    Shown {
+        message: protocol.messages[instance.message()].name,
+        bindings: instance.bindings(protocol),
+        system,
+    }
+}
+
+pub(crate) fn print(
+    news: impl Serialize,
+    enabled: impl Iterator<Item = impl Serialize>,
+) -> miette::Result<()> {
+    let line = serde_json::to_string(&Report {
+        news,
+        enabled: enabled.collect(),
+    });
+    crate::output::to_stdout(&(line.map_err(miette::Report::msg)? + "\n"))
+}

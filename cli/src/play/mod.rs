@@ -1,0 +1,72 @@
+//! `enact play`: a live agent with no Rust in it.
+
+mod piped;
+mod table;
+mod terminal;
+
+use std::io::IsTerminal;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use enact::__private::untyped::Player;
+use enact::Config;
+use enact_compiler::internal::resolve;
+use miette::{IntoDiagnostic, bail};
+use tokio::sync::mpsc;
+
+use self::table::Table;
+use crate::protocols::{self, Imports};
+
+/// Play a role live: from prompts at a terminal, or from JSON lines when piped
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  enact play purchase.bspl --config sally.toml")]
+pub(crate) struct Args {
+    /// The .bspl file
+    file: PathBuf,
+    /// The agent's name, peers and systems, which give it its roles
+    #[arg(long, value_name = "TOML")]
+    config: PathBuf,
+    #[command(flatten)]
+    imports: Imports,
+}
+
+pub(crate) fn run(args: &Args) -> miette::Result<ExitCode> {
+    let analysis = protocols::read(&args.file, &args.imports, resolve)?;
+    let config = Config::load(&args.config)?;
+    let tables: Vec<_> = analysis.protocols.iter().map(protocols::tables).collect();
+    crate::output::log_to_stderr();
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()
+        .into_diagnostic()?;
+    runtime.block_on(async {
+        let mut table = Table::new(Player::start(config, &tables).await?);
+        if table.systems.is_empty() {
+            bail!(
+                help = "add a `[systems.NAME]` whose `roles` name it",
+                "`{}` has a role in no system",
+                table.agent().name()
+            );
+        }
+        for (_, protocol) in &table.systems {
+            protocols::refuse_fragment(
+                &analysis.protocols[protocols::named(&analysis.protocols, protocol.name)?],
+            )?;
+        }
+        let interactive = std::io::stdin().is_terminal();
+        let played = if interactive {
+            terminal::play(&mut table).await
+        } else {
+            piped::play(&mut table).await
+        };
+        table.agent().shutdown().await;
+        played.map(|()| ExitCode::SUCCESS)
+    })
+}
+
+/// Reads on a thread of its own, since a read of standard input cannot be cancelled.
+fn in_background<I: Iterator<Item: Send> + 'static>(read: fn() -> I) -> mpsc::Receiver<I::Item> {
+    let (sender, receiver) = mpsc::channel(1);
+    std::thread::spawn(move || read().try_for_each(|item| sender.blocking_send(item)));
+    receiver
+}

@@ -1,0 +1,189 @@
+//! Reads the protocol file that a command is given, and picks from its protocols.
+
+use std::path::{Path, PathBuf};
+
+use enact::__private::{self as runtime, suggestion};
+use enact_compiler::internal::{Adornment, Analysis, Protocol, Source, Type, Visibility};
+use miette::{IntoDiagnostic, bail, miette};
+
+use crate::output;
+
+#[derive(clap::Args)]
+pub(crate) struct Imports {
+    /// A further file whose protocols may be referenced; repeatable
+    #[arg(long = "import", value_name = "FILE")]
+    pub(crate) paths: Vec<PathBuf>,
+}
+
+/// Shows the errors, if there are any, and fails. Warnings are for `enact check` to show.
+pub(crate) fn read(
+    file: &Path,
+    imports: &Imports,
+    analyse: impl FnOnce(Vec<Source>) -> Analysis,
+) -> miette::Result<Analysis> {
+    let paths = [file]
+        .into_iter()
+        .chain(imports.paths.iter().map(PathBuf::as_path));
+    let analysis = analyse(
+        paths
+            .map(Source::read)
+            .collect::<Result<_, _>>()
+            .into_diagnostic()?,
+    );
+    if analysis.has_errors() {
+        output::diagnostics(&analysis);
+        bail!("{} has errors", file.display());
+    }
+    Ok(analysis)
+}
+
+/// The positions of the protocols that stand by themselves: those that can be enacted, less any
+/// that another of them references.
+pub(crate) fn outermost(protocols: &[Protocol], wanted: impl Fn(&Protocol) -> bool) -> Vec<usize> {
+    let candidate = |protocol: &Protocol| !protocol.is_fragment() && wanted(protocol);
+    let is_referenced = |name: &String| {
+        protocols
+            .iter()
+            .any(|other| candidate(other) && other.references.contains(name))
+    };
+    (0..protocols.len())
+        .filter(|&position| {
+            candidate(&protocols[position]) && !is_referenced(&protocols[position].name)
+        })
+        .collect()
+}
+
+pub(crate) fn named(protocols: &[Protocol], name: &str) -> miette::Result<usize> {
+    protocols
+        .iter()
+        .position(|protocol| protocol.name == name)
+        .ok_or_else(|| {
+            let help = suggestion(
+                name,
+                protocols.iter().map(|protocol| protocol.name.as_str()),
+            );
+            miette!(help = help, "the file has no protocol `{name}`")
+        })
+}
+
+pub(crate) fn refuse_fragment(protocol: &Protocol) -> miette::Result<()> {
+    let Some(supplied) = protocol
+        .parameters
+        .iter()
+        .find(|parameter| parameter.visibility == Visibility::In)
+    else {
+        return Ok(());
+    };
+    bail!(
+        help = "enact it through a protocol that references it",
+        "`{}` is a fragment: its `in {}` must come from outside",
+        protocol.name,
+        supplied.name
+    )
+}
+
+#[derive(clap::Args)]
+pub(crate) struct RoleChoice {
+    /// The role, as the protocol spells it
+    #[arg(long, value_name = "R")]
+    role: String,
+    /// The protocol, if several in the file have that role
+    #[arg(long, value_name = "P")]
+    protocol: Option<String>,
+}
+
+impl RoleChoice {
+    /// The position of the protocol, and of the role in it.
+    pub(crate) fn find(&self, protocols: &[Protocol]) -> miette::Result<(usize, usize)> {
+        let role_in = |protocol: &Protocol| {
+            protocol
+                .roles
+                .iter()
+                .position(|role| role.name == self.role)
+        };
+        let mut candidates = match &self.protocol {
+            Some(name) => vec![named(protocols, name)?],
+            None => outermost(protocols, |protocol| role_in(protocol).is_some()),
+        };
+        if candidates.is_empty() {
+            candidates.extend(0..protocols.len());
+        }
+        let found: Vec<_> = candidates
+            .iter()
+            .filter_map(|&protocol| Some((protocol, role_in(&protocols[protocol])?)))
+            .collect();
+        match found[..] {
+            [only] => Ok(only),
+            [] => {
+                let mut roles: Vec<&str> = candidates
+                    .iter()
+                    .flat_map(|&protocol| &protocols[protocol].roles)
+                    .map(|role| role.name.as_str())
+                    .collect();
+                roles.sort_unstable();
+                roles.dedup();
+                bail!(
+                    help = suggestion(&self.role, roles),
+                    "there is no role `{}`",
+                    self.role
+                )
+            }
+            _ => {
+                let names: Vec<&str> = found
+                    .iter()
+                    .map(|&(protocol, _)| protocols[protocol].name.as_str())
+                    .collect();
+                bail!(
+                    help = format!("choose with --protocol: {}", names.join(", ")),
+                    "several protocols have the role `{}`",
+                    self.role
+                )
+            }
+        }
+    }
+}
+
+/// The tables that generated code would have as statics. They last until the process ends.
+pub(crate) fn tables(protocol: &Protocol) -> &'static runtime::Protocol {
+    fn list<T>(items: impl Iterator<Item = T>) -> &'static [T] {
+        items.collect::<Vec<_>>().leak()
+    }
+    let text = |text: &String| &*text.clone().leak();
+    let parameters = protocol
+        .parameters
+        .iter()
+        .map(|parameter| runtime::Parameter {
+            name: text(&parameter.name),
+            ty: match parameter.ty {
+                Some(Type::String) => runtime::Type::String,
+                Some(Type::Int) => runtime::Type::Int,
+                Some(Type::Float) => runtime::Type::Float,
+                Some(Type::Bool) => runtime::Type::Bool,
+                Some(Type::Decimal) => runtime::Type::Decimal,
+                Some(Type::Uuid) => runtime::Type::Uuid,
+                Some(Type::Timestamp) => runtime::Type::Timestamp,
+                Some(Type::Bytes) => runtime::Type::Bytes,
+                Some(Type::Json) | None => runtime::Type::Json,
+            },
+            required: parameter.visibility == Visibility::Out,
+            fits: None,
+        });
+    let messages = protocol.messages.iter().map(|message| {
+        let adorned = |adornment| list(message.adorned(adornment).map(|mention| mention.parameter));
+        runtime::Message {
+            name: text(&message.name),
+            sender: message.sender,
+            recipients: message.recipients.clone().leak(),
+            ins: adorned(Adornment::In),
+            outs: adorned(Adornment::Out),
+            nils: adorned(Adornment::Nil),
+            keys: list(message.keys().map(|key| key.parameter)),
+        }
+    });
+    Box::leak(Box::new(runtime::Protocol {
+        name: text(&protocol.name),
+        roles: list(protocol.roles.iter().map(|role| text(&role.name))),
+        parameters: list(parameters),
+        messages: list(messages),
+    }))
+}
