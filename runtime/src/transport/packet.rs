@@ -14,7 +14,8 @@ pub enum Event {
 
 /// Whole messages from one peer.
 ///
-/// Keep it until it has been answered: an HTTP response ends when its packets are dropped.
+/// Keep it until it has been answered. That keeps open an HTTP response, and briefly a TCP
+/// connection whose peer has stopped writing.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Packet {
@@ -40,7 +41,7 @@ pub(crate) struct Hold {
     _sender: Option<mpsc::Sender<()>>,
 }
 
-#[cfg(feature = "http")]
+#[cfg(any(feature = "http", feature = "tcp"))]
 impl Hold {
     /// A hold, and a future that ends when it and all its clones have been dropped.
     pub(super) fn watched() -> (Self, impl Future<Output = ()>) {

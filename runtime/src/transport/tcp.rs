@@ -13,6 +13,8 @@ use super::{Address, Error, Hold};
 /// How long a closing connection waits for the peer to close too. Closing with unread input
 /// resets a connection, which can lose what was written last.
 const LINGER_TIME: Duration = Duration::from_millis(250);
+/// How long a peer that has stopped writing, as `nc` does, can wait for what it has asked.
+const ANSWER_TIME: Duration = Duration::from_secs(1);
 const READ_BUFFER: usize = 16 << 10;
 
 /// Carries packets over lasting connections, between `tcp://host:port` addresses.
@@ -60,14 +62,20 @@ async fn dial(link: Link) {
 async fn serve(link: &Link, mut stream: TcpStream) -> io::Result<()> {
     tune(&stream)?;
     let (input, output) = stream.split();
-    let mut reading = pin!(read(link, input));
+    let (hold, released) = Hold::watched();
+    let mut reading = pin!(read(link, input, hold));
     let mut writing = pin!(write(link, output));
     tokio::select! {
         biased;
         read = &mut reading => {
             read?;
-            link.end().await;
-            writing.await
+            let ending = async {
+                if link.peer.is_connection() {
+                    let _ = timeout(ANSWER_TIME, released).await;
+                }
+                link.end().await;
+            };
+            tokio::join!(ending, writing).1
         }
         // What the peer sent before the end is still delivered.
         written = &mut writing => {
@@ -77,12 +85,12 @@ async fn serve(link: &Link, mut stream: TcpStream) -> io::Result<()> {
     }
 }
 
-async fn read(link: &Link, input: impl AsyncRead + Unpin) -> io::Result<()> {
+async fn read(link: &Link, input: impl AsyncRead + Unpin, hold: Hold) -> io::Result<()> {
     let mut input = BufReader::with_capacity(READ_BUFFER, input);
     let mut framer = Framer::with_json();
     loop {
         let bytes = input.fill_buf().await?;
-        link.take_in(&mut framer, bytes, &Hold::default()).await;
+        link.take_in(&mut framer, bytes, &hold).await;
         match bytes.len() {
             0 => return Ok(()),
             length => input.consume(length),

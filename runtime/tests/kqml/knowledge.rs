@@ -1,6 +1,7 @@
 //! Each performative that a knowledge base serves, spoken raw over TCP.
 
 use enact::kqml::{FactBase, Router, Topic};
+use tokio::io::AsyncWriteExt;
 
 use crate::support::{Wire, address, comment, expr, soon};
 
@@ -116,13 +117,15 @@ async fn achieve_and_unachieve() {
         > (achieve :content (stock bolt 40)) (achieve :content (open north))
         > (achieve :content (open south)) (achieve :content (open east)) (achieve :content (lit))
         > (unachieve :content (open north)) (cancel :content (achieve :content (open east)))";
-    let (first, ()) = tokio::join!(soon(facts.take_goal()), converse(&mut wire, script));
-    assert_eq!(
-        (first, facts.goals()),
-        (expr("(open south)"), vec![expr("(lit)")])
-    );
+    converse(&mut wire, script).await;
+    assert_eq!(facts.goals(), [expr("(open south)"), expr("(lit)")]);
     facts.insert(expr("(lit)"));
-    assert_eq!(facts.goals(), []);
+    assert_eq!(facts.take_goal().await, expr("(open south)"));
+    let (awaited, ()) = tokio::join!(
+        soon(facts.take_goal()),
+        wire.say("(achieve :content (swept))")
+    );
+    assert_eq!(awaited, expr("(swept)"));
 }
 
 #[tokio::test]
@@ -224,4 +227,13 @@ async fn one_peer_cannot_open_conversations_without_end() {
     other
         .asks("(monitor :content (stock nut ?n))", "(tell)")
         .await;
+}
+
+#[tokio::test]
+async fn a_peer_that_stops_writing_gets_its_answers() {
+    let (_, _router, mut wire) = depot().await;
+    wire.say("(stream-all :content (stock nut ?n))").await;
+    wire.stream.shutdown().await.unwrap();
+    wire.hears("(tell :content (stock nut 7))").await;
+    wire.hears("(eos)").await;
 }

@@ -183,3 +183,21 @@ async fn silence_ends_in_time() {
         .await;
     assert!(recruited.unwrap().next().await.is_none());
 }
+
+#[tokio::test]
+async fn an_answer_to_a_question_that_was_given_up_is_cancelled() {
+    let hub = facilitator().await;
+    let mut ann = Wire::named("ann", &hub, "(advertise :content (monitor))").await;
+    let joe = agent("joe", &hub).start().await.unwrap();
+    drop(
+        joe.stream(message("(recruit :content (monitor :content x))"))
+            .await,
+    );
+    let label = ann.next().await.get("reply-with").unwrap().clone();
+    let change = format!("(tell :receiver joe :in-reply-to {label} :content x)");
+    ann.asks(
+        &change,
+        &format!("(cancel :sender joe :in-reply-to {label})"),
+    )
+    .await;
+}

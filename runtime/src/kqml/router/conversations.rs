@@ -9,12 +9,15 @@ use tokio::task::AbortHandle;
 
 use super::Request;
 use super::exchanges::fresh_label;
+use super::request::Peer;
 use crate::kqml::verb::Verb;
 use crate::kqml::{Expr, Message, Refusal};
 use crate::transport::lock;
 
 const MAX_CONVERSATIONS: usize = 4096;
 const MAX_FOR_ONE_PEER: usize = 256;
+/// The memory that the questions of all open conversations may reach before more are refused.
+const MAX_WEIGHT: usize = 64 << 20;
 /// A generator that is not asked for more within this time is released.
 const IDLE_TIME: Duration = Duration::from_mins(10);
 
@@ -24,6 +27,8 @@ pub(super) struct Conversations(Mutex<BTreeMap<String, Conversation>>);
 
 struct Conversation {
     request: Request,
+    peer: Peer,
+    weight: usize,
     demand: Demand,
     task: AbortHandle,
 }
@@ -64,8 +69,9 @@ impl Request {
         let shared = &self.router().shared;
         let mut all = lock(&shared.conversations.0);
         let peer = self.peer();
-        let theirs = all.values().filter(|it| it.request.peer() == peer);
-        if all.len() >= MAX_CONVERSATIONS || theirs.count() >= MAX_FOR_ONE_PEER {
+        let theirs = all.values().filter(|it| it.peer == peer).count();
+        let weight: usize = all.values().map(|it| it.weight).sum();
+        if all.len() >= MAX_CONVERSATIONS || theirs >= MAX_FOR_ONE_PEER || weight >= MAX_WEIGHT {
             return Err(Refusal::sorry("too many conversations are open here"));
         }
         let demand = Demand(Arc::new(Semaphore::new(0)));
@@ -79,6 +85,8 @@ impl Request {
         let closing = || Refusal::sorry("the agent is closing");
         let conversation = Conversation {
             request: self.clone(),
+            peer,
+            weight: self.message().weight(),
             demand,
             task: shared.spawn(task).ok_or_else(closing)?,
         };
@@ -113,7 +121,7 @@ impl Conversations {
         let cited = message.given("in-reply-to").map(Expr::key);
         let mut is_found = false;
         lock(&self.0).retain(|handle, it| {
-            let is_named = it.request.peer() == peer
+            let is_named = it.peer == peer
                 && (cited.as_ref() == Some(handle) || message.cites(it.request.message()));
             is_found |= is_named;
             match message.verb() {

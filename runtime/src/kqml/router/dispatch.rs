@@ -4,6 +4,7 @@ use std::panic::AssertUnwindSafe;
 
 use futures_util::FutureExt;
 
+use super::exchanges::is_own_label;
 use super::{Request, Router};
 use crate::kqml::envelope::{ABSENT, FACILITATOR};
 use crate::kqml::verb::Verb;
@@ -23,11 +24,19 @@ impl Router {
             let peer = (packet.from.clone(), Some(absent.key()));
             shared.conversations.end(|request| request.peer() == peer);
         }
-        if let Some(message) = shared.exchanges.offer(message) {
-            let router = Self::borrowed(shared);
-            shared
-                .lanes
-                .push(Request::new(router, packet, message, wrapper));
+        let Some(message) = shared.exchanges.offer(message) else {
+            return;
+        };
+        match (message.given("in-reply-to"), message.verb()) {
+            // The question was given up, and its `cancel` was lost or had nowhere to go yet.
+            (Some(label), Verb::Tell | Verb::Untell | Verb::Ready) if is_own_label(label) => {
+                let cancel = Message::new("cancel").with("in-reply-to", label);
+                shared.try_transmit(&packet.from, cancel.answering(&message));
+            }
+            _ => {
+                let request = Request::new(Self::borrowed(shared), packet, message, wrapper);
+                shared.lanes.push(request);
+            }
         }
     }
 
@@ -106,5 +115,32 @@ impl Request {
                 "nothing here takes `{performative}` in this language and ontology"
             ))),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use super::*;
+    use crate::kqml::{FactBase, Topic, messages};
+    use crate::transport::{Endpoint, Event};
+
+    #[tokio::test]
+    async fn a_router_can_share_an_endpoint_that_another_reads() {
+        let endpoint = Arc::new(Endpoint::bind(&Address::local("")).await.unwrap());
+        let depot = Router::builder("depot").serve(Topic::any(), FactBase::new());
+        let depot = depot.attach(Arc::clone(&endpoint));
+        let joe = Router::builder("joe").peer("depot", endpoint.address());
+        let joe = joe.start().await.unwrap();
+        let question = "(ask-if :receiver depot :content x)".parse().unwrap();
+        let (answer, ()) = tokio::join!(joe.ask(question), async {
+            if let Event::Packet(packet) = endpoint.receive().await {
+                messages(&packet.bytes).for_each(|it| depot.deliver(&packet, it.unwrap()));
+            }
+        });
+        assert_eq!(answer.unwrap().content(), Some(&Expr::word("false")));
+        depot.close().await;
+        assert!(endpoint.send(&joe.address(), b"(tell)").is_ok());
     }
 }

@@ -10,6 +10,7 @@ use crate::transport::{self, Address, lock};
 
 /// The most answers to one question that wait to be read.
 const MAX_UNREAD: usize = 65_536;
+const LABEL_PREFIX: &str = "k-";
 
 pub(super) type Answers = mpsc::Receiver<Result<Message, Error>>;
 
@@ -25,7 +26,13 @@ struct Exchange {
 
 /// Random, so that neither a bystander nor a late answer to an earlier run can cite it.
 pub(super) fn fresh_label() -> String {
-    format!("k-{:016x}", fastrand::u64(..))
+    format!("{LABEL_PREFIX}{:016x}", fastrand::u64(..))
+}
+
+pub(super) fn is_own_label(label: &Expr) -> bool {
+    let key = label.key();
+    let digits = key.strip_prefix(LABEL_PREFIX);
+    digits.is_some_and(|it| it.len() == 16 && u64::from_str_radix(it, 16).is_ok())
 }
 
 impl Exchanges {

@@ -184,12 +184,12 @@ impl Router {
         let (Some(facilitator), link) = (&self.shared.facilitator, &self.shared.link) else {
             return;
         };
-        let (mut is_first, mut pause) = (true, FIRST_PAUSE);
+        let (mut is_first, mut has_warned, mut pause) = (true, false, FIRST_PAUSE);
         loop {
             link.status.send_replace(Status::Registering);
             match self.register(facilitator).await {
                 Ok(()) => {
-                    (is_first, pause) = (false, FIRST_PAUSE);
+                    (is_first, has_warned, pause) = (false, false, FIRST_PAUSE);
                     link.change(&Status::Registering, Status::Up);
                     link.wait_for(|status| *status == Status::Down).await;
                     tracing::warn!(%facilitator, "lost the facilitator");
@@ -199,7 +199,9 @@ impl Router {
                     return;
                 }
                 Err(error) => {
-                    tracing::warn!(%facilitator, %error, "cannot register; trying again");
+                    if !std::mem::replace(&mut has_warned, true) {
+                        tracing::warn!(%facilitator, %error, "cannot register, and will keep trying");
+                    }
                     // The next try starts afresh, so that nothing is declared twice.
                     self.shared.endpoint.disconnect(facilitator);
                 }

@@ -72,10 +72,15 @@ impl Request {
 
     /// Sends any message back the way this one came, with `:receiver` and `:in-reply-to` filled in.
     ///
+    /// A `sorry` or `error` in answer to another is not sent.
+    ///
     /// # Errors
     ///
     /// The answer is too large, the connection has ended, or the way stayed full.
     pub async fn answer(&self, answer: Message) -> Result<(), Error> {
+        if self.message.verb().is_refusal() && answer.verb().is_refusal() {
+            return Ok(());
+        }
         let Router {
             shared, timeout, ..
         } = &self.router;
