@@ -1,13 +1,16 @@
 //! The `enact` command.
 
 mod check;
+mod facilitator;
 mod generate;
 mod lines;
+mod network;
 mod new;
 mod output;
 mod play;
 mod protocols;
 mod replay;
+mod send;
 mod skeleton;
 
 use std::process::ExitCode;
@@ -30,6 +33,8 @@ enum Command {
     New(new::Args),
     Replay(replay::Args),
     Play(play::Args),
+    Facilitator(facilitator::Args),
+    Send(send::Args),
 }
 
 /// Exits with 0 for success and 1 for a fault in the input; clap exits with 2 for wrong usage.
@@ -41,6 +46,8 @@ fn main() -> ExitCode {
         Command::New(args) => new::run(&args),
         Command::Replay(args) => replay::run(&args),
         Command::Play(args) => play::run(&args),
+        Command::Facilitator(args) => facilitator::run(&args),
+        Command::Send(args) => send::run(&args),
     };
     result.unwrap_or_else(|report| {
         output::to_stderr(&format!("{report:?}"));

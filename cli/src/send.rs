@@ -1,0 +1,134 @@
+//! `enact send`: KQML messages from the shell, and whatever comes back.
+
+use std::future::poll_fn;
+use std::io::{self, ErrorKind, Read, Write};
+use std::process::ExitCode;
+use std::time::Duration;
+
+use enact::kqml::{Message, Reader};
+use enact::transport::{self, Address, Event, Transport};
+use miette::{IntoDiagnostic, WrapErr, bail, ensure};
+use tokio::time::{sleep, timeout};
+
+use crate::network;
+
+const BUSY_PAUSE: Duration = Duration::from_millis(5);
+
+/// Send KQML messages, and print the answers one to a line
+#[derive(clap::Args)]
+#[command(after_help = "\
+It stops at a reply, eos, sorry or error for the last message, or when nothing more comes. It exits
+with 1 if any answer is an error, or if the last message has a :reply-with and gets no answer.
+
+Example:
+  enact send 127.0.0.1:6200 '(broker-one :reply-with q :content (ask-one :content (price ibm ?p)))'")]
+pub(crate) struct Args {
+    /// A facilitator or an agent: HOST:PORT for TCP, or a udp://, tcp:// or http:// address
+    #[arg(value_name = "ADDR", value_parser = network::address)]
+    to: Address,
+    /// The messages, which are sent as they are; without any, standard input is read
+    #[arg(value_name = "MESSAGE")]
+    messages: Vec<String>,
+    /// How long to wait for each further answer
+    #[arg(long, value_name = "SECONDS", default_value = "2", value_parser = seconds)]
+    wait: Duration,
+    /// Print answers until interrupted, as for a monitor
+    #[arg(long, conflicts_with = "wait")]
+    follow: bool,
+}
+
+fn seconds(text: &str) -> Result<Duration, Box<dyn std::error::Error + Send + Sync>> {
+    Ok(Duration::try_from_secs_f64(text.parse()?)?)
+}
+
+pub(crate) fn run(args: &Args) -> miette::Result<ExitCode> {
+    let mut text = args.messages.join("\n").into_bytes();
+    if args.messages.is_empty() {
+        io::stdin().read_to_end(&mut text).into_diagnostic()?;
+    }
+    let messages = read(&text).wrap_err("nothing was sent, since this is not KQML")?;
+    ensure!(!messages.is_empty(), "there is no message to send");
+    network::block_on(async {
+        let transport = transport::client(&args.to)?;
+        let sending = send(&*transport, &args.to, &messages);
+        let printing = print_answers(&*transport, args, &messages);
+        let outcome = tokio::try_join!(sending, printing);
+        transport.close().await;
+        outcome.map(|((), status)| status)
+    })
+}
+
+fn read(bytes: &[u8]) -> miette::Result<Vec<Message>> {
+    let mut reader = Reader::new();
+    reader.push(bytes);
+    reader.finish();
+    Ok(std::iter::from_fn(|| reader.read()).collect::<Result<_, _>>()?)
+}
+
+async fn send(transport: &dyn Transport, to: &Address, messages: &[Message]) -> miette::Result<()> {
+    for message in messages {
+        let line = format!("{message}\n");
+        while let Err(error) = transport.send(to, line.as_bytes()) {
+            if !matches!(error, transport::Error::Busy(_)) {
+                return Err(error.into());
+            }
+            sleep(BUSY_PAUSE).await;
+        }
+    }
+    Ok(())
+}
+
+async fn print_answers(
+    transport: &dyn Transport,
+    args: &Args,
+    sent: &[Message],
+) -> miette::Result<ExitCode> {
+    let wait = if args.follow {
+        Duration::MAX
+    } else {
+        args.wait
+    };
+    let label = sent
+        .last()
+        .and_then(|last| last.get("reply-with"))
+        .filter(|it| !it.is("nil"));
+    let is_for_many = sent
+        .last()
+        .is_some_and(|last| last.is("recruit-all") || last.is("broadcast"));
+    let (mut status, mut is_answered) = (ExitCode::SUCCESS, false);
+    while let Ok(event) = timeout(wait, poll_fn(|cx| transport.poll_receive(cx))).await {
+        let Event::Packet(packet) = event else {
+            bail!(
+                "the connection with {} could not be made, or has ended",
+                args.to
+            );
+        };
+        for answer in read(&packet.bytes).wrap_err("the answer is not KQML")? {
+            if answer.is("error") {
+                status = ExitCode::FAILURE;
+            }
+            match writeln!(io::stdout(), "{answer}") {
+                Err(error) if error.kind() == ErrorKind::BrokenPipe => return Ok(status),
+                written => written.into_diagnostic()?,
+            }
+            let cited = answer.get("in-reply-to").map(ToString::to_string);
+            let is_for_last = match label {
+                Some(label) => cited.is_some_and(|it| it.eq_ignore_ascii_case(&label.to_string())),
+                None => sent.len() == 1,
+            };
+            is_answered |= is_for_last;
+            let is_final = ["reply", "eos", "sorry", "error"]
+                .iter()
+                .any(|it| answer.is(it));
+            if is_for_last && is_final && !is_for_many && !args.follow {
+                return Ok(status);
+            }
+        }
+    }
+    ensure!(
+        is_answered || label.is_none(),
+        help = "`--wait` allows longer",
+        "no answer came within {wait:?}"
+    );
+    Ok(status)
+}

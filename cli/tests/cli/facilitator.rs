@@ -1,0 +1,83 @@
+//! `enact facilitator`.
+
+use std::io::{BufRead, BufReader, Write};
+use std::net::TcpStream;
+use std::process::{Child, Command, Stdio};
+
+/// A facilitator on a free port, which is killed when this is dropped.
+pub(crate) struct Running {
+    child: Child,
+    /// `host:port`
+    pub(crate) socket: String,
+}
+
+fn command(listen: &str) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_enact"));
+    command.args(["facilitator", "--listen", listen]);
+    command
+}
+
+impl Running {
+    pub(crate) fn start() -> Self {
+        let child = command("127.0.0.1:0").stdout(Stdio::piped()).spawn();
+        let mut child = child.expect("the binary runs");
+        let stdout = BufReader::new(child.stdout.take().expect("it is piped"));
+        let line = stdout
+            .lines()
+            .map_while(Result::ok)
+            .next()
+            .unwrap_or_default();
+        let socket = line
+            .strip_prefix("listening on tcp://")
+            .expect("it says where")
+            .to_owned();
+        Self { child, socket }
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        let _ = self.child.kill().and_then(|()| self.child.wait());
+    }
+}
+
+#[test]
+fn it_routes_at_the_address_that_it_prints() {
+    let facilitator = Running::start();
+    let mut stream = TcpStream::connect(&facilitator.socket).unwrap();
+    stream
+        .write_all(b"(register :name ann)(tell :receiver ANN)")
+        .unwrap();
+    let line = BufReader::new(stream).lines().next().unwrap().unwrap();
+    assert_eq!(line, "(tell :receiver ANN :sender ann)");
+}
+
+#[test]
+fn a_bad_address_is_explained() {
+    let taken = Running::start();
+    for (listen, status, complaint) in [
+        (&*taken.socket, 1, "cannot listen on"),
+        ("udp://127.0.0.1:0", 1, "names belong to connections"),
+        ("127.0.0.1", 2, "put a port after the host"),
+    ] {
+        let output = command(listen).output().unwrap();
+        let stderr = String::from_utf8(output.stderr).unwrap();
+        assert_eq!(output.status.code(), Some(status), "{stderr}");
+        assert!(stderr.contains(complaint), "{stderr}");
+    }
+}
+
+#[test]
+#[cfg(unix)]
+fn it_ends_cleanly_when_terminated() {
+    let mut facilitator = Running::start();
+    let kill = format!("kill {}", facilitator.child.id());
+    assert!(
+        Command::new("sh")
+            .args(["-c", &kill])
+            .status()
+            .unwrap()
+            .success()
+    );
+    assert!(facilitator.child.wait().unwrap().success());
+}
