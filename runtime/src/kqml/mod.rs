@@ -37,5 +37,4 @@ pub use facilitator::Facilitator;
 pub use knowledge::{FactBase, KnowledgeBase, Query, Watcher};
 pub use router::{Replies, Request, Router, RouterBuilder, Topic};
 pub use syntax::{Expr, Message, Quote, Reader, SyntaxError, Word};
-#[allow(unused_imports, reason = "for the codec")]
 pub(crate) use syntax::{messages, write_keyword, write_string, write_word};

@@ -54,7 +54,7 @@ pub(super) enum Verb {
 
 impl Message {
     pub(super) fn verb(&self) -> Verb {
-        match &*self.performative().to_ascii_lowercase() {
+        match &*self.performative_text().to_ascii_lowercase() {
             "evaluate" => Verb::Evaluate,
             "ask-if" => Verb::AskIf,
             "ask-in" | "ask-about" => Verb::AskIn,
@@ -102,7 +102,7 @@ impl Message {
     /// Whether the two have the same performative, however it is spelled.
     pub(super) fn has_verb_of(&self, other: &Self) -> bool {
         match self.verb() {
-            Verb::Other => (self.performative()).eq_ignore_ascii_case(other.performative()),
+            Verb::Other => self.is(&other.performative_text()),
             verb => verb == other.verb(),
         }
     }

@@ -55,6 +55,7 @@ async fn a_connection_speaks_only_for_its_own_names() {
         "(advertise :sender ann :content (tell))",
         "(forward :from ann :to ann :content (tell))",
         "(forward :from ann :receiver ann :content (tell))",
+        "(|FORWARD| :|from| ann :receiver ann :content (tell))",
         "(forward :to ann :content (tell :sender ann))",
         "(route :to ann :content (forward :from ann :content (tell)))",
         "(broadcast :from ann :content (tell))",
@@ -185,6 +186,14 @@ async fn subscribe_to_a_query_or_monitor_it() {
         ticker.hears_nothing().await;
         joe.hears_nothing().await;
     }
+}
+
+#[tokio::test]
+async fn a_cancel_of_nothing_here_is_routed_like_any_message() {
+    let hub = facilitator().await;
+    let mut ann = Wire::named("ann", &hub, "(subscribe :content (cancel . *))").await;
+    let _bob = Wire::named("bob", &hub, "(cancel :content (achieve :content (lit)))").await;
+    ann.hears("(cancel :sender bob)").await;
 }
 
 #[tokio::test]

@@ -86,8 +86,11 @@ impl Hub<'_> {
         };
         if self.directory.withdraw(is_meant) || self.errands.cancel(speaker, message) {
             self.post.acknowledge(&speaker.client, message);
+        } else if message.verb() != Verb::Unadvertise {
+            // It may take back something that was told or asked of another agent.
+            return self.send_by_content(&message.clone().without("receiver"));
         } else if message.label().is_some() {
-            return Err(Refusal::sorry("there is nothing of that kind to withdraw"));
+            return Err(Refusal::sorry("there is no such advertisement"));
         }
         Ok(())
     }

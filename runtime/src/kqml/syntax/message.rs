@@ -62,7 +62,11 @@ impl Message {
     /// Whether the performative is this one, ignoring case.
     #[must_use]
     pub fn is(&self, performative: &str) -> bool {
-        self.performative.text().eq_ignore_ascii_case(performative)
+        self.performative_text().eq_ignore_ascii_case(performative)
+    }
+
+    pub(in crate::kqml) fn performative_text(&self) -> Cow<'_, str> {
+        self.performative.text()
     }
 
     /// The value of a parameter; the first, if it is repeated.
