@@ -205,13 +205,18 @@ fn agents_file(players: &[Player<'_>]) -> String {
     }
     text.push_str("}\n\n/// An agent for each role, each on a free port of the loopback interface.\npub fn configs() -> Vec<Config> {\n    let mut configs = Vec::new();\n");
     for cast in players.chunk_by(|a, b| a.protocol.name == b.protocol.name) {
-        text.push_str("    let roles = [\n");
-        for player in cast {
-            let _ = writeln!(text, "        ({:?}, {:?}),", player.role, player.agent);
-        }
+        let roles: Vec<String> = cast
+            .iter()
+            .map(|player| format!("({:?}, {:?})", player.role, player.agent))
+            .collect();
+        // As rustfmt would lay it out.
+        let roles = match roles.join(", ") {
+            short if short.len() <= 60 => short,
+            _ => format!("\n        {},\n    ", roles.join(",\n        ")),
+        };
         let _ = writeln!(
             text,
-            "    ];\n    let system = System::new({:?}, roles);",
+            "    let roles = [{roles}];\n    let system = System::new({:?}, roles);",
             cast[0].protocol.name
         );
         text.push_str("    configs.extend(roles.map(|(_, agent)| Config::new(agent).system(\"main\", system.clone())));\n");

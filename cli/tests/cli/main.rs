@@ -1,5 +1,12 @@
 //! The `enact` command, run as a user runs it.
 
+#![allow(clippy::unwrap_used)]
+
 mod check;
+mod crates;
 mod facilitator;
+mod generate;
+mod play;
+mod replay;
 mod send;
+mod support;

@@ -147,13 +147,13 @@ impl Builder {
         let mut state = State::new(parts.clone());
         state
             .directory
-            .set_peer(&config.name, &Peer::new(endpoint.address()))?;
+            .set_peer(&config.name, &Peer::new(endpoint.address()), &endpoint)?;
         for (name, peer) in config
             .agents
             .iter()
             .filter(|(name, _)| **name != config.name)
         {
-            state.directory.set_peer(name, peer)?;
+            state.directory.set_peer(name, peer, &endpoint)?;
         }
         for (name, system) in &config.systems {
             let agents = || system.roles.iter().map(|(_, agent)| &agent.text);

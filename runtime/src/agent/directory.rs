@@ -8,7 +8,7 @@ use crate::adapter::{Reason, Refusal};
 use crate::config::{self, Codec, SetupError};
 use crate::schema::Protocol;
 use crate::text::{excerpt, suggestion};
-use crate::transport::Address;
+use crate::transport::{Address, Endpoint};
 
 /// The agent's own position among its peers.
 pub(super) const MYSELF: usize = 0;
@@ -54,10 +54,19 @@ impl Directory {
     }
 
     /// Adds a peer, or moves one that it has.
-    pub(super) fn set_peer(&mut self, name: &str, peer: &config::Peer) -> Result<(), SetupError> {
+    pub(super) fn set_peer(
+        &mut self,
+        name: &str,
+        peer: &config::Peer,
+        endpoint: &Endpoint,
+    ) -> Result<(), SetupError> {
+        let address = peer.parse_address()?;
+        endpoint
+            .reach(&address)
+            .map_err(|error| peer.address.mistake(error))?;
         let peer = Peer {
             name: name.into(),
-            address: peer.parse_address()?,
+            address,
             codec: peer.codec,
         };
         if let Some(&known) = self.peers_by_name.get(name) {

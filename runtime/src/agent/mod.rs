@@ -105,9 +105,12 @@ impl Agent {
     /// Tells it where a peer is, or that a peer has moved.
     ///
     /// # Errors
-    /// If the address is malformed.
+    /// If the address is malformed, or no transport serves its scheme.
     pub fn add_peer(&self, name: &str, peer: impl Into<Peer>) -> Result<(), SetupError> {
-        self.0.lock().directory.set_peer(name, &peer.into())
+        self.0
+            .lock()
+            .directory
+            .set_peer(name, &peer.into(), &self.0.endpoint)
     }
 
     /// Joins a system whose agents it knows. Joining the same one again does nothing.

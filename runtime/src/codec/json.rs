@@ -68,9 +68,19 @@ impl Item {
         protocol: &Protocol,
         system: usize,
     ) -> Result<Instance, Refusal> {
-        let Some(message) = (0..protocol.messages.len())
-            .find(|&message| schema_name(protocol, message) == self.schema)
-        else {
+        // `ask.2` and `ask2` have one name there, so the parameters decide between them.
+        let named = (0..protocol.messages.len())
+            .filter(|&message| schema_name(protocol, message) == self.schema);
+        let lacks = |parameter: usize| {
+            !self
+                .payload
+                .contains_key(parameter_name(protocol.parameters[parameter].name))
+        };
+        let misfit = |&message: &usize| {
+            let schema = &protocol.messages[message];
+            schema.width() != self.payload.len() || schema.carried().any(lacks)
+        };
+        let Some(message) = named.min_by_key(misfit) else {
             let name = excerpt(&self.schema);
             return Err(Refusal::new(
                 Reason::Malformed,

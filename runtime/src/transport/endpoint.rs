@@ -60,6 +60,11 @@ impl Endpoint {
         limit.unwrap_or_else(|_| self.main.max_packet())
     }
 
+    /// Fails if no transport serves the address.
+    pub(crate) fn reach(&self, to: &Address) -> Result<(), Error> {
+        self.through(to, |_| ())
+    }
+
     pub(crate) fn batch_size(&self, to: &Address) -> usize {
         let size = self.through(to, Transport::batch_size);
         size.unwrap_or_else(|_| self.main.batch_size())

@@ -1,0 +1,242 @@
+//! `enact play`, against a peer that is only a socket.
+
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::UdpSocket;
+use std::process::{Child, ChildStdout, Command, Stdio};
+use std::time::Duration;
+
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+use crate::support::{command, enact, purchase, write};
+
+const ID: &str = "01930000-0000-7000-8000-000000000001";
+
+struct Game {
+    child: Child,
+    output: BufReader<ChildStdout>,
+    sally: UdpSocket,
+    _folder: TempDir,
+}
+
+fn config(sally: &UdpSocket, systems: &[&str]) -> String {
+    let sally = format!(
+        r#"{{ address = "udp://{}", codec = "json" }}"#,
+        sally.local_addr().unwrap()
+    );
+    let systems = systems.iter().map(|name| format!("[systems.{name}]\nprotocol = \"Purchase\"\nroles = {{ Buyer = \"bob\", Seller = \"sally\" }}\n"));
+    format!(
+        "name = \"bob\"\n[agents]\nbob = \"udp://:0\"\nsally = {sally}\n{}",
+        systems.collect::<Vec<_>>().concat()
+    )
+}
+
+impl Game {
+    /// Bob is played, and Sally is the socket.
+    fn start(systems: &[&str], run: impl FnOnce(&[&str]) -> Command) -> Self {
+        let (folder, sally) = (
+            TempDir::new().unwrap(),
+            UdpSocket::bind("127.0.0.1:0").unwrap(),
+        );
+        sally
+            .set_read_timeout(Some(Duration::from_mins(1)))
+            .unwrap();
+        let config = write(&folder.path().join("bob.toml"), config(&sally, systems));
+        let mut child = run(&["play", &purchase(), "--config", &config])
+            .spawn()
+            .unwrap();
+        Self {
+            output: BufReader::new(child.stdout.take().unwrap()),
+            child,
+            sally,
+            _folder: folder,
+        }
+    }
+
+    fn say(&mut self, line: impl std::fmt::Display) {
+        writeln!(self.child.stdin.as_mut().unwrap(), "{line}").unwrap();
+    }
+
+    fn line(&mut self) -> Value {
+        let mut line = String::new();
+        self.output.read_line(&mut line).unwrap();
+        line.parse().unwrap()
+    }
+
+    fn expect(&mut self, text: &str) {
+        let mut seen = Vec::new();
+        while !seen.ends_with(text.as_bytes()) {
+            let byte = self.output.by_ref().bytes().next();
+            seen.push(
+                byte.unwrap_or_else(|| panic!("no {text:?} in {}", String::from_utf8_lossy(&seen)))
+                    .unwrap(),
+            );
+        }
+    }
+
+    /// Receives an RFQ, and answers it with a quote and then a rescind in one datagram.
+    fn quote_and_rescind(&self) -> Value {
+        let mut packet = [0; 2000];
+        let (size, bob) = self.sally.recv_from(&mut packet).unwrap();
+        let rfq = serde_json::from_slice::<Value>(&packet[..size]).unwrap()[0].take();
+        let (id, meta) = (&rfq["payload"]["ID"], &rfq["meta"]);
+        let answers = json!([
+            {"schema": "Purchase/Quote", "payload": {"ID": id, "item": rfq["payload"]["item"], "price": 4}, "meta": meta},
+            {"schema": "Purchase/Rescind", "payload": {"ID": id, "price": 4, "rescinded": true}, "meta": meta},
+        ]);
+        self.sally
+            .send_to(answers.to_string().as_bytes(), bob)
+            .unwrap();
+        rfq
+    }
+
+    fn finish(mut self) {
+        drop(self.child.stdin.take());
+        assert!(self.child.wait().unwrap().success());
+    }
+}
+
+impl Drop for Game {
+    fn drop(&mut self) {
+        let _ = self.child.kill();
+    }
+}
+
+fn enabled(line: &Value) -> Vec<&str> {
+    line["enabled"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|form| form["message"].as_str().unwrap())
+        .collect()
+}
+
+#[test]
+fn a_script_plays_a_role_and_cannot_break_the_protocol() {
+    let mut game = Game::start(&["main"], command);
+    assert_eq!(
+        game.line(),
+        json!({"ready": true, "enabled": [{"message": "RFQ", "bindings": {}}]})
+    );
+
+    let rfq = json!({"emit": [{"message": "RFQ", "bindings": {"ID": ID, "item": "fig"}}]});
+    for result in ["accepted", "duplicate"] {
+        game.say(&rfq);
+        assert_eq!(
+            game.line(),
+            json!({"result": result, "enabled": [{"message": "RFQ", "bindings": {}}]})
+        );
+    }
+    game.quote_and_rescind();
+    let (quoted, rescinded) = (game.line(), game.line());
+    assert_eq!(
+        quoted["received"],
+        json!({"message": "Quote", "bindings": {"ID": ID, "item": "fig", "price": 4}})
+    );
+    assert_eq!(
+        (enabled(&quoted), enabled(&rescinded)),
+        (vec!["RFQ", "Buy", "Reject"], vec!["RFQ", "Reject"])
+    );
+
+    for bad in [
+        "nonsense",
+        r#"{"receive": {"message": "RFQ", "bindings": {}}}"#,
+    ] {
+        game.say(bad);
+        assert!(game.line()["error"].is_string());
+    }
+    game.say(json!({"emit": [{"message": "Buy", "bindings": {"ID": ID, "item": "fig", "price": 4, "done": true}}]}));
+    assert_eq!(
+        game.line()["reason"],
+        "`Buy` cannot be sent: `rescinded` is already bound, in `Rescind`"
+    );
+    game.say(
+        json!({"emit": [{"message": "Quote", "bindings": {"ID": ID, "item": "fig", "price": 1}}]}),
+    );
+    assert_eq!(
+        game.line()["reason"],
+        "only the `Seller` sends `Quote`, and that is `sally`"
+    );
+    game.say(
+        json!({"emit": [{"message": "Reject", "bindings": {"ID": ID, "price": 4, "done": true}}]}),
+    );
+    assert_eq!(enabled(&game.line()), ["RFQ"]);
+    game.finish();
+}
+
+#[test]
+fn with_several_systems_instances_and_forms_name_theirs() {
+    let mut game = Game::start(&["east", "west"], command);
+    assert_eq!(
+        game.line()["enabled"][1],
+        json!({"message": "RFQ", "bindings": {}, "system": "west"})
+    );
+    game.say(json!({"emit": [{"message": "RFQ", "bindings": {"ID": ID, "item": "fig"}}]}));
+    assert_eq!(
+        game.line()["reason"],
+        "an instance needs a `system`: expected one of `east`, `west`"
+    );
+    game.say(json!({"emit": [{"message": "RFQ", "bindings": {"ID": ID, "item": "fig"}, "system": "west"}]}));
+    assert_eq!(game.line()["result"], "accepted");
+    assert_eq!(game.quote_and_rescind()["meta"]["system"], "west");
+    assert_eq!(game.line()["received"]["system"], "west");
+    game.finish();
+}
+
+#[test]
+#[ignore = "needs Python"]
+fn a_person_is_prompted_at_a_terminal() {
+    let mut game = Game::start(&["main"], |arguments| {
+        let mut python =
+            Command::new(std::env::var("ENACT_PYTHON").unwrap_or_else(|_| "python3".into()));
+        python
+            .args([
+                "-c",
+                "import pty, sys; sys.exit(pty.spawn(sys.argv[1:]))",
+                env!("CARGO_BIN_EXE_enact"),
+            ])
+            .args(arguments);
+        python.stdin(Stdio::piped()).stdout(Stdio::piped());
+        python
+    });
+    let mut answer = |prompt: &str, line: &str| {
+        game.expect(prompt);
+        game.say(line);
+    };
+    answer("1. RFQ() binds ID, item", "rfq");
+    answer("ID (uuid, or nothing for a new key): ", "");
+    answer("item (string): ", "ripe figs");
+    assert_eq!(game.quote_and_rescind()["payload"]["item"], "ripe figs");
+    for (prompt, line) in [
+        ("received Rescind(", "2"),
+        ("2 is no longer enabled", "3"),
+        ("done (bool): ", "yes"),
+        ("expected true or false", "true"),
+        ("sent Reject(", "\u{4}"),
+    ] {
+        game.expect(prompt);
+        game.say(line);
+    }
+    game.finish();
+}
+
+#[test]
+fn a_mistake_in_the_configuration_is_shown_at_its_line() {
+    let (folder, sally) = (
+        TempDir::new().unwrap(),
+        UdpSocket::bind("127.0.0.1:0").unwrap(),
+    );
+    let play = |text: String| {
+        enact(&[
+            "play",
+            &purchase(),
+            "--config",
+            &write(&folder.path().join("bob.toml"), text),
+        ])
+    };
+    let finished = play(config(&sally, &["main"]).replace("Buyer", "Byer"));
+    finished.assert_fault("bob.toml:7:");
+    finished.assert_fault("roles = { Byer");
+    finished.assert_fault("did you mean `Buyer`?");
+    play(config(&sally, &[])).assert_fault("`bob` has a role in no system");
+}

@@ -1,0 +1,135 @@
+//! `enact replay`.
+
+use std::fs;
+
+use serde_json::{Value, json};
+
+use crate::support::{enact, enact_with_input, files, purchase, root, text};
+
+const RFQ: &str = r#"{"receive": {"message": "RFQ", "bindings": {"ID": "01930000-0000-7000-8000-000000000001", "item": "fig"}}}"#;
+
+fn comparable(line: &Value) -> (Value, Vec<String>) {
+    let mut enabled: Vec<String> = line["enabled"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(Value::to_string)
+        .collect();
+    enabled.sort();
+    (line["result"].clone(), enabled)
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn every_conformance_log_gives_its_expected_lines() {
+    for events in files("../shared/conformance", ".events.jsonl") {
+        let path = text(&events);
+        let (protocol, role) = path
+            .trim_end_matches(".events.jsonl")
+            .rsplit_once('.')
+            .unwrap();
+        let replayed = enact_with_input(
+            &["replay", &format!("{protocol}.bspl"), "--role", role],
+            &fs::read(&events).unwrap(),
+        );
+        let expected = fs::read_to_string(path.replace(".events.", ".expected.")).unwrap();
+        let expected: Vec<_> = expected
+            .lines()
+            .map(|line| comparable(&line.parse().unwrap()))
+            .collect();
+        let lines = replayed.json_lines();
+        assert_eq!(
+            lines.iter().map(comparable).collect::<Vec<_>>(),
+            expected,
+            "{path}"
+        );
+        assert!(
+            lines
+                .iter()
+                .all(|line| line["reason"].is_string() == (line["result"] == "rejected"))
+        );
+        assert_eq!(
+            replayed.status,
+            i32::from(expected.iter().any(|(result, _)| result == "rejected"))
+        );
+    }
+}
+
+#[test]
+fn a_log_as_windows_saves_it_reads_like_a_clean_one() {
+    let replay = |input: String| {
+        enact_with_input(
+            &["replay", &purchase(), "--role", "Seller"],
+            input.as_bytes(),
+        )
+        .success()
+        .json_lines()
+    };
+    let lines = replay(format!("{RFQ}\n{RFQ}\n"));
+    let form = json!({"message": "Quote", "bindings": {"ID": "01930000-0000-7000-8000-000000000001", "item": "fig"}});
+    assert_eq!(
+        lines,
+        [
+            json!({"result": "accepted", "enabled": [form]}),
+            json!({"result": "duplicate", "enabled": [form]})
+        ]
+    );
+    assert_eq!(replay(format!("\u{feff}{RFQ}\r\n\r\n  {RFQ}")), lines);
+}
+
+#[test]
+fn a_bad_line_is_rejected_with_its_cause_and_the_rest_are_judged() {
+    let bad: [(Vec<u8>, &str); 8] = [
+        (b"{\"emit\": [".to_vec(), "line 1: EOF"),
+        (b"\xff".to_vec(), "line 2: it is not UTF-8"),
+        (b"{}".to_vec(), "line 3: expected exactly one of"),
+        (
+            RFQ.replace("receive", "recieve").into(),
+            "unknown field `recieve`",
+        ),
+        (RFQ.replace("RFQ", "RFP").into(), "did you mean `RFQ`?"),
+        (
+            RFQ.replace(r#""fig""#, r#""fig", "item": "jam""#).into(),
+            "`item` twice",
+        ),
+        (
+            RFQ.replace(r#""fig""#, "123456789012345678901234567890")
+                .into(),
+            "does not fit in 64 bits",
+        ),
+        (RFQ.replace("0001", "").into(), "expected a UUID"),
+    ];
+    let input: Vec<&[u8]> = bad
+        .iter()
+        .map(|(line, _)| &line[..])
+        .chain([RFQ.as_bytes()])
+        .collect();
+    let replayed = enact_with_input(
+        &["replay", &purchase(), "--role", "Seller"],
+        &input.join(&b'\n'),
+    );
+    let lines = replayed.json_lines();
+    for (line, (_, cause)) in lines.iter().zip(&bad) {
+        assert!(
+            line["result"] == "rejected" && line["reason"].as_str().unwrap().contains(cause),
+            "{line}"
+        );
+    }
+    assert_eq!(
+        (replayed.status, &lines[bad.len()]["result"]),
+        (1, &json!("accepted"))
+    );
+}
+
+#[test]
+fn the_role_and_protocol_must_be_clear() {
+    enact(&["replay", &purchase(), "--role", "Seler"]).assert_fault("did you mean `Seller`?");
+    let (meal, awkward) = (
+        root("tests/protocols/meal.bspl"),
+        root("tests/protocols/awkward.bspl"),
+    );
+    enact(&["replay", &meal, "--role", "Payer"]).assert_fault("`Pay` is a fragment");
+    enact(&["replay", &awkward, "--role", "A"]).assert_fault("choose with --protocol: std, Std");
+    enact(&["replay", &awkward, "--role", "A", "--protocol", "Std"]).success();
+    assert_eq!(enact(&["replay", &meal]).status, 2);
+}

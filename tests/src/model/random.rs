@@ -1,0 +1,122 @@
+//! Random protocols and events.
+
+use enact::__private::{Message, Parameter, Protocol, Type};
+use fastrand::Rng;
+
+use super::{Fact, PARAMETERS, Values};
+
+pub const ROLES: &[&str] = &["A", "B", "C"];
+const NAMES: [&str; PARAMETERS] = ["p0", "p1", "p2", "p3", "p4", "p5", "p6"];
+const MESSAGES: [&str; 8] = ["m0", "m1", "m2", "m3", "m4", "m5", "m6", "m7"];
+
+/// A protocol of up to `most` messages, whose first `keys` parameters are keys wherever they are
+/// carried. If there are several, other parameters are keys of some messages too.
+pub fn protocol(rng: &mut Rng, most: usize, keys: usize) -> &'static Protocol {
+    let roles = rng.usize(2..=ROLES.len());
+    let common = if keys == 1 { 1 } else { rng.usize(0..3) };
+    let local_keys = if keys == 1 {
+        0.0
+    } else {
+        [0.0, 0.15, 0.4][rng.usize(..3)]
+    };
+    let mut bound = [false; PARAMETERS];
+    let messages = MESSAGES[..rng.usize(2..=most)].iter().map(|name| {
+        let mut mentioned: Vec<usize> = (0..PARAMETERS)
+            .filter(|&p| p < common || rng.f64() < 0.35)
+            .collect();
+        if mentioned.is_empty() {
+            mentioned.push(rng.usize(..PARAMETERS));
+        }
+        let mut own_keys: Vec<usize> = mentioned
+            .iter()
+            .copied()
+            .filter(|&p| p < keys || rng.f64() < local_keys)
+            .collect();
+        if own_keys.is_empty() {
+            own_keys.push(mentioned[rng.usize(..mentioned.len())]);
+        }
+        let [mut ins, mut outs, mut nils] = [Vec::new(), Vec::new(), Vec::new()];
+        rng.shuffle(&mut mentioned);
+        for p in mentioned {
+            // Mostly what an author would write, so that enactments get somewhere.
+            let is_in = rng.f64() < if bound[p] { 0.8 } else { 0.05 };
+            let is_nil = !own_keys.contains(&p) && rng.f64() < 0.15;
+            bound[p] |= !is_in && !is_nil;
+            (if is_nil {
+                &mut nils
+            } else if is_in {
+                &mut ins
+            } else {
+                &mut outs
+            })
+            .push(p);
+        }
+        let sender = rng.usize(..roles);
+        let mut recipients: Vec<usize> = (0..roles)
+            .filter(|&role| rng.f64() < if role == sender { 0.05 } else { 0.6 })
+            .collect();
+        if recipients.is_empty() {
+            recipients.push((sender + 1) % roles);
+        }
+        Message {
+            name,
+            sender,
+            recipients: recipients.leak(),
+            ins: ins.leak(),
+            outs: outs.leak(),
+            nils: nils.leak(),
+            keys: own_keys.leak(),
+        }
+    });
+    let messages = messages.collect::<Vec<_>>().leak();
+    let parameters = NAMES.map(|name| Parameter {
+        name,
+        ty: Type::Int,
+        required: false,
+        fits: None,
+    });
+    Box::leak(Box::new(Protocol {
+        name: "P",
+        roles: &ROLES[..roles],
+        parameters: Vec::from(parameters).leak(),
+        messages,
+    }))
+}
+
+/// Completes a form with values below `range`.
+pub fn complete(rng: &mut Rng, protocol: &Protocol, mut form: Fact, range: i64) -> Fact {
+    for parameter in protocol.messages[form.message].carried() {
+        form.values[parameter].get_or_insert_with(|| rng.i64(0..range));
+    }
+    form
+}
+
+/// An instance of any message, with any values below `range`.
+pub fn fact(rng: &mut Rng, protocol: &Protocol, range: i64) -> Fact {
+    let message = rng.usize(..protocol.messages.len());
+    complete(
+        rng,
+        protocol,
+        Fact {
+            message,
+            values: Values::default(),
+        },
+        range,
+    )
+}
+
+/// A set that a careless decision maker might try: mostly forms filled in, with some changed and
+/// some made up.
+pub fn attempt(rng: &mut Rng, protocol: &Protocol, forms: &[Fact], range: i64) -> Vec<Fact> {
+    let size = [1, 1, 1, 2, 3][rng.usize(..5)];
+    let member = |_| {
+        let Some(mut form) = rng.choice(forms).copied().filter(|_| rng.f64() < 0.9) else {
+            return fact(rng, protocol, range);
+        };
+        if rng.f64() < 0.1 {
+            form.values[rng.usize(..PARAMETERS)] = None;
+        }
+        complete(rng, protocol, form, range)
+    };
+    (0..size).map(member).collect()
+}

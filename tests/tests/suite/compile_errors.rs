@@ -1,0 +1,23 @@
+//! What does not compile. Each file in `ui/invalid` has a twin in `ui/valid`, which is compiled
+//! here as a module.
+
+#[allow(dead_code, unreachable_pub)]
+#[path = "../ui/valid"]
+mod valid {
+    mod already_bound;
+    mod ill_formed;
+    mod nil_known;
+    mod not_live;
+    mod options;
+    mod send_or_open;
+    mod two_sends;
+    mod unknown_in;
+    mod unsafe_protocol;
+    mod wrong_fields;
+    mod wrong_role;
+}
+
+#[test]
+fn invalid_emissions_do_not_compile() {
+    trybuild::TestCases::new().compile_fail("tests/ui/invalid/*.rs");
+}

@@ -1,0 +1,11 @@
+//! Tests that cross packages, in one binary to save on linking.
+
+#![allow(clippy::unwrap_used)]
+
+mod adapter;
+mod agent;
+mod compile_errors;
+mod generated;
+mod kiko;
+mod python;
+mod simulator;

@@ -1,0 +1,11 @@
+enact::protocol! {
+    Order {
+        roles Buyer, Seller
+        parameters out id key, out done
+
+        Buyer -> Seller: Ask[out id]
+        Seler -> Buyer: Ship[in id, out done]
+    }
+}
+
+fn main() {}

@@ -1,0 +1,12 @@
+enact::protocol! {
+    Order {
+        roles Buyer, Seller
+        parameters out id key, out done
+
+        Buyer -> Seller: Ask[out id]
+        Seller -> Buyer: Ship[in id, out done]
+        Buyer -> Seller: Cancel[in id, out done]
+    }
+}
+
+fn main() {}

@@ -1,0 +1,10 @@
+enact::protocol! {
+    Order {
+        roles Buyer, Seller
+        parameters out id key, out done
+
+        Buyer -> Seller: Ask[out id]
+        Seller -> Buyer: Ship[in id, out done]
+        Seller -> Buyer: Cancel[in id, out done]
+    }
+}
