@@ -79,7 +79,7 @@ impl Text {
                     self.joined = punct.spacing() == Spacing::Joint;
                 }
                 TokenTree::Ident(_) | TokenTree::Literal(_) => {
-                    self.push(&token.to_string(), token.span())
+                    self.push(&token.to_string(), token.span());
                 }
             }
         }

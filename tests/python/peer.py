@@ -12,6 +12,7 @@ import uuid
 
 import bspl
 from bspl.adapter import Adapter
+from bspl.adapter.message import Message
 from bspl.adapter.receiver import Receiver
 
 PRICES = {"fig": 4, "truffle": 90}
@@ -55,7 +56,7 @@ def meal(adapter, messages, _roles):
         table = bill["table"]
         for schema, amount in [("Pay/Transfer", {"paid": 10}), ("Pay2/Transfer", {"tip": 2})]:
             payload = {"table": table, "fee": 1, **amount}
-            await adapter.send(messages[schema](system="main", **payload))
+            await adapter.send(Message(messages[schema], payload, adapter=adapter, system="main"))
 
     adapter.register_reactor(messages["Bill"], pay)
 

@@ -153,7 +153,7 @@ fn words(name: &str, spelled_out: bool) -> String {
     for c in name.nfc() {
         match c {
             _ if unicode_ident::is_xid_continue(c) && (c.is_alphanumeric() || c == '_') => {
-                words.push(c)
+                words.push(c);
             }
             _ if !spelled_out => words.push('_'),
             '-' => words.push_str("_dash_"),

@@ -106,7 +106,7 @@ impl<'a> Packets<'a> {
             match self.endpoint.send(&to, text.as_bytes()) {
                 Ok(()) => {}
                 Err(error) if error.is_transient() && codec == Codec::Kqml => {
-                    tracing::debug!(agent, %to, %error, "a packet was not sent")
+                    tracing::debug!(agent, %to, %error, "a packet was not sent");
                 }
                 Err(error) => tracing::warn!(agent, %to, %error, "a packet was not sent"),
             }

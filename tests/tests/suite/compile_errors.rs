@@ -1,7 +1,7 @@
 //! What does not compile. Each file in `ui/invalid` has a twin in `ui/valid`, which is compiled
 //! here as a module.
 
-#[allow(dead_code, unreachable_pub)]
+#[allow(dead_code, unreachable_pub, clippy::needless_pass_by_value)]
 #[path = "../ui/valid"]
 mod valid {
     mod already_bound;

@@ -171,13 +171,13 @@ async fn logistics_runs_with_mixed_roles() -> enact::Result<()> {
     for _ in 0..11 {
         tokio::time::timeout(PATIENCE, seen.recv()).await?;
     }
-    let packed = merchant
+    let parcels = merchant
         .decision()
         .received::<logistics::msg::Packed>()
         .await?;
-    assert_eq!(packed.len(), 5);
+    assert_eq!(parcels.len(), 5);
     assert!(
-        packed
+        parcels
             .iter()
             .all(|packed| packed.status == format!("box of cup {} to OSLO", packed.item_id))
     );

@@ -36,6 +36,7 @@ async fn a_file_as_windows_saves_it_is_read() -> enact::Result<()> {
 }
 
 #[tokio::test]
+#[allow(clippy::too_many_lines, reason = "a table")]
 async fn each_mistake_is_reported_at_its_line() {
     let taken = std::net::UdpSocket::bind("127.0.0.1:0").unwrap();
     let taken = taken.local_addr().unwrap().to_string();

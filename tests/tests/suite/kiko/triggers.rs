@@ -24,19 +24,19 @@ async fn request(d: Decision, item: &'static str) -> enact::Result<()> {
 #[test]
 fn at_start_on_a_timer_and_on_an_event_of_ones_own() {
     Simulation::new().seeds(0..3).run(async |network| {
-        let (wishes, wished) = mpsc::channel(1);
+        let (wishes, events) = mpsc::channel(1);
         let bob = (shopper("bob").role(role::Buyer, Eager))
             .decide_on(Trigger::start(), |d, ()| request(d, "first"))
             .decide_on(Trigger::every(Duration::from_hours(1)), |d, ()| {
                 request(d, "hourly")
             })
-            .decide_on(Trigger::channel(wished), request);
+            .decide_on(Trigger::channel(events), request);
         let group = network
             .start([bob, shopper("sally").role(role::Seller, FixedPrice(4))])
             .await?;
         sleep(Duration::from_mins(90)).await;
         wishes.send("wished").await?;
-        sleep(Duration::from_mins(60)).await;
+        sleep(Duration::from_hours(1)).await;
 
         let bought = group["sally"].decision().received::<msg::Buy>().await?;
         assert_eq!(
