@@ -3,6 +3,7 @@
 mod corpus;
 mod diagnostics;
 mod limits;
+mod manual;
 mod resolution;
 mod robustness;
 mod spellings;

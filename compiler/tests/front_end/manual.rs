@@ -1,0 +1,64 @@
+//! The manual's examples do what it says.
+
+use std::path::Path;
+
+use enact_compiler::internal::CODES;
+
+use crate::{check, rendered};
+
+fn page(name: &str) -> String {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../docs");
+    let text = std::fs::read_to_string(path.join(name)).expect("the page exists");
+    text.replace("\r\n", "\n")
+}
+
+/// The contents of the fenced blocks of one language.
+fn blocks<'a>(text: &'a str, language: &str) -> Vec<&'a str> {
+    let fenced = text.split("```").skip(1).step_by(2);
+    let contents = fenced.filter_map(|block| block.strip_prefix(language)?.strip_prefix('\n'));
+    contents.collect()
+}
+
+/// Each `text` block's lines are among those that the `bspl` block before it gives.
+fn assert_outputs_match(section: &str) {
+    for example in section.split("```bspl\n").skip(1) {
+        let (source, rest) = example.split_once("```").expect("a closing fence");
+        let output = rendered(&check(source));
+        let shown = blocks(rest, "text").first().copied().unwrap_or_default();
+        assert_eq!(shown.is_empty(), output.is_empty(), "{source}{output}");
+        for line in shown.lines() {
+            assert!(
+                output.lines().any(|it| it.trim_end() == line),
+                "{line}\n{output}"
+            );
+        }
+    }
+}
+
+#[test]
+fn every_code_has_an_example_that_gives_it() {
+    let page = page("diagnostics.md");
+    for code in CODES {
+        let (_, rest) = page.split_once(&format!("### `{code}`\n")).expect(code);
+        let section = rest.split("\n##").next().unwrap();
+        assert!(
+            blocks(section, "text")[0].contains(&format!("[{code}]")),
+            "{code}"
+        );
+        // No protocol that is short enough to print defeats the verifier.
+        assert!(
+            *code == "undecided" || section.contains("```bspl"),
+            "{code}"
+        );
+        assert_outputs_match(section);
+    }
+}
+
+#[test]
+fn the_other_examples_give_what_is_shown() {
+    for name in ["language.md", "verification.md"] {
+        let page = page(name);
+        assert!(!blocks(&page, "bspl").is_empty());
+        assert_outputs_match(&page);
+    }
+}
