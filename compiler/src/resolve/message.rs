@@ -73,7 +73,7 @@ impl<'a> Scope<'a> {
                 Diagnostic::error(code::WRONG_ADORNMENT, written.span, message)
                     .note("`opt` and `any` are for the `parameters` line and for references")
                     .suggest(format!(
-                        "write the message once for each case: with `in {name}`, `out {name}` or `nil {name}`"
+                        "write one message for each case: `in {name}`, `out {name}` or `nil {name}`"
                     )),
             );
         }

@@ -25,6 +25,8 @@ pub(crate) struct Unit<'a> {
 
 /// The protocols of the first unit. They are well-formed only if no error was reported.
 pub(crate) fn resolve(units: &[Unit<'_>], report: &mut Report) -> Vec<Protocol> {
+    // What was misread would draw warnings that mending the syntax makes go away.
+    let has_bad_syntax = report.errors() > 0;
     let library = Library::new(units, report);
     let mut resolved: Vec<Option<Resolved>> = library.protocols.iter().map(|_| None).collect();
     let mut bytes_left = Some(limits::EXPANDED_BYTES);
@@ -36,7 +38,7 @@ pub(crate) fn resolve(units: &[Unit<'_>], report: &mut Report) -> Vec<Protocol> 
         }
         let unit = &units[syntax.header.file];
         // Other files only supply protocols; their warnings belong to their own check.
-        report.ignores_warnings = syntax.header.file != 0;
+        report.ignores_warnings = has_bad_syntax || syntax.header.file != 0;
         let mut scope = Scope::new(unit, syntax, &mut bytes_left, report);
         scope.declare();
         for statement in &syntax.statements {

@@ -122,7 +122,7 @@ impl<'a> Scope<'a> {
             return Vec::new();
         }
         let unit = self.unit;
-        (unit.tree.comments).docs(&unit.source.text, unit.lines, statement, item)
+        (unit.tree.comments).docs(unit.lines, statement, item)
     }
 
     /// The role of that name; an unknown one is reported.

@@ -7,11 +7,14 @@ use crate::source::{Lines, Span};
 #[derive(Debug, Default)]
 pub(crate) struct Comments {
     all: Vec<Comment>,
+    /// The positions of those that have text and describe something.
+    telling: Vec<usize>,
 }
 
 #[derive(Debug)]
 struct Comment {
     span: Span,
+    lines: Vec<String>,
     /// Where the nearest token starts: the one that the comment trails, or else the next.
     anchor: usize,
     /// Whether no blank line parts it from that token.
@@ -33,32 +36,30 @@ pub(super) fn attach(text: &str, lines: &Lines, spans: &[Span], tokens: &[Token]
         let is_above = is_attached && lines.index(below) <= lines.index(span.end) + 1;
         all.push(Comment {
             span,
+            lines: without_markers(&text[span.range()]),
             anchor: trailed.unwrap_or(next),
             is_attached: trailed.is_some() || is_above,
         });
     }
     all.reverse();
-    Comments { all }
+    let is_telling = |&at: &usize| all[at].is_attached && !all[at].lines.is_empty();
+    let telling = (0..all.len()).filter(is_telling).collect();
+    Comments { all, telling }
 }
 
 impl Comments {
     /// The text of the comments above or after the lines of `item`, which is part of `statement`.
-    pub(crate) fn docs(
-        &self,
-        text: &str,
-        lines: &Lines,
-        statement: Span,
-        item: Span,
-    ) -> Vec<String> {
+    pub(crate) fn docs(&self, lines: &Lines, statement: Span, item: Span) -> Vec<String> {
         let start = lines.range(lines.index(item.start)).start;
         let end = lines.range(lines.index(item.end)).end;
-        let anchored_before = |offset| self.all.partition_point(|it| it.anchor < offset);
-        let first = anchored_before(start.max(statement.start));
-        let near = &self.all[first..anchored_before(end.min(statement.end))];
-        let detached = near.partition_point(|comment| !comment.is_attached);
-        let attached = near[detached..].iter().filter(|it| it.is_attached);
-        attached
-            .flat_map(|comment| without_markers(&text[comment.span.range()]))
+        let before = |offset| {
+            self.telling
+                .partition_point(|&at| self.all[at].anchor < offset)
+        };
+        let near =
+            &self.telling[before(start.max(statement.start))..before(end.min(statement.end))];
+        near.iter()
+            .flat_map(|&at| self.all[at].lines.clone())
             .collect()
     }
 }

@@ -108,12 +108,14 @@ pub(super) fn invalid(token: &Token) -> Option<Diagnostic> {
     let suggestion = match first {
         '\\' => "write plain BSPL in place of this LaTeX",
         '\0' => "save the file as UTF-8",
+        '`' => "delete the Markdown round the protocol",
+        '\u{1b}' => "remove the terminal's colour codes",
         '%' => "begin a comment with `//` or `#`",
         '<' | '←' => "put the sender first, as in `Sender -> Recipient`",
         '-' | '>' | '=' => "an arrow is written `->`",
         '{' | '}' => "a message's parameters go between `[` and `]`",
         ';' => "part the items of a list with commas",
-        '"' | '\'' | '“' | '”' | '‘' | '’' | '`' => "write names without quotes or primes",
+        '"' | '\'' | '“' | '”' | '‘' | '’' => "write names without quotes or primes",
         '.' | '…' => "write out what the dots stand for, or delete them",
         _ => "a name holds letters, digits, `-`, `_` and `@`",
     };

@@ -21,9 +21,10 @@ enum Raw {
     #[regex(r"-?[A-Za-z0-9_@]", rest_of_word)]
     #[regex(r"[^\x00-\x7f]", rest_of_word, priority = 0)]
     Word,
-    #[regex(r"\|?-?->|→|↦|⟶|⟼")]
+    // Typeset listings and word processors change the dash.
+    #[regex(r"(\|?-?-|[–—−])>|→|↦|⟶|⟼")]
     Arrow,
-    #[regex(r"==?>|⇒|[–—−]>|->>|-[ \t]+>")]
+    #[regex(r"==?>|⇒|->>|-[ \t]+>")]
     OtherArrow,
     #[regex(r"\\(begin|end)\{", rest_of_line)]
     Environment,
@@ -61,6 +62,16 @@ fn is_letter(c: char) -> bool {
     unicode_ident::is_xid_continue(c) || c == '@'
 }
 
+fn is_typeset_dash(c: char) -> bool {
+    matches!(c, '\u{2010}' | '\u{2011}' | '\u{2212}')
+}
+
+/// A word as it reads: composed, with plain dashes and without LaTeX's escapes.
+fn normalise(word: &str) -> String {
+    let plain = |c| if is_typeset_dash(c) { '-' } else { c };
+    word.nfc().filter(|&c| c != '\\').map(plain).collect()
+}
+
 /// A dash belongs to the word unless it begins an arrow. A dot between letters does too, for
 /// the sake of tags such as `java.lang.String`.
 fn rest_of_word(lexer: &mut Lexer<'_, Raw>) -> bool {
@@ -72,6 +83,9 @@ fn rest_of_word(lexer: &mut Lexer<'_, Raw>) -> bool {
         let length = match rest.chars().next() {
             Some(c) if is_letter(c) => c.len_utf8(),
             Some('-') if !rest.starts_with("->") && !rest.starts_with("-->") => 1,
+            Some(c) if is_typeset_dash(c) && rest[c.len_utf8()..].starts_with(is_letter) => {
+                c.len_utf8()
+            }
             Some('.') if rest[1..].starts_with(is_letter) => 1,
             Some('\\') if rest.starts_with(r"\_") => 2,
             _ => return true,
@@ -139,7 +153,7 @@ pub(super) fn lex(file: usize, text: &str, report: &mut Report) -> (Vec<Token>, 
                 Some((kind, text)) => (kind, text.to_owned()),
                 None => continue,
             },
-            Ok(Raw::Word) => (Kind::Word, written.nfc().filter(|&c| c != '\\').collect()),
+            Ok(Raw::Word) => (Kind::Word, normalise(written)),
             Ok(Raw::Arrow) => (Kind::Arrow, written.to_owned()),
             Ok(Raw::OtherArrow) => {
                 let message = format!("`{written}` is not BSPL's arrow");

@@ -39,6 +39,19 @@ pub(super) fn protocol_name(words: &[Token], report: &mut Report) -> Option<Name
     Some(checked_name(spell(words), span, report))
 }
 
+/// A name from one word or, with an error, from several. There must be at least one.
+fn one_word(words: &[Token], owner: &str, report: &mut Report) -> Name {
+    let span = words[0].span.to(words[words.len() - 1].span);
+    let name = checked_name(spell(words).replace(' ', "-"), span, report);
+    if words.len() > 1 {
+        let message = format!("the name of {owner} is one word");
+        report.push(
+            Diagnostic::error(code::SYNTAX, span, message).suggest(format!("write `{name}`")),
+        );
+    }
+    name
+}
+
 fn missing_comma(before: &Token) -> Diagnostic {
     let message = format!("expected `,` before `{}`", before.text);
     Diagnostic::error(code::SYNTAX, before.span, message)
@@ -92,21 +105,26 @@ fn read_parameters(mut words: &[Token], parameters: &mut Vec<Parameter>, report:
             }
             words = &words[1..];
         }
-        let is_key_after = words.get(1).is_some_and(|word| word.is("key"));
-        let (own, rest) = words.split_at(1 + usize::from(is_key_after));
+        // After an adornment, bare words on one line were meant as one name.
+        let continues = |it: &&Token| {
+            adornment.is_some() && !it.starts_line && !it.is("key") && Adornment::of(it).is_none()
+        };
+        let (spelling, rest) = words.split_at(1 + words[1..].iter().take_while(continues).count());
+        let name = one_word(spelling, "a parameter", report);
+        let key_after = rest.first().filter(|word| word.is("key"));
         parameters.push(Parameter {
-            span: first.span.to(own[own.len() - 1].span),
+            span: first.span.to(key_after.map_or(name.span, |it| it.span)),
             adornment,
-            name: name(&own[0], report),
-            key: key || is_key_after,
+            name,
+            key: key || key_after.is_some(),
             tags: Vec::new(),
         });
-        if let Some(next) = rest.first()
+        words = &rest[usize::from(key_after.is_some())..];
+        if let Some(next) = words.first()
             && !std::mem::replace(&mut is_reported, true)
         {
             report.push(missing_comma(next));
         }
-        words = rest;
     }
 }
 
@@ -135,26 +153,18 @@ pub(super) fn message(
     // With no colon, the name is what follows the last recipient.
     let words = after_colon.or_else(|| Some(recipients.last_mut()?.split_off(1)));
     let words = words.unwrap_or_default();
-    let (Some(first), Some(last), false) = (words.first(), words.last(), recipients.is_empty())
-    else {
+    if words.is_empty() || recipients.is_empty() {
         let message = "this message needs both a recipient and a name";
         report.push(
             Diagnostic::error(code::SYNTAX, span, message).suggest(super::complaint::MESSAGE_SHAPE),
         );
         return Statement::BrokenStep;
-    };
-    if words.len() > 1 {
-        let message = "the name of a message is one word";
-        report.push(
-            Diagnostic::error(code::SYNTAX, first.span.to(last.span), message)
-                .suggest(format!("write `{}`", spell(&words).replace(' ', "-"))),
-        );
     }
     Statement::Message(Message {
         span,
         sender: name(sender, report),
         recipients: roles(recipients, report),
-        name: name(first, report),
+        name: one_word(&words, "a message", report),
         parameters: parameters.unwrap_or_default(),
     })
 }

@@ -14,6 +14,7 @@ use crate::verdict::{Action, Event, Verdict};
 const STEPS_SHOWN: usize = 15;
 const OBSTACLES_SHOWN: usize = 8;
 
+const MAY_BE_THE_MODEL: &str = ", which may be due to the model";
 const ONE_VALUE: &str = "the verifier gives each key one value, and a real enactment may use more";
 
 pub(super) fn race(protocol: &Protocol, race: &Race) -> Diagnostic {
@@ -39,9 +40,7 @@ pub(super) fn race(protocol: &Protocol, race: &Race) -> Diagnostic {
                 sender(second),
                 second.name
             ),
-            format!(
-                "let only one role bind `{name}`, or make each message need the outcome of a choice that one role makes"
-            ),
+            format!("let only one role bind `{name}`, or make both depend on a choice by one role"),
         )
     };
     let binding =
@@ -64,11 +63,7 @@ pub(super) fn stuck(protocol: &Protocol, stuck: &Stuck) -> Diagnostic {
         protocol.name
     );
     let mut diagnostic = match stuck.later_round {
-        Some(_) => Diagnostic::warning(
-            code::NOT_LIVE,
-            span,
-            message + ", which may be due to the model",
-        ),
+        Some(_) => Diagnostic::warning(code::NOT_LIVE, span, message + MAY_BE_THE_MODEL),
         None => Diagnostic::error(code::NOT_LIVE, span, message),
     };
     diagnostic = diagnostic
@@ -147,29 +142,37 @@ pub(super) fn dead(protocol: &Protocol, index: usize, cause: Cause) -> Diagnosti
         "`{}` can never be sent in `{}`",
         message.name, protocol.name
     );
-    let warning = |text: String| {
-        with_reference(
-            Diagnostic::warning(code::DEAD_MESSAGE, message.span, text),
-            message,
-        )
-    };
+    let warning = Diagnostic::warning(code::DEAD_MESSAGE, message.span, text);
+    let mut warning = with_reference(warning, message);
     match cause {
-        Cause::LaterRound => warning(text + ", which may be due to the model")
-            .note(format!("it waits for a second value of a key: {ONE_VALUE}"))
-            .suggest("check the later rounds with tests"),
+        Cause::LaterRound => {
+            warning.message += MAY_BE_THE_MODEL;
+            warning
+                .note(format!("it waits for a second value of a key: {ONE_VALUE}"))
+                .suggest("check the later rounds with tests")
+        }
         Cause::NeverKnown(parameter) => {
             let name = &protocol.parameters[parameter].name;
-            warning(text)
-                .related(mention(message, parameter), format!("`{sender}` never learns this"))
-                .suggest(format!("send `{name}` to `{sender}` under one of this message's keys, or delete the message"))
+            warning
+                .related(
+                    mention(message, parameter),
+                    format!("`{sender}` never learns this"),
+                )
+                .suggest(format!(
+                    "send `{name}` to `{sender}` under one of this message's keys"
+                ))
         }
-        Cause::NeverTogether => warning(text)
-            .note(format!("`{sender}` can learn each of its `in` parameters, but never all in one enactment"))
+        Cause::NeverTogether => warning
+            .note(format!(
+                "`{sender}` never learns all its `in` parameters in one enactment"
+            ))
             .suggest("write one message for each case, or delete this one"),
-        Cause::TooLate => warning(text)
-            .note(format!("by the time that `{sender}` knows its `in` parameters, an `out` or `nil` one is already bound"))
+        Cause::TooLate => warning
+            .note(format!(
+                "once `{sender}` knows the `in` parameters, an `out` or `nil` one is bound"
+            ))
             .suggest("check its `out` and `nil` parameters, or delete it"),
-        Cause::Unexplained => warning(text).suggest("check its adornments, or delete it"),
+        Cause::Unexplained => warning.suggest("check its adornments, or delete it"),
     }
 }
 

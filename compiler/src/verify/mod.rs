@@ -51,7 +51,8 @@ pub(crate) fn verify(protocol: &Protocol, allow: Allow, report: &mut Report) -> 
             }
             verdict.dead = Some(dead);
         }
-        for untied in ties::find_untied(&mut runs) {
+        let dead = verdict.dead.as_deref().unwrap_or_default();
+        for untied in ties::find_untied(&mut runs, dead) {
             report.push(explain::untied(protocol, &untied));
         }
     }

@@ -5,9 +5,10 @@
 
 use std::collections::HashMap;
 
+use batsat::Lit;
+
 use super::effort::Undecided;
 use super::runs::Runs;
-use super::solver::Solver;
 use crate::model::{Message, Visibility};
 
 pub(super) struct Untied {
@@ -15,23 +16,35 @@ pub(super) struct Untied {
     pub(super) parameters: [usize; 2],
 }
 
+/// One split of the parameters, which every question shares.
+struct Split {
+    /// For each parameter, which side it is on.
+    sides: Vec<Lit>,
+    /// For each message, a literal that keeps what it carries on one side.
+    is_whole: Vec<Lit>,
+}
+
 /// This only yields warnings, so it stops without a word at the effort limit.
-pub(super) fn find_untied(runs: &mut Runs<'_>) -> Vec<Untied> {
+pub(super) fn find_untied(runs: &mut Runs<'_>, dead: &[usize]) -> Vec<Untied> {
     runs.solver.effort.renew();
     let messages = &runs.protocol.messages;
+    let mut split = None;
     let mut found = Vec::new();
     for role in 0..runs.protocol.roles.len() {
-        if share_a_parameter(messages.iter().filter(|it| it.involves(role))) {
+        let is_alive = |it: &usize| dead.binary_search(it).is_err();
+        let own = (0..messages.len()).filter(|&it| messages[it].involves(role));
+        let own: Vec<_> = own.filter(is_alive).collect();
+        if share_a_parameter(own.iter().map(|&it| &messages[it])) {
             continue;
         }
-        for message in (0..messages.len()).filter(|&it| messages[it].sender == role) {
-            match untied_pair(runs, message) {
-                Ok(Some(parameters)) => found.push(Untied {
-                    message,
-                    parameters,
-                }),
-                Ok(None) => {}
-                Err(Undecided) => return found,
+        for &message in own.iter().filter(|&&it| messages[it].sender == role) {
+            if runs.solver.effort.check().is_err() {
+                return found;
+            }
+            let others: Vec<_> = own.iter().copied().filter(|&it| it != message).collect();
+            if may_be_untied(runs, message, &others) {
+                let split = split.get_or_insert_with(|| Split::new(runs));
+                found.extend(split.ask(runs, message, &others).ok().flatten());
             }
         }
     }
@@ -50,49 +63,76 @@ fn share_a_parameter<'a>(messages: impl Iterator<Item = &'a Message>) -> bool {
     total == 0 || counts.values().any(|&count| count == total)
 }
 
-fn untied_pair(runs: &mut Runs<'_>, index: usize) -> Result<Option<[usize; 2]>, Undecided> {
-    let (protocol, circuit) = (runs.protocol, runs.circuit);
-    let ins: Vec<_> = circuit.guards[index].needs.iter().map(|it| it.0).collect();
-    let &[first, _, ..] = ins.as_slice() else {
-        return Ok(None);
+/// Spares the solver the usual case, where all that could teach the sender shares a key.
+fn may_be_untied(runs: &Runs<'_>, message: usize, others: &[usize]) -> bool {
+    let needs = &runs.circuit.guards[message].needs;
+    let teaches = |other: &&Message| {
+        runs.solver
+            .effort
+            .spend(other.parameters.len() * needs.len());
+        (other.carried()).any(|it| needs.iter().any(|need| need.0 == it.parameter))
     };
-    let sender = protocol.messages[index].sender;
-    let others = protocol
-        .messages
-        .iter()
-        .enumerate()
-        .filter(|it| it.0 != index);
-    let visible: Vec<_> = others
-        .filter_map(|(at, other)| Some((other, circuit.sighting(sender, at, other)?)))
-        .collect();
-    let mentions: usize = visible.iter().map(|it| it.0.parameters.len()).sum();
-    runs.solver.effort.spend(mentions * ins.len());
-    runs.solver.effort.check()?;
-    let teaches = |other: &&Message| other.carried().any(|it| ins.contains(&it.parameter));
-    if share_a_parameter(visible.iter().map(|it| it.0).filter(teaches)) {
-        return Ok(None);
+    let others = others.iter().map(|&it| &runs.protocol.messages[it]);
+    needs.len() > 1 && !share_a_parameter(others.filter(teaches))
+}
+
+impl Split {
+    fn new(runs: &mut Runs<'_>) -> Self {
+        let solver = &mut runs.solver;
+        // What is supplied from outside comes together, so it shares one side.
+        let outside = solver.variable();
+        let sides: Vec<_> = (runs.protocol.parameters.iter())
+            .map(|parameter| match parameter.visibility {
+                Visibility::In => outside,
+                _ => solver.variable(),
+            })
+            .collect();
+        let mut is_whole = Vec::new();
+        for message in &runs.protocol.messages {
+            let whole = solver.variable();
+            for (one, next) in message.carried().zip(message.carried().skip(1)) {
+                let (one, next) = (sides[one.parameter], sides[next.parameter]);
+                solver.implies_any(whole, [one, !next]);
+                solver.implies_any(whole, [!one, next]);
+            }
+            is_whole.push(whole);
+        }
+        Self { sides, is_whole }
     }
 
-    // What is supplied from outside comes together, so it shares one side.
-    let mut sides = HashMap::new();
-    let mut side = |parameter: usize, solver: &mut Solver| {
-        let is_learnt = protocol.parameters[parameter].visibility != Visibility::In;
-        *(sides.entry(is_learnt.then_some(parameter))).or_insert_with(|| solver.variable())
-    };
-    let solver = &mut runs.solver;
-    for (other, sighting) in visible {
-        let (is_later, own_side) = (solver.variable(), solver.variable());
-        solver.order(is_later, index, sighting);
-        for mention in other.carried() {
-            let side = side(mention.parameter, solver);
-            solver.clause([is_later, !runs.holds[sighting], !own_side, side]);
-            solver.clause([is_later, !runs.holds[sighting], own_side, !side]);
+    /// `others` are the messages that the sender of `message` can see.
+    fn ask(
+        &self,
+        runs: &mut Runs<'_>,
+        message: usize,
+        others: &[usize],
+    ) -> Result<Option<Untied>, Undecided> {
+        let (messages, solver) = (&runs.protocol.messages, &mut runs.solver);
+        let is_asked = solver.variable();
+        for &other in others {
+            let sender = messages[message].sender;
+            if let Some(sighting) = runs.circuit.sighting(sender, other, &messages[other]) {
+                let is_later = solver.variable();
+                solver.order(is_later, message, sighting);
+                solver.implies(is_later, is_asked);
+                solver.implies_any(
+                    is_asked,
+                    [is_later, !runs.holds[other], self.is_whole[other]],
+                );
+            }
         }
+        let ins: Vec<_> = runs.circuit.guards[message]
+            .needs
+            .iter()
+            .map(|it| it.0)
+            .collect();
+        solver.implies_any(is_asked, ins.iter().map(|&it| !self.sides[it]));
+        let answer = solver.solve(&[is_asked, runs.holds[message], self.sides[ins[0]]]);
+        solver.clause([!is_asked]);
+        let apart = answer?.and_then(|model| ins.iter().find(|&&it| !model.holds(self.sides[it])));
+        Ok(apart.map(|&apart| Untied {
+            message,
+            parameters: [ins[0], apart],
+        }))
     }
-    let in_sides: Vec<_> = ins.iter().map(|&it| side(it, solver)).collect();
-    let is_split = solver.variable();
-    solver.implies_any(is_split, in_sides.iter().map(|&it| !it));
-    let model = solver.solve(&[is_split, runs.holds[index], in_sides[0]])?;
-    let apart = model.and_then(|model| in_sides.iter().position(|&it| !model.holds(it)));
-    Ok(apart.map(|position| [first, ins[position]]))
 }

@@ -31,6 +31,7 @@ P {
   A -> B[in id]
   A -> B: Two Words[in id]
   A -> B: NoComma[in id out x]
+  A -> B: Spaced[in id, out unit price]
   A -> B: Semicolons[in id; out x]
   A -> B: Braces{in id}
   A -> B: Mismatched[in id)

@@ -34,6 +34,7 @@ const RESPELLINGS: &[&[(&str, &str)]] = &[
     &[("->", "↦")],
     &[("->", "|->")],
     &[("->", "-->")],
+    &[(" -> ", "\u{2212}>")],
     &[("->", "7→")],
     &[(":", "")],
     &[(": ", " :")],
@@ -180,10 +181,10 @@ fn protocol_names_may_hold_spaces() {
 
 #[test]
 fn names_are_compared_as_they_read() {
-    let text = "P { roles A, B parameters out caf\u{e9} key, out a_b A -> B: m[out cafe\u{301}, out a\\_b] }";
+    let text = "P { roles A, B parameters out caf\u{e9} key, out a_b-c A -> B: m[out cafe\u{301}, out a\\_b\u{2212}c] }";
     assert_eq!(
         messages(&protocol(text)),
-        ["A -> B: m[out café key, out a_b]"]
+        ["A -> B: m[out café key, out a_b-c]"]
     );
 }
 
