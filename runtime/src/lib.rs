@@ -3,6 +3,7 @@
 #[allow(missing_docs, reason = "exported only through `__private`")]
 mod adapter;
 mod agent;
+mod clock;
 mod codec;
 mod config;
 mod decision;
@@ -28,8 +29,8 @@ pub use serde_json::{Value as Json, json};
 pub use uuid::Uuid;
 
 pub use crate::adapter::{Reason, Refusal};
-pub use crate::agent::{Agent, Builder, Counts, Group, Observation};
-pub use crate::config::{Codec, Config, Peer, SetupError, System};
+pub use crate::agent::{Agent, Builder, Counts, Group, Observation, Parked};
+pub use crate::config::{Codec, Config, Limits, Peer, SetupError, System};
 pub use crate::decision::{Decision, Form, Seen, Select, Ticket, Trigger};
 pub use crate::error::{Error, Result, Stopped};
 pub use crate::typed::knowledge::{After, Nothing, Opened, Ready, Unchecked};
@@ -53,6 +54,11 @@ pub mod __private {
         BindsKey, BindsNoKey, Emit, Plays, Tables, ignore, mapped_param, param,
     };
     pub use crate::value::{Mapped, Type, Value, fits, refuse_huge_integers};
+
+    #[cfg(feature = "sqlite")]
+    pub mod archive {
+        pub use crate::store::archive::*;
+    }
 
     pub mod untyped {
         pub use crate::untyped::*;

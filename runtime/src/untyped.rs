@@ -42,9 +42,7 @@ pub async fn emit(agent: &Agent, members: Vec<Instance>) -> crate::Result<usize>
     for instance in members {
         decision.add(sender_of(agent, &instance)?, instance)?;
     }
-    let sent = decision.record()?;
-    agent.0.committed().await?;
-    Ok(sent)
+    decision.send_set().await
 }
 
 fn sender_of(agent: &Agent, instance: &Instance) -> Result<usize, Refusal> {
@@ -101,7 +99,9 @@ impl Player {
     ) -> Result<(Self, Vec<Instance>), SetupError> {
         let (sender, steps) = mpsc::unbounded_channel();
         let mut builder = builder(config, protocols);
-        builder.listeners.push(Box::new(move |agent, happening, _| {
+        // A player is shown every form.
+        builder.config.limits.resident = usize::MAX;
+        builder.listeners.push(Box::new(move |agent, happening| {
             if let Some((_, instance)) = happening.change.instances.first() {
                 let part = &agent.0.parts[happening.part];
                 let is_reception = part.protocol.messages[instance.message()].sender != part.role;

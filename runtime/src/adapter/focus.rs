@@ -217,35 +217,4 @@ impl Adapter {
                 && view.check_form(form.message(), sending, &probe).is_ok()
         })
     }
-
-    /// Whether each public `out` that the role can see is bound for the keys of every instance in
-    /// the enactment. `settled` counts the instances that are known to pass, as they always will.
-    pub(crate) fn is_complete(&self, enactment: EnactmentId, settled: &mut usize) -> bool {
-        let protocol = self.plan.protocol;
-        let visible = |parameter: &usize| {
-            self.plan
-                .visible()
-                .any(|(_, message)| message.carries(*parameter))
-        };
-        let required: Vec<usize> = (0..protocol.parameters.len())
-            .filter(|&id| protocol.parameters[id].required)
-            .filter(visible)
-            .collect();
-        self.history
-            .enactment(enactment)
-            .since(*settled)
-            .all(|instance| {
-                let mut keys = Focus::on(protocol, instance);
-                keys.values.retain(|bound| bound.key);
-                let complete = required.iter().all(|&parameter| {
-                    self.context(&keys, None, |other| {
-                        protocol.messages[other].carries(parameter)
-                    })
-                    .next()
-                    .is_some()
-                });
-                *settled += usize::from(complete);
-                complete
-            })
-    }
 }

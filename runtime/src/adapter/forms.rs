@@ -39,6 +39,12 @@ impl Forms {
         }
     }
 
+    /// Returns whether there were any.
+    pub(super) fn remove_all(&mut self, query: Query<'_>) -> bool {
+        let rows: Vec<usize> = self.find(query).map(|(row, _)| row).collect();
+        rows.iter().filter_map(|&row| self.remove(row)).count() > 0
+    }
+
     fn remove(&mut self, row: usize) -> Option<Instance> {
         self.free_rows.push(row);
         self.table.take(row)

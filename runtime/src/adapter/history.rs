@@ -11,25 +11,38 @@ use super::plan::Plan;
 use super::table::Table;
 use crate::value::Value;
 
-/// An enactment's position among those of one adapter.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+/// An enactment's position among those that one adapter holds. It is reused after an eviction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct EnactmentId(u32);
+
+#[derive(Debug, Default)]
+pub(super) struct Enactment {
+    /// The first has the keys. It is empty only while its position is free.
+    pub(super) instances: Table,
+    /// How many of the first instances have all that completion asks of them.
+    pub(super) settled: u32,
+    pub(super) is_open: bool,
+    /// The history's clock at its last change.
+    pub(super) touched: u64,
+}
 
 #[derive(Debug)]
 pub(super) struct History {
-    /// None is empty: the first instance of each has its keys.
-    enactments: Vec<Table>,
+    enactments: Vec<Enactment>,
+    free: Vec<EnactmentId>,
     by_keys: HashTable<(u32, EnactmentId)>,
     hasher: RandomState,
     /// Each message's instances from every enactment, gathered once something looks across them.
     everywhere: Box<[OnceCell<Table>]>,
-    len: u64,
+    /// Advances with each insertion.
+    clock: u64,
 }
 
 impl History {
     pub(super) fn new(plan: &Plan) -> Self {
         Self {
             enactments: Vec::new(),
+            free: Vec::new(),
             by_keys: HashTable::new(),
             hasher: RandomState::default(),
             everywhere: plan
@@ -38,16 +51,31 @@ impl History {
                 .iter()
                 .map(|_| OnceCell::new())
                 .collect(),
-            len: 0,
+            clock: Instance::OLD + 1,
         }
     }
 
-    pub(super) fn len(&self) -> u64 {
-        self.len
+    pub(super) fn clock(&self) -> u64 {
+        self.clock
     }
 
-    pub(super) fn enactment(&self, id: EnactmentId) -> &Table {
+    pub(super) fn len(&self) -> usize {
+        self.by_keys.len()
+    }
+
+    pub(super) fn enactment(&self, id: EnactmentId) -> &Enactment {
         &self.enactments[id.0 as usize]
+    }
+
+    pub(super) fn enactment_mut(&mut self, id: EnactmentId) -> &mut Enactment {
+        &mut self.enactments[id.0 as usize]
+    }
+
+    pub(super) fn enactments(&self) -> impl Iterator<Item = (EnactmentId, &Enactment)> {
+        (0..)
+            .map(EnactmentId)
+            .zip(&self.enactments)
+            .filter(|(_, enactment)| enactment.instances.len() > 0)
     }
 
     /// The enactment that has these values for the plan's common keys.
@@ -60,22 +88,26 @@ impl History {
         let hash = digest(&self.hasher, Some(system), keys.clone());
         let found = self.by_keys.find(spread(hash), |&(other, id)| {
             other == hash
-                && self.enactment(id).since(0).next().is_some_and(|first| {
-                    first.system() == system
-                        && plan
-                            .common_values(first)
-                            .zip(keys.clone())
-                            .all(|(a, b)| a == b)
-                })
+                && self
+                    .enactment(id)
+                    .instances
+                    .since(0)
+                    .next()
+                    .is_some_and(|first| {
+                        first.system() == system
+                            && plan
+                                .common_values(first)
+                                .zip(keys.clone())
+                                .all(|(a, b)| a == b)
+                    })
         });
         found.map(|&(_, id)| id)
     }
 
     /// The enactment of an instance, or of a form that has all the common keys.
     pub(super) fn home_of(&self, plan: &Plan, instance: &Instance) -> Option<EnactmentId> {
-        let keys = plan.common_values(instance);
-        let complete = keys.clone().count() == plan.common_keys.len();
-        complete.then(|| self.locate(plan, instance.system(), &keys))?
+        plan.names_enactment(instance)
+            .then(|| self.locate(plan, instance.system(), &plan.common_values(instance)))?
     }
 
     pub(super) fn everywhere(&self, message: usize) -> &Table {
@@ -83,7 +115,7 @@ impl History {
             let all = self
                 .enactments
                 .iter()
-                .flat_map(|enactment| enactment.since(0));
+                .flat_map(|enactment| enactment.instances.since(0));
             let mut instances: Vec<_> = all
                 .filter(|instance| instance.message() == message)
                 .collect();
@@ -96,31 +128,53 @@ impl History {
         })
     }
 
-    /// Records an instance, and gives it its sequence. `home` is what `home_of` returns for it.
+    /// `home` is what `home_of` returns for the instance.
     pub(super) fn insert(
         &mut self,
         plan: &Plan,
-        instance: &mut Instance,
+        instance: &Instance,
         home: Option<EnactmentId>,
     ) -> EnactmentId {
-        instance.sequence = self.len;
-        self.len += 1;
         let home = home.unwrap_or_else(|| {
-            let id = EnactmentId(narrow(self.enactments.len()));
-            let hash = digest(
-                &self.hasher,
-                Some(instance.system()),
-                plan.common_values(instance),
-            );
+            let id = self.free.pop().unwrap_or_else(|| {
+                self.enactments.push(Enactment::default());
+                EnactmentId(narrow(self.enactments.len() - 1))
+            });
+            let hash = self.hash(plan, instance);
             self.by_keys
                 .insert_unique(spread(hash), (hash, id), |entry| spread(entry.0));
-            self.enactments.push(Table::default());
             id
         });
-        self.enactments[home.0 as usize].push(instance.clone());
+        let enactment = &mut self.enactments[home.0 as usize];
+        enactment.instances.push(instance.clone());
+        enactment.touched = self.clock;
+        self.clock += 1;
         if let Some(table) = self.everywhere[instance.message()].get_mut() {
             table.push(instance.clone());
         }
         home
+    }
+
+    /// Drops an enactment, and returns its first instance.
+    pub(super) fn remove(&mut self, plan: &Plan, id: EnactmentId) -> Option<Instance> {
+        let first = std::mem::take(self.enactment_mut(id))
+            .instances
+            .into_rows()
+            .next()?;
+        let hash = self.hash(plan, &first);
+        if let Ok(entry) = self.by_keys.find_entry(spread(hash), |entry| entry.1 == id) {
+            entry.remove();
+        }
+        self.free.push(id);
+        self.everywhere.fill_with(OnceCell::new);
+        Some(first)
+    }
+
+    fn hash(&self, plan: &Plan, instance: &Instance) -> u32 {
+        digest(
+            &self.hasher,
+            Some(instance.system()),
+            plan.common_values(instance),
+        )
     }
 }

@@ -19,12 +19,14 @@ pub(crate) type Probe<'a> = SmallVec<[Option<&'a Value>; 8]>;
 pub struct Instance {
     message: u32,
     system: u32,
-    /// How many instances, or forms of its message, the adapter had before this one.
+    /// Its place among the adapter's instances, or among the forms of its message.
     pub(super) sequence: u64,
     pub values: Arc<[Value]>,
 }
 
 impl Instance {
+    /// The sequence of one that came from a store.
+    pub(super) const OLD: u64 = 0;
     /// The sequence of one that no adapter holds.
     pub(super) const UNRECORDED: u64 = u64::MAX;
 

@@ -3,6 +3,7 @@
 //! One adapter keeps the role's history in every system where the agent plays it. The systems
 //! never affect one another, but forms and instances can be looked up across them.
 
+mod enactments;
 mod focus;
 mod forms;
 mod history;
@@ -28,7 +29,6 @@ pub(crate) use self::table::Query;
 use self::table::Table;
 use self::view::View;
 use crate::schema::Protocol;
-use crate::value::Value;
 
 #[derive(Debug)]
 pub struct Adapter {
@@ -46,6 +46,8 @@ pub struct Change {
     pub added: FormList,
     /// The forms that it disabled.
     pub removed: FormList,
+    /// How many enactments it left incomplete, less those that it completed.
+    pub(crate) opened: i64,
 }
 
 /// Sets of emissions that have been checked, one after another, but not recorded.
@@ -53,9 +55,9 @@ pub struct Change {
 pub(crate) struct Draft {
     table: Table,
     set_sizes: SmallVec<[usize; 4]>,
-    /// The length of the history when the author began to look at it.
+    /// The history's clock when the author began to look at it.
     begun: u64,
-    /// Its length when the first set was checked.
+    /// Its clock when the first set was checked.
     checked: u64,
 }
 
@@ -104,7 +106,7 @@ impl Adapter {
             view.check_reception(receiving, &instance)
                 .map_err(|fault| fault.refusal(self.plan.protocol, &instance, "accepted"))?;
             self.record(instance, home, &mut change);
-            self.update_forms(&mut change);
+            self.conclude(&mut change);
         }
         Ok(change)
     }
@@ -140,14 +142,6 @@ impl Adapter {
         forms
     }
 
-    /// The values that name the enactment of an instance.
-    pub(crate) fn common_values<'a>(
-        &'a self,
-        instance: &'a Instance,
-    ) -> impl Iterator<Item = &'a Value> {
-        self.plan.common_values(instance)
-    }
-
     /// The matching part of the history, oldest first.
     pub(crate) fn instances<'a>(&'a self, query: Query<'_>) -> impl Iterator<Item = &'a Instance> {
         self.history
@@ -156,13 +150,8 @@ impl Adapter {
             .map(|(_, instance)| instance)
     }
 
-    /// The enactment of an instance, or of a form that belongs to one.
-    pub(crate) fn enactment_of(&self, instance: &Instance) -> Option<EnactmentId> {
-        self.history.home_of(&self.plan, instance)
-    }
-
     pub(crate) fn draft(&self) -> Draft {
-        let now = self.history.len();
+        let now = self.history.clock();
         Draft {
             table: Table::default(),
             set_sizes: SmallVec::new(),
@@ -175,7 +164,7 @@ impl Adapter {
     pub(crate) fn stage(&self, draft: &mut Draft, set: &[Instance]) -> Result<(), Refusal> {
         let start = draft.table.len();
         if start == 0 {
-            draft.checked = self.history.len();
+            draft.checked = self.history.clock();
         }
         if let Err(refusal) = self.check_set(&mut draft.table, set) {
             draft.table.truncate(start);
@@ -187,7 +176,7 @@ impl Adapter {
 
     /// Checks a draft again, if the history has grown since.
     pub(crate) fn refresh(&self, draft: Draft) -> Result<Draft, Refusal> {
-        if draft.checked == self.history.len() {
+        if draft.checked == self.history.clock() {
             return Ok(draft);
         }
         let mut fresh = Draft {
@@ -204,17 +193,12 @@ impl Adapter {
 
     /// Records a draft that was checked against the history as it is now.
     pub(crate) fn apply(&mut self, draft: Draft) -> Change {
-        self.restore(draft.table.into_rows())
-    }
-
-    /// Records instances without checking them.
-    pub(crate) fn restore(&mut self, instances: impl Iterator<Item = Instance>) -> Change {
         let mut change = Change::default();
-        for instance in instances {
+        for instance in draft.table.into_rows() {
             let home = self.enactment_of(&instance);
             self.record(instance, home, &mut change);
         }
-        self.update_forms(&mut change);
+        self.conclude(&mut change);
         change
     }
 
@@ -265,19 +249,24 @@ impl Adapter {
     }
 
     fn record(&mut self, mut instance: Instance, home: Option<EnactmentId>, change: &mut Change) {
-        let home = self.history.insert(&self.plan, &mut instance, home);
-        change.instances.push((home, instance));
+        instance.sequence = self.history.clock();
+        change
+            .instances
+            .push((self.history.insert(&self.plan, &instance, home), instance));
     }
 
-    fn update_forms(&mut self, change: &mut Change) {
+    /// Works out what follows from the instances that a change has recorded.
+    fn conclude(&mut self, change: &mut Change) {
         let Change {
             instances,
             added,
             removed,
+            opened,
         } = change;
         for (home, instance) in instances.iter() {
             let view = View::new(&self.plan, &self.history, instance.system(), Some(*home));
             forms::update(&mut self.forms, &view, instance, added, removed);
+            *opened += self.settle(*home, instance.system());
         }
     }
 

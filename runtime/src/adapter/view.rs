@@ -27,7 +27,7 @@ impl<'h> View<'h> {
         system: usize,
         home: Option<EnactmentId>,
     ) -> Self {
-        let home = home.map(|home| history.enactment(home));
+        let home = home.map(|home| &history.enactment(home).instances);
         Self {
             plan,
             history,

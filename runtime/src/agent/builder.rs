@@ -1,19 +1,19 @@
 //! Puts an agent together, and starts it.
 
 use std::marker::PhantomData;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
-use tokio::sync::{Notify, watch};
-use tokio::task::JoinSet;
+use futures_util::future::BoxFuture;
 
 use super::call::Typed;
-use super::driver::{Driver, Listener, Observer, Task};
-use super::state::{Part, Phase, State};
-use super::{Agent, Observation, Shared};
+use super::driver::{Driver, Listener, Observer};
+use super::recovery::Remembered;
+use super::state::{Part, State};
+use super::{Agent, Observation, Shared, upkeep};
 use crate::config::{Config, Peer, SetupError};
-use crate::decision::{Decision, Trigger};
+use crate::decision::{Decision, Standing, Trigger};
 use crate::schema::Protocol;
-use crate::store::{MemoryStore, Store};
+use crate::store::Store;
 use crate::transport::{Endpoint, Transport};
 use crate::typed::{Plays, Tables};
 
@@ -23,7 +23,8 @@ const DEFAULT_ADDRESS: &str = if cfg!(feature = "udp") {
     "local://"
 };
 
-pub(crate) type Starter = Box<dyn FnOnce(&Agent) -> Task + Send>;
+/// Makes a task that runs from the agent's start.
+pub(crate) type Starter = Box<dyn FnOnce(&Agent) -> BoxFuture<'static, ()> + Send>;
 
 /// An agent that has not started yet. [`Agent::builder`] makes one.
 #[must_use = "an agent does nothing until it is started"]
@@ -31,10 +32,11 @@ pub struct Builder {
     pub(crate) config: Config,
     parts: Vec<Part>,
     transport: Option<Arc<dyn Transport>>,
-    store: Option<Box<dyn Store>>,
+    store: Option<Arc<dyn Store>>,
     observers: Vec<Observer>,
     pub(crate) listeners: Vec<Listener>,
     pub(crate) starters: Vec<Starter>,
+    pub(crate) triggers: Vec<Standing>,
 }
 
 impl Builder {
@@ -47,27 +49,23 @@ impl Builder {
             observers: Vec::new(),
             listeners: Vec::new(),
             starters: Vec::new(),
+            triggers: Vec::new(),
         }
     }
 
     /// Lets the agent play a role, with an implementation of that role's trait, in every system
     /// that assigns it the role. `()` implements each role's trait by doing nothing.
     pub fn role<R: Plays<T>, T: Send + Sync + 'static>(mut self, _role: R, handlers: T) -> Self {
-        let handlers = Arc::new(Typed::<R, T>(handlers, PhantomData));
-        self.parts.push(Part {
-            protocol: R::Protocol::TABLES,
-            role: R::INDEX,
-            handlers: Some(handlers),
-        });
+        self.parts.push(Part::new(
+            R::Protocol::TABLES,
+            R::INDEX,
+            Some(Box::new(Typed::<R, T>(handlers, PhantomData))),
+        ));
         self
     }
 
     pub(crate) fn untyped_role(mut self, protocol: &'static Protocol, role: usize) -> Self {
-        self.parts.push(Part {
-            protocol,
-            role,
-            handlers: None,
-        });
+        self.parts.push(Part::new(protocol, role, None));
         self
     }
 
@@ -102,9 +100,9 @@ impl Builder {
         self
     }
 
-    /// Keeps the history in this store, instead of a new one in memory.
+    /// Keeps the history and the unfinished work in this store, whatever the configuration says.
     pub fn store(mut self, store: impl Store) -> Self {
-        self.store = Some(Box::new(store));
+        self.store = Some(Arc::new(store));
         self
     }
 
@@ -112,14 +110,14 @@ impl Builder {
     ///
     /// # Errors
     /// If the configuration has a mistake, or the address or the store cannot be opened.
-    pub async fn start(self) -> Result<Agent, SetupError> {
+    pub async fn start(mut self) -> Result<Agent, SetupError> {
         let endpoint = self.bind().await?;
         Ok(self.prepare(endpoint).await?.launch())
     }
 
-    pub(crate) async fn bind(&self) -> Result<Endpoint, SetupError> {
-        if let Some(transport) = &self.transport {
-            return Ok(Endpoint::over(transport.clone()));
+    pub(crate) async fn bind(&mut self) -> Result<Endpoint, SetupError> {
+        if let Some(transport) = self.transport.take() {
+            return Ok(Endpoint::over(transport));
         }
         let own = self
             .config
@@ -139,52 +137,65 @@ impl Builder {
             store,
             observers,
             listeners,
-            starters,
+            mut starters,
+            triggers,
             ..
         } = self;
         check_distinct(&parts)?;
-        let parts: Arc<[Part]> = parts.into();
-        let mut state = State::new(parts.clone());
-        state
-            .directory
-            .set_peer(&config.name, &Peer::new(endpoint.address()), &endpoint)?;
-        for (name, peer) in config
-            .agents
-            .iter()
-            .filter(|(name, _)| **name != config.name)
-        {
-            state.directory.set_peer(name, peer, &endpoint)?;
+        let store = store.map_or_else(|| open_store(&config), |store| Ok(Some(store)))?;
+        let about_store = |error: crate::Error| {
+            config.store.as_ref().map_or_else(
+                || SetupError::new(&error),
+                |(_, place)| place.mistake(&error),
+            )
+        };
+        let mut state = State::new(
+            parts.into(),
+            triggers.into(),
+            config.limits,
+            store.is_some(),
+        );
+        state.limits.backlog = state.limits.backlog.max(1);
+        if let Some(store) = &store {
+            state.configure(
+                &config,
+                &Remembered::read(&**store, &config.name)
+                    .await
+                    .map_err(about_store)?,
+                &endpoint,
+            )?;
+            state.recover(&**store).await.map_err(about_store)?;
+            let keep = config.keep;
+            starters.push(Box::new(move |agent| {
+                Box::pin(upkeep::run(agent.clone(), keep))
+            }));
+        } else {
+            state.configure(&config, &Remembered::default(), &endpoint)?;
         }
-        for (name, system) in &config.systems {
-            let agents = || system.roles.iter().map(|(_, agent)| &agent.text);
-            // A name that is nobody's may be a misspelling of this agent's, so it is reported.
-            if agents().any(|agent| *agent == config.name || !config.agents.contains_key(agent)) {
-                state.add_system(name, system)?;
-            }
-        }
-        let store = store.unwrap_or_else(|| Box::new(MemoryStore::default()));
-        state.restore(store.load().await.map_err(SetupError::from_cause)?)?;
-
-        let agent = Agent(Arc::new(Shared {
-            name: config.name.into(),
-            parts,
-            endpoint,
-            state: Mutex::new(state),
-            wake: Notify::new(),
-            idle: Notify::new(),
-            phase: watch::Sender::new(Phase::Running),
-        }));
+        let agent = Agent(Arc::new(Shared::new(state, endpoint, store)));
         Ok(Prepared {
-            driver: Driver {
-                agent,
-                store,
-                observers,
-                listeners,
-                tasks: JoinSet::new(),
-            },
+            driver: Driver::new(agent, observers, listeners),
             starters,
         })
     }
+}
+
+#[cfg_attr(not(feature = "sqlite"), allow(unused_variables))]
+fn open_store(config: &Config) -> Result<Option<Arc<dyn Store>>, SetupError> {
+    let Some((path, place)) = &config.store else {
+        return Ok(None);
+    };
+    if place.text.contains("://") {
+        return Err(place
+            .mistake("no store takes a URL")
+            .with_help("give the path of a SQLite file"));
+    }
+    #[cfg(feature = "sqlite")]
+    return Ok(Some(Arc::new(
+        crate::store::SqliteStore::open(path).map_err(|error| place.mistake(error))?,
+    )));
+    #[cfg(not(feature = "sqlite"))]
+    Err(place.mistake("a store needs the feature `sqlite` of enact"))
 }
 
 /// An agent that nothing can stop from starting.
@@ -195,11 +206,11 @@ pub(crate) struct Prepared {
 
 impl Prepared {
     pub(crate) fn agent(&self) -> &Agent {
-        &self.driver.agent
+        self.driver.agent()
     }
 
     pub(crate) fn launch(mut self) -> Agent {
-        let agent = self.driver.agent.clone();
+        let agent = self.agent().clone();
         for starter in self.starters {
             self.driver.tasks.spawn(starter(&agent));
         }

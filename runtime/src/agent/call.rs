@@ -1,4 +1,4 @@
-//! Runs one handler as a transaction.
+//! Runs one task. A handler is a transaction.
 
 use std::marker::PhantomData;
 use std::panic::AssertUnwindSafe;
@@ -9,9 +9,10 @@ use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 use tracing::Instrument;
 
-use super::Shared;
 use super::directory::System;
-use super::lanes::{Job, Step};
+use super::task::{Duty, Step, Task};
+use super::work::Lane;
+use super::{Agent, Author};
 use crate::adapter::{Adapter, Draft, Focus, Instance, Refusal};
 use crate::transport::lock;
 use crate::typed::values::{Read, read};
@@ -33,8 +34,10 @@ impl<R: Plays<T>, T: Send + Sync> Handlers for Typed<R, T> {
 
 /// One run of a handler.
 pub struct Call {
-    shared: Arc<Shared>,
-    job: Job,
+    agent: Agent,
+    part: usize,
+    step: Step,
+    instance: Instance,
     system: Arc<System>,
     draft: Mutex<Draft>,
     /// Whether something that arrived during the run has made a send fail.
@@ -44,7 +47,7 @@ pub struct Call {
 impl Call {
     /// The handler that is meant, and its message.
     pub fn step(&self) -> (Step, usize) {
-        (self.job.step, self.job.instance.message())
+        (self.step, self.instance.message())
     }
 
     /// The message or form.
@@ -52,12 +55,12 @@ impl Call {
     /// # Errors
     /// If a type of the user's refuses a value that it accepted on arrival.
     pub fn values<T: Read>(&self) -> Result<T> {
-        read(&self.job.instance)
+        read(&self.instance)
     }
 
     /// A handle that is focused on the message or form.
     pub fn enactment<R: Role, S>(&self) -> Enactment<'_, R, S> {
-        Enactment::new(self, Focus::on(self.system.protocol, &self.job.instance))
+        Enactment::new(self, Focus::on(self.system.protocol, &self.instance))
     }
 
     pub(crate) fn system(&self) -> &str {
@@ -66,7 +69,7 @@ impl Call {
 
     pub(crate) fn with<T>(&self, act: impl FnOnce(&Adapter, &mut Draft) -> T) -> T {
         act(
-            &self.shared.lock().adapters[self.job.lane.part],
+            &self.agent.0.lock().adapters[self.part],
             &mut lock(&self.draft),
         )
     }
@@ -77,85 +80,117 @@ impl Call {
         staged.inspect_err(|refusal| _ = self.stale.fetch_or(refusal.is_stale(), Ordering::Relaxed))
     }
 
-    /// Returns `None` if the job's form is no longer enabled.
-    fn begin(shared: &Arc<Shared>, job: &Job) -> Option<Self> {
-        let state = shared.lock();
-        let adapter = &state.adapters[job.lane.part];
-        (job.step == Step::On || adapter.is_enabled(&job.instance, None)).then(|| Self {
-            shared: shared.clone(),
-            job: job.clone(),
-            system: state.directory.systems[job.instance.system()].clone(),
+    /// Ends the task instead, if it is for a form that is no longer enabled.
+    fn begin(agent: &Agent, task: &Task, step: Step, instance: &Instance) -> Option<Self> {
+        let mut state = agent.0.lock();
+        let adapter = &state.adapters[task.part];
+        if step == Step::When && !adapter.is_enabled(instance, None) {
+            state.journal.end(task.id);
+            return None;
+        }
+        Some(Self {
+            agent: agent.clone(),
+            part: task.part,
+            step,
+            instance: instance.clone(),
+            system: state.directory.systems[instance.system()].clone(),
             draft: Mutex::new(adapter.draft()),
             stale: AtomicBool::new(false),
         })
     }
 
-    async fn attempt(self, handlers: &dyn Handlers) -> Attempt {
-        let outcome = AssertUnwindSafe(handlers.call(&self))
-            .catch_unwind()
-            .instrument(self.span())
-            .await;
-        let error = match outcome {
-            Ok(Ok(())) => {
+    /// Returns whether it went stale.
+    async fn attempt(self, handlers: &dyn Handlers, task: u64) -> Result<bool> {
+        let (protocol, agent, system) =
+            (self.system.protocol, self.agent.name(), &*self.system.name);
+        let cause = self.instance.bindings(protocol);
+        let span = tracing::info_span!("handler", agent, protocol = protocol.name, system, keys = %cause.keys());
+        let outcome = match catching(handlers.call(&self)).instrument(span).await {
+            Ok(()) => {
                 let draft = self
                     .draft
                     .into_inner()
                     .unwrap_or_else(std::sync::PoisonError::into_inner);
-                match self
-                    .shared
-                    .lock()
-                    .commit([(self.job.lane.part, draft)], &self.shared.endpoint)
-                {
-                    Ok(_) => return Attempt::Done,
-                    Err(refusal) => refusal.into(),
-                }
+                self.agent.0.send_draft(self.part, draft, task).await
             }
-            Ok(Err(error)) => error,
-            Err(panic) => Error::from_panic(&*panic),
+            failure => failure,
         };
-        if error.is_stale() || self.stale.into_inner() {
-            return Attempt::Stale;
-        }
-        let (protocol, step) = (self.system.protocol, self.job.step);
-        let (agent, system, cause) = (
-            &*self.shared.name,
-            &*self.system.name,
-            self.job.instance.bindings(protocol),
-        );
-        tracing::error!(agent, protocol = protocol.name, system, ?step, %cause, %error, "a handler failed, and sent nothing");
-        Attempt::Failed(error)
-    }
-
-    fn span(&self) -> tracing::Span {
-        let protocol = self.system.protocol;
-        let (agent, system, cause) = (
-            &*self.shared.name,
-            self.system(),
-            self.job.instance.bindings(protocol),
-        );
-        tracing::info_span!("handler", agent, protocol = protocol.name, system, keys = %cause.keys())
-    }
-}
-
-enum Attempt {
-    Done,
-    Stale,
-    Failed(Error),
-}
-
-/// Runs a job to its end, and frees its lane. Each further attempt is owed to a conflicting message
-/// that the attempt before it could not see, so there is no need for a limit.
-pub(super) async fn run(shared: Arc<Shared>, job: Job) {
-    let handlers = shared.parts[job.lane.part].handlers.as_deref();
-    while let Some((handlers, call)) = handlers.zip(Call::begin(&shared, &job)) {
-        match call.attempt(handlers).await {
-            Attempt::Stale => {}
-            Attempt::Done => break,
-            Attempt::Failed(error) => {
-                shared.lock().counts.fail(&error);
-                break;
+        match outcome {
+            Ok(()) => Ok(false),
+            Err(error) if error.is_stale() || self.stale.into_inner() => Ok(true),
+            Err(error) => {
+                tracing::error!(agent, protocol = protocol.name, system, step = ?self.step, %cause, %error, "a handler failed, and sent nothing");
+                Err(error)
             }
         }
     }
-    shared.lock().lanes.finish(job.lane);
+}
+
+impl super::Shared {
+    async fn send_draft(&self, part: usize, draft: Draft, task: u64) -> Result<()> {
+        let instances: smallvec::SmallVec<[Instance; 2]> = draft.instances().cloned().collect();
+        let mut state = self
+            .admit(
+                || instances.iter().map(|instance| (part, instance)),
+                Author::Task,
+            )
+            .await?;
+        state.commit([(part, draft)], Some(task), &self.endpoint)?;
+        Ok(())
+    }
+}
+
+/// Makes a panic an error.
+pub(crate) async fn catching(future: impl Future<Output = Result<()>>) -> Result<()> {
+    AssertUnwindSafe(future)
+        .catch_unwind()
+        .await
+        .unwrap_or_else(|panic| Err(Error::from_panic(&*panic)))
+}
+
+/// Runs a task that `Work::pop` returned.
+pub(super) async fn run(agent: Agent, lane: Option<Lane>, task: Task) {
+    let outcome = match &task.duty {
+        Duty::Handle(step, instance) if lane.is_some() => {
+            handle(&agent, &task, *step, instance).await
+        }
+        Duty::Handle(_, instance) => agent
+            .0
+            .resident(|| [(task.part, instance)])
+            .await
+            .map(|mut state| state.queue_handler(task.clone())),
+        Duty::Send(_, instance) => match agent.0.resident(|| [(task.part, instance)]).await {
+            Ok(mut state) => state.post_again(task.clone(), &agent.0.endpoint),
+            Err(error) => Err(error),
+        },
+        Duty::Decide(trigger, instance, cause) => {
+            let decided = agent.0.triggers[*trigger].run(
+                &agent,
+                task.id,
+                task.part,
+                instance.as_ref(),
+                cause.as_ref(),
+            );
+            catching(Box::pin(decided)).await.inspect_err(|error| tracing::error!(agent = agent.name(), %error, "a decision maker failed, and sent nothing"))
+        }
+    };
+    let mut state = agent.0.lock();
+    if let Err(error) = outcome {
+        state.fail(task, &error);
+    }
+    state.work.finish(lane);
+}
+
+/// Each further attempt is owed to a conflicting message that the one before it could not see, so
+/// there is no need for a limit.
+async fn handle(agent: &Agent, task: &Task, step: Step, instance: &Instance) -> Result<()> {
+    let Some(handlers) = agent.0.parts[task.part].handlers.as_deref() else {
+        return Ok(());
+    };
+    while let Some(call) = Call::begin(agent, task, step, instance) {
+        if !call.attempt(handlers, task.id).await? {
+            break;
+        }
+    }
+    Ok(())
 }

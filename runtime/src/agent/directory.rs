@@ -1,5 +1,6 @@
 //! The peers and systems that an agent knows.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use foldhash::HashMap;
@@ -18,6 +19,18 @@ pub(super) struct Peer {
     pub(super) name: Arc<str>,
     pub(super) address: Address,
     pub(super) codec: Codec,
+    /// Messages by name, each with the name of the parameter that it is sent until.
+    resend: BTreeMap<String, String>,
+}
+
+impl Peer {
+    pub(super) fn resends_until(&self, protocol: &Protocol, message: usize) -> Option<usize> {
+        let until = self.resend.get(protocol.messages[message].name)?;
+        protocol
+            .parameters
+            .iter()
+            .position(|parameter| parameter.name == until)
+    }
 }
 
 #[derive(Debug)]
@@ -42,6 +55,8 @@ impl System {
 
 #[derive(Debug, Default)]
 pub(crate) struct Directory {
+    /// The roles that the agent can play.
+    playable: Vec<(&'static Protocol, usize)>,
     pub(super) peers: Vec<Peer>,
     peers_by_name: HashMap<Arc<str>, usize>,
     pub(crate) systems: Vec<Arc<System>>,
@@ -49,6 +64,52 @@ pub(crate) struct Directory {
 }
 
 impl Directory {
+    pub(super) fn new(playable: Vec<(&'static Protocol, usize)>) -> Self {
+        Self {
+            playable,
+            ..Self::default()
+        }
+    }
+
+    pub(super) fn peer(&self, name: &str) -> Option<usize> {
+        self.peers_by_name.get(name).copied()
+    }
+
+    fn check_resend(&self, peer: &config::Peer) -> Result<(), SetupError> {
+        for (message, until) in &peer.resend {
+            if peer.codec != Codec::Json {
+                return Err(message.mistake("`resend` is for a peer with the JSON codec; KQML is sent until it is acknowledged"));
+            }
+            let sent = self.playable.iter().flat_map(|&(protocol, role)| {
+                protocol
+                    .messages
+                    .iter()
+                    .filter(move |it| it.sender == role)
+                    .map(move |it| (protocol, it.name))
+            });
+            let parameters = sent
+                .clone()
+                .filter(|(_, name)| *name == message.text)
+                .flat_map(|(protocol, _)| protocol.parameters)
+                .map(|it| it.name);
+            if parameters.clone().next().is_none() {
+                let mistake =
+                    message.mistake(format!("the agent sends no message `{}`", message.text));
+                return Err(
+                    mistake.with_help(suggestion(&message.text, sent.map(|(_, name)| name)))
+                );
+            }
+            if !parameters.clone().any(|name| name == until.text) {
+                let mistake = until.mistake(format!(
+                    "the protocol of `{}` has no parameter `{}`",
+                    message.text, until.text
+                ));
+                return Err(mistake.with_help(suggestion(&until.text, parameters)));
+            }
+        }
+        Ok(())
+    }
+
     pub(super) fn myself(&self) -> &Arc<str> {
         &self.peers[MYSELF].name
     }
@@ -60,6 +121,7 @@ impl Directory {
         peer: &config::Peer,
         endpoint: &Endpoint,
     ) -> Result<(), SetupError> {
+        self.check_resend(peer)?;
         let address = peer.parse_address()?;
         endpoint
             .reach(&address)
@@ -68,6 +130,7 @@ impl Directory {
             name: name.into(),
             address,
             codec: peer.codec,
+            resend: peer.note().resend,
         };
         if let Some(&known) = self.peers_by_name.get(name) {
             self.peers[known] = peer;
@@ -96,9 +159,8 @@ impl Directory {
         &mut self,
         name: &str,
         system: &config::System,
-        playable: &[(&'static Protocol, usize)],
     ) -> Result<Option<Arc<System>>, SetupError> {
-        let (me, wanted) = (self.myself(), &system.protocol);
+        let (me, wanted, playable) = (self.myself(), &system.protocol, &self.playable);
         let protocols = || playable.iter().map(|&(protocol, _)| protocol);
         let protocol = protocols()
             .find(|protocol| protocol.name == wanted.text)

@@ -6,56 +6,76 @@ use std::task::{Context, Poll, Waker};
 use std::time::Duration;
 
 use futures_util::FutureExt;
-use futures_util::future::BoxFuture;
 use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep, sleep_until, timeout};
 
+use super::inbox::Arrival;
+use super::journal::Journal;
 use super::packets::Packets;
-use super::state::{Happening, Journal, Phase};
+use super::state::{Happening, Phase, State};
 use super::{Agent, Observation, Shared, call};
-use crate::store::Store;
-use crate::transport::Event;
+use crate::adapter::Adapter;
+use crate::store::Write;
+use crate::transport::{Event, lock};
 
-/// How many packets, and handlers, one turn takes before it commits.
+/// How many packets, and tasks, one turn takes before it commits.
 const PACKETS_A_TURN: usize = 64;
-const JOBS_A_TURN: usize = 2048;
+const TASKS_A_TURN: usize = 2048;
 /// How long shutting down waits for handlers, and then for acknowledgements.
 const WORK_GRACE: Duration = Duration::from_secs(5);
 const ANSWER_GRACE: Duration = Duration::from_secs(1);
 const STORE_RETRY: Duration = Duration::from_secs(1);
 
-pub(crate) type Task = BoxFuture<'static, ()>;
 pub(super) type Observer = Box<dyn FnMut(&Observation) + Send>;
-/// Hears of each happening once it is committed, and may start tasks.
-pub(crate) type Listener = Box<dyn FnMut(&Agent, &Arc<Happening>, &mut Vec<Task>) + Send>;
+/// Hears of each happening once it is committed.
+pub(crate) type Listener = Box<dyn FnMut(&Agent, &Arc<Happening>) + Send>;
 
 pub(super) struct Driver {
-    pub(super) agent: Agent,
-    pub(super) store: Box<dyn Store>,
-    pub(super) observers: Vec<Observer>,
-    pub(super) listeners: Vec<Listener>,
+    agent: Agent,
+    observers: Vec<Observer>,
+    listeners: Vec<Listener>,
     pub(super) tasks: JoinSet<()>,
+    arrivals: Vec<Arrival>,
+    #[cfg(feature = "metrics")]
+    metrics: super::metrics::Metrics,
 }
 
 impl Driver {
+    pub(super) fn new(agent: Agent, observers: Vec<Observer>, listeners: Vec<Listener>) -> Self {
+        Self {
+            #[cfg(feature = "metrics")]
+            metrics: super::metrics::Metrics::new(&agent.0.name),
+            agent,
+            observers,
+            listeners,
+            tasks: JoinSet::new(),
+            arrivals: Vec::new(),
+        }
+    }
+
+    pub(super) fn agent(&self) -> &Agent {
+        &self.agent
+    }
+
     pub(super) async fn run(mut self) {
         let shared = self.agent.0.clone();
         let stopping = async {
             shared.stopping().await;
             sleep(WORK_GRACE).await;
         };
-        tokio::select! {
+        let is_unfinished = tokio::select! {
             biased;
-            () = stopping => tracing::warn!(agent = &*shared.name, "shut down with work unfinished"),
-            () = self.turn_while(|shared| {
-                let state = shared.lock();
-                state.phase == Phase::Running || state.is_working()
-            }) => {}
-        }
+            () = shared.crash.notified() => return,
+            () = stopping => true,
+            () = self.turn_while(|state| state.phase == Phase::Running || state.is_working()) => false,
+        };
         self.tasks.shutdown().await;
-        if timeout(
+        // A turn that was cut short may have lost a journal, and then nothing later may be stored.
+        if is_unfinished {
+            tracing::warn!(agent = &*shared.name, "shut down with work unfinished");
+        } else if timeout(
             ANSWER_GRACE,
-            self.turn_while(|shared| !shared.lock().outbox.is_empty()),
+            self.turn_while(|state| !state.outbox.is_empty() || !state.journal.is_empty()),
         )
         .await
         .is_err()
@@ -65,19 +85,19 @@ impl Driver {
                 "shut down with messages unacknowledged"
             );
         }
+        self.tasks.shutdown().await;
         shared.endpoint.close().await;
     }
 
-    async fn turn_while(&mut self, go_on: impl Fn(&Shared) -> bool) {
+    async fn turn_while(&mut self, go_on: impl Fn(&State) -> bool) {
         let shared = self.agent.0.clone();
-        while go_on(&shared) {
+        while go_on(&shared.lock()) {
             self.await_work().await;
-            self.take_packets();
-            self.run_handlers();
+            shared.lock().is_mid_turn = true;
+            self.take_packets().await;
+            self.run_tasks();
             self.commit().await;
-            if shared.lock().is_idle() {
-                shared.idle.notify_waiters();
-            }
+            self.end_turn();
         }
     }
 
@@ -85,69 +105,126 @@ impl Driver {
         let shared = &self.agent.0;
         let (busy, due) = {
             let state = shared.lock();
+            let due = [state.outbox.next_due(), state.work.next_due()]
+                .into_iter()
+                .flatten()
+                .min();
             (
-                state.lanes.has_ready() || !state.journal.is_empty(),
-                state.outbox.next_due(),
+                state.work.has_ready() || !state.journal.is_empty() || !self.arrivals.is_empty(),
+                due,
             )
         };
+        while self.tasks.try_join_next().is_some() {}
         if busy {
             return tokio::task::yield_now().await;
         }
         tokio::select! {
             biased;
-            Some(_) = self.tasks.join_next() => while self.tasks.try_join_next().is_some() {},
             () = shared.wake.notified() => {}
-            event = shared.endpoint.receive() => take(shared, &event),
+            event = shared.endpoint.receive() => read(shared, &event, &mut self.arrivals),
             () = async { sleep_until(due.unwrap_or_else(Instant::now)).await }, if due.is_some() => {}
         }
     }
 
-    fn take_packets(&self) {
+    async fn take_packets(&mut self) {
         let shared = &self.agent.0;
         for _ in 0..PACKETS_A_TURN {
             let Poll::Ready(event) = shared
                 .endpoint
                 .poll_receive(&mut Context::from_waker(Waker::noop()))
             else {
-                return;
+                break;
             };
-            take(shared, &event);
+            read(shared, &event, &mut self.arrivals);
+        }
+        let arrivals = &mut self.arrivals;
+        match shared
+            .resident(|| arrivals.iter().flat_map(Arrival::needs))
+            .await
+        {
+            Ok(mut state) => arrivals.drain(..).for_each(|arrival| state.judge(arrival)),
+            Err(error) => arrivals
+                .drain(..)
+                .for_each(|arrival| shared.lock().postpone(arrival, &error)),
         }
     }
 
-    /// Most handlers never wait, so only those that do get a task.
-    fn run_handlers(&mut self) {
-        let shared = &self.agent.0;
-        for job in std::iter::from_fn(|| shared.lock().lanes.pop()).take(JOBS_A_TURN) {
-            let mut handler = Box::pin(call::run(shared.clone(), job));
-            if handler.as_mut().now_or_never().is_none() {
-                self.tasks.spawn(handler);
+    /// Most handlers never wait, so only those that do are spawned.
+    fn run_tasks(&mut self) {
+        for (lane, task) in std::iter::from_fn(|| self.agent.0.lock().work.pop()).take(TASKS_A_TURN)
+        {
+            let mut running = Box::pin(call::run(self.agent.clone(), lane, task));
+            if running.as_mut().now_or_never().is_none() {
+                let shared = self.agent.0.clone();
+                self.tasks
+                    .spawn(running.map(move |()| shared.wake.notify_one()));
             }
         }
     }
 
     async fn commit(&mut self) {
         let shared = self.agent.0.clone();
-        let (journal, observations) = {
+        let (journal, writes, clocks) = {
             let mut state = shared.lock();
-            state.committing = true;
-            let journal = std::mem::take(&mut state.journal);
-            let observations = journal
-                .happenings
-                .iter()
-                .flat_map(|happening| state.observations(happening));
-            let observations: Vec<Observation> = observations.collect();
-            (journal, observations)
+            let mut journal = state.journal.take();
+            let writes: Arc<[Write]> = journal.writes(&state).into();
+            (
+                journal,
+                writes,
+                state
+                    .adapters
+                    .iter()
+                    .map(Adapter::clock)
+                    .collect::<smallvec::SmallVec<[u64; 4]>>(),
+            )
         };
-        while !observations.is_empty()
-            && let Err(error) = self.store.append(&observations).await
+        while !writes.is_empty()
+            && let Ok(store) = shared.store()
+            && let Err(error) = store.commit(writes.clone()).await
         {
             tracing::error!(agent = &*shared.name, %error, "the store failed; nothing is sent until it works again");
+            shared.lock().counts.store_failures += 1;
+            self.publish();
             sleep(STORE_RETRY).await;
         }
+        {
+            let state = &mut *shared.lock();
+            state
+                .residence
+                .iter_mut()
+                .zip(clocks)
+                .for_each(|(residence, clock)| residence.committed = clock);
+            for write in writes.iter() {
+                if let Write::Forget(name) = write {
+                    state.forgotten.remove(name);
+                }
+            }
+        }
+        self.observe(&journal.happenings);
+        self.release(journal);
+    }
+
+    fn observe(&mut self, happenings: &[Arc<Happening>]) {
+        let shared = &self.agent.0;
+        for happening in happenings {
+            self.listeners
+                .iter_mut()
+                .for_each(|listener| listener(&self.agent, happening));
+        }
+        if self.observers.is_empty() && !tracing::enabled!(tracing::Level::DEBUG) {
+            return;
+        }
+        let observations: Vec<Observation> = {
+            let state = shared.lock();
+            happenings
+                .iter()
+                .flat_map(|happening| state.observations(happening))
+                .collect()
+        };
         for observation in &observations {
             tracing::debug!(
                 agent = &*shared.name,
+                protocol = observation.protocol(),
                 system = observation.system(),
                 "{observation}"
             );
@@ -157,7 +234,6 @@ impl Driver {
                 }
             }
         }
-        self.release(journal);
     }
 
     /// Does what had to wait for the store.
@@ -171,56 +247,68 @@ impl Driver {
                 .outgoing
                 .into_iter()
                 .for_each(|message| state.outbox.push(message));
-            state
-                .outbox
-                .pack(&state.directory, &mut packets, &mut state.counts);
-            journal
-                .to_myself
-                .iter()
-                .for_each(|instance| state.take_own(instance));
-            for Happening { part, change } in &journal.happenings {
+            let (resent, done) = state.outbox.pack(&state.directory, &mut packets);
+            state.counts.resent += resent;
+            for label in done {
+                state.settle(label, None);
+            }
+            self.arrivals.extend(
+                journal
+                    .to_myself
+                    .into_iter()
+                    .filter_map(|task| state.read_own(task)),
+            );
+            for Happening { part, change } in journal.happenings.iter().map(Arc::as_ref) {
                 for (_, instance) in &change.instances {
                     state.waiters.wake(*part, &state.adapters[*part], instance);
                 }
             }
         }
         packets.send(&shared.name);
-
-        if !self.listeners.is_empty() {
-            let mut tasks = Vec::new();
-            for happening in journal.happenings.into_iter().map(Arc::new) {
-                self.listeners
-                    .iter_mut()
-                    .for_each(|listener| listener(&self.agent, &happening, &mut tasks));
-            }
-            for task in tasks {
-                self.tasks.spawn(task);
-            }
-        }
         journal
             .committers
             .into_iter()
             .for_each(|committer| _ = committer.send(()));
-        shared.lock().committing = false;
+    }
+
+    fn end_turn(&mut self) {
+        self.publish();
+        let shared = &self.agent.0;
+        let mut state = shared.lock();
+        state.evict();
+        state.is_mid_turn = !self.arrivals.is_empty();
+        if std::mem::take(&mut state.has_room) {
+            shared.room.notify_waiters();
+        }
+        if state.is_idle() {
+            shared.idle.notify_waiters();
+        }
+    }
+
+    #[cfg_attr(not(feature = "metrics"), allow(clippy::unused_self))]
+    fn publish(&mut self) {
+        #[cfg(feature = "metrics")]
+        self.metrics.publish(&self.agent.counts());
     }
 }
 
-/// However the loop ends, those who wait on the agent are let go.
+/// However the loop ends, the store is let go, and so are those who wait on the agent.
 impl Drop for Driver {
     fn drop(&mut self) {
         let shared = &self.agent.0;
         let journal = {
             let mut state = shared.lock();
             state.phase = Phase::Stopped;
-            std::mem::take(&mut state.journal)
+            state.journal.take()
         };
-        drop(journal);
+        drop((journal, lock(&shared.store).take()));
+        shared.room.notify_waiters();
         shared.phase.send_replace(Phase::Stopped);
     }
 }
 
-fn take(shared: &Shared, event: &Event) {
+fn read(shared: &Shared, event: &Event, arrivals: &mut Vec<Arrival>) {
     if let Event::Packet(packet) = event {
-        shared.lock().take_in(packet);
+        shared.lock().read(packet, arrivals);
     }
 }

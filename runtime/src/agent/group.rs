@@ -10,7 +10,7 @@ use crate::config::{Peer, SetupError};
 ///
 /// They still talk through their transports, as strangers. `group["bob"]` is the agent of that name.
 #[derive(Clone, Debug)]
-pub struct Group(Vec<Agent>);
+pub struct Group(pub(crate) Vec<Agent>);
 
 impl Group {
     /// Starts all of the agents or none. Each is told the real address of the others, so their
@@ -19,10 +19,10 @@ impl Group {
     /// # Errors
     /// As for [`Builder::start`], or if two have the same name.
     pub async fn start(builders: impl IntoIterator<Item = Builder>) -> Result<Self, SetupError> {
-        let builders: Vec<Builder> = builders.into_iter().collect();
+        let mut builders: Vec<Builder> = builders.into_iter().collect();
         let mut endpoints = Vec::new();
         let mut addresses = std::collections::BTreeMap::new();
-        for builder in &builders {
+        for builder in &mut builders {
             let (name, endpoint) = (builder.config.name.clone(), builder.bind().await?);
             if addresses.insert(name.clone(), endpoint.address()).is_some() {
                 return Err(SetupError::new(format!("two agents are called `{name}`")));

@@ -2,16 +2,33 @@
 
 use std::sync::Arc;
 
+use smallvec::SmallVec;
 use smol_str::SmolStr;
 
-use super::directory::System;
+use super::directory::{MYSELF, System};
 use super::state::{Phase, State};
+use super::task::Task;
 use crate::adapter::{Instance, Reason, Refusal};
 use crate::codec::{json, kqml, unreadable};
 use crate::config::Codec;
 use crate::kqml::{Expr, Message};
 use crate::text::excerpt;
-use crate::transport::{Address, Packet};
+use crate::transport::{Address, Hold, Packet};
+
+/// A message that has been read, and awaits the judgement of the roles that it is for.
+pub(super) struct Arrival {
+    source: Source,
+    system: Arc<System>,
+    instance: Instance,
+    parts: SmallVec<[usize; 2]>,
+}
+
+enum Source {
+    Kqml(Answer),
+    Json(Address),
+    /// Another role of this agent, through the task with this number.
+    Myself(Box<Task>),
+}
 
 /// An acknowledgement or refusal that is owed.
 pub(super) struct Answer {
@@ -19,46 +36,72 @@ pub(super) struct Answer {
     pub(super) receiver: Option<SmolStr>,
     pub(super) label: Option<Expr>,
     pub(super) refusal: Option<Refusal>,
+    /// Keeps the way back open, on a transport that would close it.
+    _hold: Hold,
+}
+
+impl Arrival {
+    /// What must be in memory to judge it.
+    pub(super) fn needs(&self) -> impl Iterator<Item = (usize, &Instance)> {
+        self.parts.iter().map(|&part| (part, &self.instance))
+    }
+}
+
+impl Source {
+    fn kqml(packet: &Packet, message: Option<&Message>) -> Self {
+        Self::Kqml(Answer {
+            to: packet.from.clone(),
+            _hold: packet.hold.clone(),
+            receiver: message
+                .and_then(|message| kqml::text(message, "sender"))
+                .map(SmolStr::from),
+            label: message
+                .and_then(|message| message.get("reply-with"))
+                .filter(|label| !label.is("nil"))
+                .cloned(),
+            refusal: None,
+        })
+    }
 }
 
 impl State {
-    pub(super) fn take_in(&mut self, packet: &Packet) {
+    pub(super) fn read(&mut self, packet: &Packet, arrivals: &mut Vec<Arrival>) {
         if json::recognises(&packet.bytes) {
             for item in json::items(&packet.bytes) {
-                let result = item.and_then(|item| self.take_json(item));
-                self.report(&packet.from, result);
+                let instance = item.and_then(|item| self.read_json(item));
+                arrivals.extend(self.arrival(Source::Json(packet.from.clone()), instance));
             }
             return;
         }
         for message in crate::kqml::messages(&packet.bytes) {
             match message {
-                Ok(message) => self.take_kqml(&packet.from, &message),
-                Err(error) => self.answer(
-                    &packet.from,
-                    error.beginning(),
+                Ok(message) if kqml::is_instance(&message) => {
+                    let instance = self.read_tell(&message);
+                    arrivals.extend(self.arrival(Source::kqml(packet, Some(&message)), instance));
+                }
+                Ok(message) if is_answer(&message) => {
+                    let sender = kqml::text(&message, "sender");
+                    self.take_answer(&message, |peer| {
+                        sender.as_ref().is_none_or(|sender| sender == peer)
+                    });
+                }
+                Ok(message) => {
+                    let refusal = unreadable("this agent takes only `tell` with `:language bspl`");
+                    self.conclude(Source::kqml(packet, Some(&message)), Err(refusal));
+                }
+                // An error is never answered with an error.
+                Err(error) if error.beginning().is_some_and(is_answer) => {
+                    self.reject(&packet.from, &unreadable(error.to_string()));
+                }
+                Err(error) => self.conclude(
+                    Source::kqml(packet, error.beginning()),
                     Err(unreadable(error.to_string())),
                 ),
             }
         }
     }
 
-    fn take_kqml(&mut self, from: &Address, message: &Message) {
-        if kqml::is_instance(message) {
-            // Without an answer the sender tries again, and may find the agent restarted.
-            if self.phase == Phase::Running {
-                let result = self.take_tell(message);
-                self.answer(from, Some(message), result);
-            }
-        } else if message.is("reply") || message.is("error") {
-            self.outbox
-                .take_answer(&self.directory, message, &mut self.counts);
-        } else {
-            let refusal = unreadable("this agent takes only `tell` with `:language bspl`");
-            self.answer(from, Some(message), Err(refusal));
-        }
-    }
-
-    fn take_tell(&mut self, message: &Message) -> Result<(), Refusal> {
+    fn read_tell(&self, message: &Message) -> Result<Instance, Refusal> {
         let required = |name| {
             kqml::text(message, name)
                 .ok_or_else(|| unreadable(format!("the message has no `:{name}`")))
@@ -70,7 +113,7 @@ impl State {
         {
             return wrong_party(format!("this is `{me}`, not `{}`", excerpt(&receiver)));
         }
-        let system = self.directory.system(&required("system")?)?.clone();
+        let system = self.directory.system(&required("system")?)?;
         if let Some(ontology) =
             kqml::text(message, "ontology").filter(|ontology| ontology != system.protocol.name)
         {
@@ -96,16 +139,14 @@ impl State {
                 excerpt(&sender)
             ));
         }
-        self.accept(&system, &instance)
+        Ok(instance)
     }
 
-    fn take_json(&mut self, item: json::Item) -> Result<(), Refusal> {
-        let system = self.directory.system(&item.meta.system)?.clone();
+    fn read_json(&self, item: json::Item) -> Result<Instance, Refusal> {
+        let system = self.directory.system(&item.meta.system)?;
         let instance = item.into_instance(system.protocol, system.id)?;
         let schema = &system.protocol.messages[instance.message()];
-        let sender = system
-            .peer(schema.sender)
-            .filter(|&peer| peer != super::directory::MYSELF);
+        let sender = system.peer(schema.sender).filter(|&peer| peer != MYSELF);
         if sender.is_none_or(|peer| self.directory.peers[peer].codec != Codec::Json) {
             let text = format!(
                 "JSON names no sender, and `{}` is not a peer with `codec = \"json\"`",
@@ -113,32 +154,71 @@ impl State {
             );
             return Err(Refusal::new(Reason::WrongParty, schema.name, text));
         }
-        self.accept(&system, &instance)
+        Ok(instance)
     }
 
-    pub(super) fn take_own(&mut self, instance: &Instance) {
-        let system = self.directory.systems[instance.system()].clone();
-        let result = self.accept(&system, instance);
-        self.report(&self.directory.myself().clone(), result);
+    pub(super) fn read_own(&mut self, task: Task) -> Option<Arrival> {
+        let instance = task.subject()?.clone();
+        self.arrival(Source::Myself(Box::new(task)), Ok(instance))
     }
 
-    /// Gives an instance to each of the agent's roles that it is for.
-    fn accept(&mut self, system: &Arc<System>, instance: &Instance) -> Result<(), Refusal> {
-        let schema = &system.protocol.messages[instance.message()];
-        let mut parts = self.parts_in(system);
-        parts.retain(|part| {
-            self.parts[*part].role != schema.sender
-                && schema.recipients.contains(&self.parts[*part].role)
+    fn arrival(&mut self, source: Source, instance: Result<Instance, Refusal>) -> Option<Arrival> {
+        let addressed = instance.and_then(|instance| {
+            let system = self.directory.systems[instance.system()].clone();
+            let schema = &system.protocol.messages[instance.message()];
+            let mut parts = self.parts_in(&system);
+            parts.retain(|part| {
+                self.parts[*part].role != schema.sender
+                    && schema.recipients.contains(&self.parts[*part].role)
+            });
+            if parts.is_empty() {
+                let text = format!(
+                    "`{}` has no role in `{}` that receives `{}`",
+                    self.directory.myself(),
+                    system.name,
+                    schema.name
+                );
+                return Err(Refusal::new(Reason::WrongParty, schema.name, text));
+            }
+            Ok((system, instance, parts))
         });
-        if parts.is_empty() {
-            let text = format!(
-                "`{}` has no role in `{}` that receives `{}`",
-                self.directory.myself(),
-                system.name,
-                schema.name
-            );
-            return Err(Refusal::new(Reason::WrongParty, schema.name, text));
+        match addressed {
+            // Without an answer the sender tries again later.
+            Ok((system, ..))
+                if matches!(source, Source::Kqml(_))
+                    && (self.phase != Phase::Running || self.is_overwhelmed(&system)) =>
+            {
+                None
+            }
+            Ok((system, instance, parts)) => Some(Arrival {
+                source,
+                system,
+                instance,
+                parts,
+            }),
+            Err(refusal) => {
+                self.conclude(source, Err(refusal));
+                None
+            }
         }
+    }
+
+    /// Gives a message to each of the agent's roles that it is for. Its enactments must be in memory.
+    pub(super) fn judge(
+        &mut self,
+        Arrival {
+            source,
+            system,
+            instance,
+            parts,
+        }: Arrival,
+    ) {
+        let (protocol, keys) = (
+            system.protocol.name,
+            instance.bindings(system.protocol).keys(),
+        );
+        let _span =
+            tracing::info_span!("reception", protocol, system = &*system.name, %keys).entered();
         let mut result = Ok(());
         for part in parts {
             match self.adapters[part].receive(instance.clone()) {
@@ -150,37 +230,46 @@ impl State {
                 Err(refusal) => result = Err(refusal),
             }
         }
-        result
+        self.conclude(source, result);
     }
 
-    /// A refusal is answered whether or not that was asked for, but an error never is.
-    fn answer(&mut self, to: &Address, message: Option<&Message>, result: Result<(), Refusal>) {
-        let refusal = self.report(to, result);
-        let label = message
-            .and_then(|message| message.get("reply-with"))
-            .filter(|label| !label.is("nil"));
-        let is_error = message.is_some_and(|message| message.is("error") || message.is("sorry"));
-        if !is_error && (label.is_some() || refusal.is_some()) {
-            let receiver = message
-                .and_then(|message| kqml::text(message, "sender"))
-                .map(SmolStr::from);
-            self.journal.answers.push(Answer {
-                to: to.clone(),
-                receiver,
-                label: label.cloned(),
-                refusal,
-            });
+    /// Sets a message aside because the store cannot be read. A peer will send it again.
+    pub(super) fn postpone(&mut self, arrival: Arrival, error: &crate::Error) {
+        tracing::error!(agent = &**self.directory.myself(), %error, "a message was not judged, since its enactment cannot be read");
+        if let Source::Myself(task) = arrival.source {
+            self.fail(*task, error);
         }
     }
 
-    fn report(
-        &mut self,
-        from: &impl std::fmt::Display,
-        result: Result<(), Refusal>,
-    ) -> Option<Refusal> {
-        result.err().inspect(|refusal| {
-            self.counts.rejected += 1;
-            tracing::warn!(agent = &**self.directory.myself(), %from, reason = ?refusal.reason(), "rejected a message: {refusal}");
-        })
+    /// A refusal is answered whether or not that was asked for.
+    fn conclude(&mut self, source: Source, result: Result<(), Refusal>) {
+        match (source, result.err()) {
+            (Source::Kqml(answer), refusal) => {
+                if let Some(refusal) = &refusal {
+                    self.reject(&answer.to, refusal);
+                }
+                if answer.label.is_some() || refusal.is_some() {
+                    self.journal.answers.push(Answer { refusal, ..answer });
+                }
+            }
+            (Source::Json(from), Some(refusal)) => self.reject(&from, &refusal),
+            (Source::Json(_), None) => {}
+            (Source::Myself(task), None) => self.journal.end(task.id),
+            (Source::Myself(task), Some(refusal)) => {
+                self.reject(&"another of its roles", &refusal);
+                self.park(*task, refusal.to_string());
+            }
+        }
     }
+
+    fn reject(&mut self, from: &impl std::fmt::Display, refusal: &Refusal) {
+        self.counts.rejected += 1;
+        #[cfg(feature = "metrics")]
+        super::metrics::count_rejection(self.directory.myself(), refusal.reason());
+        tracing::warn!(agent = &**self.directory.myself(), %from, reason = ?refusal.reason(), "rejected a message: {refusal}");
+    }
+}
+
+fn is_answer(message: &Message) -> bool {
+    message.is("reply") || message.is("error") || message.is("sorry")
 }

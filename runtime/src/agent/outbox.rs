@@ -3,79 +3,40 @@
 use std::collections::{BTreeSet, VecDeque};
 use std::time::Duration;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use tokio::time::Instant;
 
-use super::Counts;
-use super::directory::Directory;
+use super::directory::{Directory, MYSELF};
 use super::packets::Packets;
-use crate::adapter::{Instance, Reason, Refusal};
+use super::task::{Duty, Task};
+use crate::adapter::{Reason, Refusal};
 use crate::codec::{Envelope, json, kqml};
 use crate::config::Codec;
-use crate::kqml::{Expr, Message};
 use crate::transport::Endpoint;
 
 /// How many messages, and bytes, may await one peer's answer. More would overflow its socket.
 const WINDOW: (usize, usize) = (256, 128 << 10);
 const FIRST_WAIT: Duration = Duration::from_millis(200);
 const LONGEST_WAIT: Duration = Duration::from_secs(10);
-/// How often a peer may say that it does not have the system before that counts as a refusal.
-const PATIENCE: u32 = 8;
 
-/// A message, encoded for one peer.
+/// A message, encoded for one peer. Its label is the number of its task.
 pub(super) struct Outgoing {
-    peer: usize,
+    pub(super) task: Task,
+    pub(super) peer: usize,
     codec: Codec,
-    label: u64,
-    text: String,
+    pub(super) text: String,
 }
 
-struct InFlight {
-    message: Outgoing,
-    sendings: u32,
-    due: Instant,
-}
-
-#[derive(Default)]
-struct Window {
-    messages: usize,
-    bytes: usize,
-    waiting: VecDeque<Outgoing>,
-}
-
-pub(super) struct Outbox {
-    next_label: u64,
-    in_flight: HashMap<u64, InFlight>,
-    by_due: BTreeSet<(Instant, u64)>,
-    /// By peer.
-    windows: Vec<Window>,
-    /// The peers whose windows may have something to let through.
-    stirred: Vec<usize>,
-    jitter: fastrand::Rng,
-}
-
-impl Outbox {
-    pub(super) fn new() -> Self {
-        let mut jitter = crate::value::random();
-        Self {
-            // So that a late answer to an earlier run of this agent matches nothing.
-            next_label: jitter.u64(..1 << 40),
-            in_flight: HashMap::default(),
-            by_due: BTreeSet::new(),
-            windows: Vec::new(),
-            stirred: Vec::new(),
-            jitter,
-        }
-    }
-
-    /// Encodes an instance for a peer, before anything is recorded.
-    pub(super) fn address(
-        &mut self,
+impl Outgoing {
+    /// Encodes the message of a task that sends one, before anything is recorded.
+    pub(super) fn new(
+        task: Task,
         directory: &Directory,
-        peer: usize,
-        instance: &Instance,
         endpoint: &Endpoint,
-    ) -> Result<Outgoing, Refusal> {
+    ) -> Result<Option<Self>, Refusal> {
+        let Duty::Send(peer, ref instance) = task.duty else {
+            return Ok(None);
+        };
         let (system, to) = (
             &directory.systems[instance.system()],
             &directory.peers[peer],
@@ -87,9 +48,9 @@ impl Outbox {
             protocol: system.protocol,
             instance,
         };
-        self.next_label += 1;
         let text = match to.codec {
-            Codec::Kqml => kqml::tell(&envelope, self.next_label),
+            _ if peer == MYSELF => String::new(),
+            Codec::Kqml => kqml::tell(&envelope, task.id),
             Codec::Json => json::item(&envelope),
         };
         let (size, limit) = (
@@ -104,48 +65,111 @@ impl Outbox {
             );
             return Err(Refusal::new(Reason::TooLarge, name, text));
         }
-        Ok(Outgoing {
+        Ok(Some(Self {
+            task,
             peer,
             codec: to.codec,
-            label: self.next_label,
             text,
-        })
+        }))
+    }
+
+    fn expects_answer(&self) -> bool {
+        self.codec == Codec::Kqml
+    }
+}
+
+pub(super) struct InFlight {
+    pub(super) message: Outgoing,
+    pub(super) sendings: u32,
+    due: Instant,
+}
+
+/// What is on its way to one peer.
+#[derive(Default)]
+pub(super) struct Window {
+    messages: usize,
+    bytes: usize,
+    waiting: VecDeque<Outgoing>,
+    /// How many messages have been committed and not settled.
+    pub(super) backlog: usize,
+    /// How many handlers are waiting for that to shrink.
+    pub(super) blocked: usize,
+}
+
+pub(super) struct Outbox {
+    in_flight: HashMap<u64, InFlight>,
+    by_due: BTreeSet<(Instant, u64)>,
+    /// By peer.
+    windows: Vec<Window>,
+    /// The peers whose windows may have something to let through.
+    stirred: Vec<usize>,
+    /// The labels of messages that get no answer, but are sent until a parameter is known.
+    pub(super) insisted: HashSet<u64>,
+    /// How many messages have been committed and not settled.
+    pub(super) depth: usize,
+    jitter: fastrand::Rng,
+}
+
+impl Outbox {
+    pub(super) fn new() -> Self {
+        Self {
+            in_flight: HashMap::default(),
+            by_due: BTreeSet::new(),
+            windows: Vec::new(),
+            stirred: Vec::new(),
+            insisted: HashSet::default(),
+            depth: 0,
+            jitter: crate::value::random(),
+        }
+    }
+
+    pub(super) fn window(&mut self, peer: usize) -> &mut Window {
+        if self.windows.len() <= peer {
+            self.windows.resize_with(peer + 1, Window::default);
+        }
+        &mut self.windows[peer]
+    }
+
+    /// Counts a message that `push` will be given once it is in the store.
+    pub(super) fn expect(&mut self, message: &Outgoing) {
+        self.depth += 1;
+        self.window(message.peer).backlog += 1;
     }
 
     pub(super) fn push(&mut self, message: Outgoing) {
-        if self.windows.len() <= message.peer {
-            self.windows.resize_with(message.peer + 1, Window::default);
-        }
-        let window = &mut self.windows[message.peer];
-        if window.waiting.is_empty() {
+        if self.window(message.peer).waiting.is_empty() {
             self.stirred.push(message.peer);
         }
-        window.waiting.push_back(message);
+        self.windows[message.peer].waiting.push_back(message);
     }
 
     pub(super) fn is_empty(&self) -> bool {
-        self.in_flight.is_empty() && self.stirred.is_empty()
+        self.depth == 0
     }
 
     pub(super) fn next_due(&self) -> Option<Instant> {
         self.by_due.first().map(|&(due, _)| due)
     }
 
-    /// Packs what is due again, and what the windows let through.
+    pub(super) fn in_flight(&self, label: u64) -> Option<&InFlight> {
+        self.in_flight.get(&label)
+    }
+
+    /// Packs what is due again, and what the windows let through. Returns how many it sent again,
+    /// and the labels of those that nothing will answer, which must now be settled.
     pub(super) fn pack(
         &mut self,
         directory: &Directory,
         packets: &mut Packets<'_>,
-        counts: &mut Counts,
-    ) {
-        let now = Instant::now();
+    ) -> (u64, Vec<u64>) {
+        let (now, mut resent, mut done) = (Instant::now(), 0, Vec::new());
         while let Some(&(_, label)) = self.by_due.first().filter(|(due, _)| *due <= now) {
             self.by_due.pop_first();
             if let Some(InFlight {
                 message, sendings, ..
             }) = self.in_flight.remove(&label)
             {
-                counts.resent += 1;
+                resent += 1;
                 packets.add(
                     &directory.peers[message.peer].address,
                     message.codec,
@@ -157,13 +181,13 @@ impl Outbox {
         while let Some(peer) = self.stirred.pop() {
             while let Some(message) = self.windows[peer].admit() {
                 packets.add(&directory.peers[peer].address, message.codec, &message.text);
-                if message.codec == Codec::Kqml {
-                    self.await_answer(message, 1, now);
-                } else {
-                    self.windows[peer].release(&message);
+                if !message.expects_answer() && !self.insisted.contains(&message.task.id) {
+                    done.push(message.task.id);
                 }
+                self.await_answer(message, 1, now);
             }
         }
+        (resent, done)
     }
 
     fn await_answer(&mut self, message: Outgoing, sendings: u32, now: Instant) {
@@ -171,9 +195,9 @@ impl Outbox {
             .saturating_mul(2u32.saturating_pow(sendings - 1))
             .min(LONGEST_WAIT);
         let due = now + wait.mul_f64(0.75 + self.jitter.f64() / 2.0);
-        self.by_due.insert((due, message.label));
+        self.by_due.insert((due, message.task.id));
         self.in_flight.insert(
-            message.label,
+            message.task.id,
             InFlight {
                 message,
                 sendings,
@@ -182,65 +206,21 @@ impl Outbox {
         );
     }
 
-    /// Takes a `reply` or `error`. Labels that it is not waiting for are ignored.
-    pub(super) fn take_answer(
-        &mut self,
-        directory: &Directory,
-        answer: &Message,
-        counts: &mut Counts,
-    ) {
-        let sender = kqml::text(answer, "sender");
-        let also = answer
-            .get("also")
-            .and_then(Expr::as_list)
-            .filter(|_| answer.is("reply"));
-        for label in answer
-            .get("in-reply-to")
-            .into_iter()
-            .chain(also.unwrap_or_default())
-            .filter_map(kqml::label_number)
-        {
-            let Some(sent) = self.in_flight.get(&label) else {
-                continue;
-            };
-            let peer = &*directory.peers[sent.message.peer].name;
-            if sender.as_ref().is_some_and(|sender| sender != peer) {
-                continue;
-            }
-            if answer.is("error") {
-                if answer
-                    .get("code")
-                    .is_some_and(|code| code.is(kqml::UNKNOWN_SYSTEM))
-                    && sent.sendings < PATIENCE
-                {
-                    continue;
-                }
-                counts.refused += 1;
-                let (agent, comment) = (
-                    &**directory.myself(),
-                    kqml::text(answer, "comment").unwrap_or_default(),
-                );
-                tracing::error!(
-                    agent,
-                    peer,
-                    sent = sent.message.text.trim_end(),
-                    "the peer refused a message: {comment}"
-                );
-            }
-            self.settle(label);
-        }
-    }
-
-    fn settle(&mut self, label: u64) {
-        let Some(InFlight { message, due, .. }) = self.in_flight.remove(&label) else {
-            return;
-        };
+    /// Stops sending a message, if it is in flight.
+    pub(super) fn settle(&mut self, label: u64) -> Option<Outgoing> {
+        let InFlight { message, due, .. } = self.in_flight.remove(&label)?;
         self.by_due.remove(&(due, label));
+        self.depth -= 1;
         let window = &mut self.windows[message.peer];
-        window.release(&message);
+        window.backlog -= 1;
+        if message.expects_answer() {
+            window.messages -= 1;
+            window.bytes -= message.text.len();
+        }
         if !window.waiting.is_empty() && self.stirred.last() != Some(&message.peer) {
             self.stirred.push(message.peer);
         }
+        Some(message)
     }
 }
 
@@ -248,13 +228,10 @@ impl Window {
     fn admit(&mut self) -> Option<Outgoing> {
         let has_room = self.messages < WINDOW.0 && self.bytes < WINDOW.1;
         let message = self.waiting.pop_front_if(|_| has_room)?;
-        self.messages += 1;
-        self.bytes += message.text.len();
+        if message.expects_answer() {
+            self.messages += 1;
+            self.bytes += message.text.len();
+        }
         Some(message)
-    }
-
-    fn release(&mut self, message: &Outgoing) {
-        self.messages -= 1;
-        self.bytes -= message.text.len();
     }
 }

@@ -2,26 +2,54 @@
 
 use std::sync::Arc;
 
+use foldhash::{HashMap, HashSet};
 use smallvec::SmallVec;
-use tokio::sync::oneshot;
 
 use super::call::Handlers;
+use super::delivery::Insistence;
 use super::directory::{Directory, MYSELF, System};
-use super::inbox::Answer;
-use super::lanes::{Job, Lanes, Step};
+use super::journal::Journal;
 use super::outbox::{Outbox, Outgoing};
-use super::waiters::Waiters;
+use super::residence::Residence;
+use super::task::{Duty, Step, Task};
+use super::waiters::{self, Waiters};
+use super::work::{Lane, Work};
 use super::{Counts, Observation};
 use crate::adapter::{Adapter, Change, Draft, Instance, Refusal};
-use crate::config::{self, SetupError};
+use crate::config::{self, Limits, SetupError};
+use crate::decision::Standing;
 use crate::schema::Protocol;
+use crate::store::EnactmentName;
+use crate::store::notes::Note;
 use crate::transport::Endpoint;
 
 /// A role that the agent can play.
 pub(crate) struct Part {
     pub(crate) protocol: &'static Protocol,
     pub(crate) role: usize,
-    pub(super) handlers: Option<Arc<dyn Handlers>>,
+    pub(crate) protocol_name: Arc<str>,
+    pub(crate) role_name: Arc<str>,
+    pub(super) handlers: Option<Box<dyn Handlers>>,
+}
+
+impl Part {
+    pub(super) fn new(
+        protocol: &'static Protocol,
+        role: usize,
+        handlers: Option<Box<dyn Handlers>>,
+    ) -> Self {
+        Self {
+            protocol,
+            role,
+            protocol_name: protocol.name.into(),
+            role_name: protocol.roles[role].into(),
+            handlers,
+        }
+    }
+
+    pub(super) fn name(&self) -> String {
+        format!("{}/{}", self.protocol_name, self.role_name)
+    }
 }
 
 /// One step of one part's adapter.
@@ -31,35 +59,29 @@ pub(crate) struct Happening {
     pub(crate) change: Change,
 }
 
-/// What has happened in memory, and what must wait until the store has it.
-#[derive(Default)]
-pub(super) struct Journal {
-    pub(super) happenings: Vec<Happening>,
-    pub(super) outgoing: Vec<Outgoing>,
-    /// What one of the agent's roles sends to another.
-    pub(super) to_myself: Vec<Instance>,
-    pub(super) answers: Vec<Answer>,
-    pub(super) committers: Vec<oneshot::Sender<()>>,
-}
-
-impl Journal {
-    pub(super) fn is_empty(&self) -> bool {
-        self.happenings.is_empty() && self.answers.is_empty() && self.committers.is_empty()
-    }
-}
-
 pub(crate) struct State {
     pub(crate) parts: Arc<[Part]>,
+    pub(super) triggers: Arc<[Standing]>,
+    pub(super) limits: Limits,
     /// By part.
     pub(crate) adapters: Vec<Adapter>,
+    /// By part.
+    pub(crate) residence: Vec<Residence>,
+    /// Advances whenever an enactment leaves memory.
+    pub(super) epoch: u64,
+    /// Enactments that the store still has, but will not after the next commit.
+    pub(super) forgotten: HashSet<EnactmentName>,
     pub(crate) directory: Directory,
     pub(super) journal: Journal,
-    /// Whether a journal has been taken and not yet acted on.
-    pub(super) committing: bool,
-    pub(super) lanes: Lanes,
-    /// How many decision makers are running, or waiting for a deadline.
-    pub(super) deciding: usize,
+    /// Whether the driver holds packets or a journal that it has not yet acted on.
+    pub(super) is_mid_turn: bool,
+    pub(super) last_task: u64,
+    pub(super) work: Work,
     pub(super) outbox: Outbox,
+    /// By enactment.
+    pub(super) insistences: HashMap<waiters::Key, Vec<Insistence>>,
+    /// Whether a backlog has shrunk enough to wake those who wait to send.
+    pub(super) has_room: bool,
     pub(super) waiters: Waiters,
     pub(super) counts: Counts,
     pub(super) phase: Phase,
@@ -74,19 +96,43 @@ pub(super) enum Phase {
 }
 
 impl State {
-    pub(super) fn new(parts: Arc<[Part]>) -> Self {
+    pub(super) fn new(
+        parts: Arc<[Part]>,
+        triggers: Arc<[Standing]>,
+        limits: Limits,
+        is_durable: bool,
+    ) -> Self {
+        let mut adapters: Vec<_> = parts
+            .iter()
+            .map(|part| Adapter::new(part.protocol, part.role))
+            .collect();
+        let residence = adapters
+            .iter_mut()
+            .zip(parts.iter())
+            .map(|(adapter, part)| Residence::new(part.protocol, is_durable && adapter.confine()));
         Self {
-            adapters: parts
-                .iter()
-                .map(|part| Adapter::new(part.protocol, part.role))
-                .collect(),
+            residence: residence.collect(),
+            adapters,
+            directory: Directory::new(
+                parts
+                    .iter()
+                    .map(|part| (part.protocol, part.role))
+                    .collect(),
+            ),
             parts,
-            directory: Directory::default(),
-            journal: Journal::default(),
-            committing: false,
-            lanes: Lanes::default(),
-            deciding: 0,
+            triggers,
+            limits,
+            epoch: 0,
+            forgotten: HashSet::default(),
+            journal: Journal::new(is_durable),
+            is_mid_turn: false,
+            // A task's number is its message's label, so a late answer to an earlier run of this
+            // agent must not match it.
+            last_task: crate::value::random().u64(..1 << 40),
+            work: Work::default(),
             outbox: Outbox::new(),
+            insistences: HashMap::default(),
+            has_room: false,
             waiters: Waiters::default(),
             counts: Counts::default(),
             phase: Phase::Running,
@@ -94,27 +140,38 @@ impl State {
     }
 
     pub(super) fn is_working(&self) -> bool {
-        self.committing || !self.journal.is_empty() || !self.lanes.is_empty() || self.deciding > 0
+        self.is_mid_turn || !self.journal.is_empty() || self.work.is_running()
     }
 
     pub(super) fn is_idle(&self) -> bool {
-        !self.is_working() && self.outbox.is_empty()
+        !self.is_working() && self.work.next_due().is_none() && self.outbox.is_empty()
     }
 
+    pub(super) fn set_peer(
+        &mut self,
+        name: &str,
+        peer: &config::Peer,
+        endpoint: &Endpoint,
+    ) -> Result<(), SetupError> {
+        self.directory.set_peer(name, peer, endpoint)?;
+        self.journal.write(|| peer.note().put(name));
+        Ok(())
+    }
+
+    /// The forms that begin enactments get their handlers only if the system `is_new` to the store.
     pub(super) fn add_system(
         &mut self,
         name: &str,
         system: &config::System,
+        is_new: bool,
     ) -> Result<(), SetupError> {
-        let playable: Vec<_> = self
-            .parts
-            .iter()
-            .map(|part| (part.protocol, part.role))
-            .collect();
-        if let Some(system) = self.directory.add_system(name, system, &playable)? {
-            for part in self.parts_in(&system) {
-                let change = self.adapters[part].add_system(system.id);
-                self.note(part, change);
+        if let Some(added) = self.directory.add_system(name, system)? {
+            self.journal.write(|| system.note().put(name));
+            for part in self.parts_in(&added) {
+                let change = self.adapters[part].add_system(added.id);
+                if is_new {
+                    self.note(part, change);
+                }
             }
         }
         Ok(())
@@ -130,44 +187,55 @@ impl State {
             .collect()
     }
 
-    /// Sends the drafts of some parts, all or none, and returns how many messages that makes.
+    /// Sends the drafts of some parts, all or none, and with that ends the task that wrote them.
+    /// Their enactments must be in memory. Returns how many messages that makes.
     pub(crate) fn commit(
         &mut self,
         drafts: impl IntoIterator<Item = (usize, Draft)>,
+        task: Option<u64>,
         endpoint: &Endpoint,
     ) -> Result<usize, Refusal> {
         let mut checked: SmallVec<[_; 1]> = SmallVec::new();
-        let mut outgoing: SmallVec<[Outgoing; 2]> = SmallVec::new();
-        let mut to_myself = Vec::new();
+        let mut outgoing: SmallVec<[Outgoing; 1]> = SmallVec::new();
         for (part, draft) in drafts {
             let draft = self.adapters[part].refresh(draft)?;
             for instance in draft.instances() {
-                let system = &self.directory.systems[instance.system()];
-                for peer in recipients(system, instance) {
-                    if peer == MYSELF {
-                        to_myself.push(instance.clone());
-                    } else {
-                        outgoing.push(self.outbox.address(
-                            &self.directory,
-                            peer,
-                            instance,
-                            endpoint,
-                        )?);
-                    }
+                for peer in self.recipients(instance) {
+                    let task = self.task(part, Duty::Send(peer, instance.clone()));
+                    outgoing.extend(Outgoing::new(task, &self.directory, endpoint)?);
                 }
             }
             checked.push((part, draft));
         }
-        self.journal.outgoing.extend(outgoing);
-        self.journal.to_myself.append(&mut to_myself);
         let mut sent = 0;
         for (part, draft) in checked {
             let change = self.adapters[part].apply(draft);
             sent += change.instances.len();
             self.note(part, change);
         }
+        for message in outgoing {
+            self.journal.begin(&message.task);
+            self.post(message);
+        }
+        if let Some(id) = task {
+            self.journal.end(id);
+        }
         self.counts.sent += sent as u64;
         Ok(sent)
+    }
+
+    /// The agents that an instance goes to, each once. A role's message to itself goes nowhere.
+    pub(super) fn recipients(&self, instance: &Instance) -> SmallVec<[usize; 2]> {
+        let system = &self.directory.systems[instance.system()];
+        let schema = &system.protocol.messages[instance.message()];
+        let roles = schema
+            .recipients
+            .iter()
+            .filter(|&&role| role != schema.sender);
+        let mut peers: SmallVec<[usize; 2]> = roles.filter_map(|&role| system.peer(role)).collect();
+        peers.sort_unstable();
+        peers.dedup();
+        peers
     }
 
     pub(super) fn observations<'a>(
@@ -185,81 +253,71 @@ impl State {
             })
     }
 
-    /// Takes up a stored history. The forms that are still enabled get their `when_` handlers.
-    pub(super) fn restore(&mut self, stored: Vec<Observation>) -> Result<(), SetupError> {
-        for Observation {
-            system: theirs,
-            role,
-            instance,
-        } in stored
-        {
-            let system = self
-                .directory
-                .system(&theirs.name)
-                .map_err(SetupError::new)?
-                .clone();
-            let mut parts = self
-                .parts_in(&system)
-                .into_iter()
-                .filter(|_| std::ptr::eq(system.protocol, theirs.protocol));
-            let part = parts.find(|&part| self.parts[part].role == role);
-            let part = part.ok_or_else(|| {
-                SetupError::new(format!("the stored system `{}` has changed", system.name))
-            })?;
-            let instance = Instance::new(instance.message(), system.id, instance.values);
-            let change = self.adapters[part].restore(std::iter::once(instance));
-            self.note(
-                part,
-                Change {
-                    added: change.added,
-                    ..Change::default()
-                },
-            );
-        }
-        Ok(())
-    }
-
-    /// Queues the handlers that a change calls for, and enters it in the journal.
+    /// Enters a change in the journal, with the tasks that it calls for.
     pub(super) fn note(&mut self, part: usize, change: Change) {
-        let Part {
-            protocol,
-            role,
-            ref handlers,
-        } = self.parts[part];
-        if handlers.is_some() {
-            for (enactment, instance) in &change.instances {
-                if protocol.messages[instance.message()]
-                    .recipients
-                    .contains(&role)
-                {
-                    self.lanes
-                        .push(Job::new(part, Some(*enactment), Step::On, instance));
-                }
-            }
-            for form in &change.added {
-                self.lanes.push(Job::new(
-                    part,
-                    self.adapters[part].enactment_of(form),
-                    Step::When,
-                    form,
-                ));
+        if change.instances.is_empty() && change.added.is_empty() {
+            return;
+        }
+        let residence = &mut self.residence[part];
+        residence.open = residence.open.saturating_add_signed(change.opened);
+        let happening = Arc::new(Happening { part, change });
+        if self.parts[part].handlers.is_some() {
+            self.note_handlers(&happening);
+        }
+        for trigger in 0..self.triggers.len() {
+            for instance in self.triggers[trigger].events(&self.parts[part], &happening.change) {
+                let due = self.triggers[trigger].due();
+                let task = Task {
+                    due,
+                    ..self.task(
+                        part,
+                        Duty::Decide(trigger, instance, Some(happening.clone())),
+                    )
+                };
+                self.journal.begin(&task);
+                self.work.push(task);
             }
         }
-        if !change.instances.is_empty() || !change.added.is_empty() {
-            self.journal.happenings.push(Happening { part, change });
+        for (_, instance) in &happening.change.instances {
+            self.stop_resending(part, instance);
+        }
+        self.journal.happenings.push(happening);
+    }
+
+    fn note_handlers(&mut self, Happening { part, change }: &Happening) {
+        let (part, protocol, role) = (*part, self.parts[*part].protocol, self.parts[*part].role);
+        for (enactment, instance) in &change.instances {
+            if protocol.messages[instance.message()]
+                .recipients
+                .contains(&role)
+            {
+                let task = self.task(part, Duty::Handle(Step::On, instance.clone()));
+                self.journal.begin(&task);
+                self.work.push_in_lane(
+                    Lane {
+                        part,
+                        system: instance.system(),
+                        enactment: Some(*enactment),
+                    },
+                    task,
+                );
+            }
+        }
+        for form in &change.added {
+            let task = self.task(part, Duty::Handle(Step::When, form.clone()));
+            self.journal.begin(&task);
+            self.queue_handler(task);
         }
     }
-}
 
-/// The agents that an instance goes to, each once. A role's message to itself goes nowhere.
-fn recipients(system: &System, instance: &Instance) -> SmallVec<[usize; 2]> {
-    let schema = &system.protocol.messages[instance.message()];
-    let roles = schema
-        .recipients
-        .iter()
-        .filter(|&&role| role != schema.sender);
-    let mut peers: SmallVec<[usize; 2]> = roles.filter_map(|&role| system.peer(role)).collect();
-    peers.sort_unstable();
-    peers.dedup();
-    peers
+    fn task(&mut self, part: usize, duty: Duty) -> Task {
+        self.last_task += 1;
+        Task {
+            id: self.last_task,
+            part,
+            duty,
+            failures: 0,
+            due: None,
+        }
+    }
 }

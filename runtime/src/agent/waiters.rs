@@ -10,7 +10,7 @@ use crate::adapter::{Adapter, Instance};
 use crate::value::Value;
 
 /// The part, the system and the common keys. The enactment need not have begun.
-type Key = (usize, usize, Vec<Value>);
+pub(super) type Key = (usize, usize, Vec<Value>);
 
 #[derive(Default)]
 pub(super) struct Waiters(HashMap<Key, (usize, Arc<Notify>)>);
@@ -25,7 +25,7 @@ impl Waiters {
     }
 }
 
-fn key(part: usize, adapter: &Adapter, instance: &Instance) -> Key {
+pub(super) fn key(part: usize, adapter: &Adapter, instance: &Instance) -> Key {
     (
         part,
         instance.system(),

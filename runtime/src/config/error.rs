@@ -29,11 +29,6 @@ impl SetupError {
         }))
     }
 
-    /// An error of a transport or store, with its causes.
-    pub(crate) fn from_cause(error: impl Into<crate::Error>) -> Self {
-        Self::new(error.into())
-    }
-
     pub(crate) fn with_help(mut self, help: impl fmt::Display) -> Self {
         self.0.help = Some(help.to_string());
         self

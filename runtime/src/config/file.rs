@@ -2,8 +2,10 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::Path;
 use std::sync::Arc;
+use std::time::Duration;
 
 use miette::NamedSource;
 use serde::de::value::MapAccessDeserializer;
@@ -17,10 +19,22 @@ use crate::text::suggestion;
 #[serde(deny_unknown_fields)]
 struct ConfigTable {
     name: Spanned<String>,
+    store: Option<Spanned<String>>,
+    keep_days: Option<NonZeroU32>,
+    #[serde(default)]
+    limits: LimitsTable,
     #[serde(default)]
     agents: BTreeMap<String, Spanned<AgentEntry>>,
     #[serde(default)]
     systems: BTreeMap<String, SystemTable>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct LimitsTable {
+    resident: Option<usize>,
+    backlog: Option<NonZeroUsize>,
+    attempts: Option<NonZeroU32>,
 }
 
 enum AgentEntry {
@@ -34,6 +48,8 @@ struct AgentTable {
     address: Spanned<String>,
     #[serde(default)]
     codec: Codec,
+    #[serde(default)]
+    resend: BTreeMap<Spanned<String>, Spanned<String>>,
 }
 
 #[derive(Deserialize)]
@@ -58,7 +74,7 @@ impl Config {
         Self::from_toml(&text, &name)
     }
 
-    /// Reads TOML text, which reports will call `file_name`.
+    /// Reads TOML text, as if from the file `file_name`. Paths in it are relative to that file.
     ///
     /// # Errors
     /// If it has a mistake that shows without knowing the protocols.
@@ -89,6 +105,18 @@ impl Config {
             }));
         }
         let mut config = Self::new(name.text);
+        let folder = Path::new(file_name).parent().unwrap_or(Path::new(""));
+        config.store = table
+            .store
+            .map(setting)
+            .map(|store| (folder.join(&store.text), store));
+        config.keep = table
+            .keep_days
+            .map(|days| Duration::from_hours(24) * days.get());
+        let (limits, given) = (&mut config.limits, table.limits);
+        limits.resident = given.resident.unwrap_or(limits.resident);
+        limits.backlog = given.backlog.map_or(limits.backlog, NonZeroUsize::get);
+        limits.attempts = given.attempts.map_or(limits.attempts, NonZeroU32::get);
         for (name, entry) in table.agents {
             let span = entry.span();
             let peer = match entry.into_inner() {
@@ -99,6 +127,11 @@ impl Config {
                 AgentEntry::Table(table) => Peer {
                     address: setting(table.address),
                     codec: table.codec,
+                    resend: table
+                        .resend
+                        .into_iter()
+                        .map(|(message, until)| (setting(message), setting(until)))
+                        .collect(),
                 },
             };
             peer.parse_address()?;

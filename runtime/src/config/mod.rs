@@ -6,10 +6,13 @@ mod file;
 use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::ops::Range;
+use std::path::PathBuf;
+use std::time::Duration;
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 pub use self::error::SetupError;
+use crate::store::notes;
 use crate::transport::Address;
 
 /// An agent's name, peers and systems, from code or from a TOML file.
@@ -29,6 +32,32 @@ pub struct Config {
     pub(crate) name: String,
     pub(crate) agents: BTreeMap<String, Peer>,
     pub(crate) systems: BTreeMap<String, System>,
+    /// The file of a SQLite store, and where it was named.
+    pub(crate) store: Option<(PathBuf, Setting)>,
+    pub(crate) keep: Option<Duration>,
+    pub(crate) limits: Limits,
+}
+
+/// How much an agent holds and tries.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Limits {
+    /// How many enactments of each role stay in memory, if the agent has a store: 10,000.
+    pub resident: usize,
+    /// How many messages to one peer may be unanswered before sending more waits: 10,000.
+    pub backlog: usize,
+    /// How often a handler or triggered decision maker runs and fails before it is parked: 4.
+    pub attempts: u32,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self {
+            resident: 10_000,
+            backlog: 10_000,
+            attempts: 4,
+        }
+    }
 }
 
 /// How to reach an agent. An address, as text or parsed, converts into one.
@@ -36,10 +65,12 @@ pub struct Config {
 pub struct Peer {
     pub(crate) address: Setting,
     pub(crate) codec: Codec,
+    /// Each message with the parameter that it is sent until.
+    pub(crate) resend: Vec<(Setting, Setting)>,
 }
 
 /// The format in which an agent is sent messages.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Codec {
@@ -73,6 +104,9 @@ impl Config {
             name: name.into(),
             agents: BTreeMap::new(),
             systems: BTreeMap::new(),
+            store: None,
+            keep: None,
+            limits: Limits::default(),
         }
     }
 
@@ -90,6 +124,32 @@ impl Config {
         self
     }
 
+    /// Keeps the history and the unfinished work in a SQLite file, which is created if need be.
+    #[must_use]
+    pub fn store(self, path: impl Into<PathBuf>) -> Self {
+        Self {
+            store: Some((path.into(), Setting::new(""))),
+            ..self
+        }
+    }
+
+    /// Removes a complete enactment from the store this long after its last message. A message
+    /// for it that comes later still is then taken as new. Without this, all are kept.
+    #[must_use]
+    pub fn keep(self, duration: Duration) -> Self {
+        Self {
+            keep: Some(duration),
+            ..self
+        }
+    }
+
+    /// Changes some of the limits.
+    #[must_use]
+    pub fn limits(mut self, change: impl FnOnce(&mut Limits)) -> Self {
+        change(&mut self.limits);
+        self
+    }
+
     /// The name of the agent that this configures.
     #[must_use]
     pub fn name(&self) -> &str {
@@ -103,6 +163,7 @@ impl Peer {
         Self {
             address: Setting::new(address),
             codec: Codec::default(),
+            resend: Vec::new(),
         }
     }
 
@@ -110,6 +171,30 @@ impl Peer {
     #[must_use]
     pub fn codec(self, codec: Codec) -> Self {
         Self { codec, ..self }
+    }
+
+    /// For a peer with the JSON codec, which never acknowledges: sends this message again and
+    /// again until that parameter is known in its context.
+    #[must_use]
+    pub fn resend(mut self, message: impl Display, until: impl Display) -> Self {
+        self.resend
+            .push((Setting::new(message), Setting::new(until)));
+        self
+    }
+
+    pub(crate) fn note(&self) -> notes::Peer {
+        notes::Peer {
+            address: self.address.text.clone(),
+            codec: self.codec,
+            resend: texts(&self.resend),
+        }
+    }
+
+    pub(crate) fn from_note(note: &notes::Peer) -> Self {
+        note.resend.iter().fold(
+            Self::new(&note.address).codec(note.codec),
+            |peer, (message, until)| peer.resend(message, until),
+        )
     }
 
     pub(crate) fn parse_address(&self) -> Result<Address, SetupError> {
@@ -159,6 +244,20 @@ impl System {
             roles: roles.collect(),
         }
     }
+
+    pub(crate) fn note(&self) -> notes::System {
+        notes::System {
+            protocol: self.protocol.text.clone(),
+            roles: texts(&self.roles),
+        }
+    }
+}
+
+fn texts(pairs: &[(Setting, Setting)]) -> BTreeMap<String, String> {
+    pairs
+        .iter()
+        .map(|(name, value)| (name.text.clone(), value.text.clone()))
+        .collect()
 }
 
 impl Setting {

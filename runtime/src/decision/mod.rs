@@ -10,13 +10,14 @@ use std::sync::{Arc, Mutex};
 pub use self::found::{Form, Seen, Ticket};
 pub use self::select::Select;
 use self::select::Source;
+pub(crate) use self::trigger::Standing;
 pub use self::trigger::Trigger;
 use crate::adapter::{Draft, Instance};
-use crate::agent::{Agent, Happening};
+use crate::agent::{Agent, Author, Happening};
 use crate::transport::lock;
 use crate::typed::values::fill;
 use crate::typed::{Message, Out, Tables};
-use crate::{Error, Refusal, Result};
+use crate::{Error, Result};
 
 /// How often a decision maker runs before staleness counts as its failure.
 const ATTEMPTS: usize = 16;
@@ -30,9 +31,17 @@ pub struct Decision(Arc<Inner>);
 
 struct Inner {
     agent: Agent,
-    cause: Option<Arc<Happening>>,
+    occasion: Occasion,
     /// By part, until it is committed.
     sets: Mutex<Option<Vec<Set>>>,
+}
+
+/// What a triggered decision is for.
+#[derive(Clone, Default)]
+struct Occasion {
+    /// The task that its commit ends.
+    task: Option<u64>,
+    cause: Option<Arc<Happening>>,
 }
 
 struct Set {
@@ -45,7 +54,7 @@ impl Agent {
     /// Begins a decision, which does nothing until it is [committed](Decision::commit).
     #[must_use]
     pub fn decision(&self) -> Decision {
-        Decision::new(self, None)
+        Decision::new(self, Occasion::default())
     }
 
     /// Runs a decision maker and commits what it sends. If a message has arrived meanwhile that
@@ -59,12 +68,12 @@ impl Agent {
         &self,
         decide: impl FnMut(Decision) -> F,
     ) -> Result<T> {
-        self.decide_after(None, decide).await
+        self.decide_for(&Occasion::default(), decide).await
     }
 
-    async fn decide_after<T, F>(
+    async fn decide_for<T, F>(
         &self,
-        cause: Option<&Arc<Happening>>,
+        occasion: &Occasion,
         mut decide: impl FnMut(Decision) -> F,
     ) -> Result<T>
     where
@@ -72,7 +81,7 @@ impl Agent {
     {
         let mut attempts = 1;
         loop {
-            let decision = Decision::new(self, cause.cloned());
+            let decision = Decision::new(self, occasion.clone());
             let value = decide(decision.clone()).await?;
             match decision.commit().await {
                 Err(error) if error.is_stale() && attempts < ATTEMPTS => attempts += 1,
@@ -83,7 +92,7 @@ impl Agent {
 }
 
 impl Decision {
-    fn new(agent: &Agent, cause: Option<Arc<Happening>>) -> Self {
+    fn new(agent: &Agent, occasion: Occasion) -> Self {
         let sets = agent
             .0
             .lock()
@@ -96,7 +105,7 @@ impl Decision {
             .collect();
         Self(Arc::new(Inner {
             agent: agent.clone(),
-            cause,
+            occasion,
             sets: Mutex::new(Some(sets)),
         }))
     }
@@ -139,7 +148,7 @@ impl Decision {
     }
 
     fn caused<M: Message>(&self, forms: impl Fn(&Happening) -> &[Instance]) -> &[Instance] {
-        let cause = self.0.cause.as_deref();
+        let cause = self.0.occasion.cause.as_deref();
         let cause = cause.filter(|cause| {
             std::ptr::eq(
                 self.agent().0.parts[cause.part].protocol,
@@ -172,40 +181,54 @@ impl Decision {
         Ok(())
     }
 
-    /// Checks the set and sends it, and returns once it is in the store.
+    /// Checks the set and sends it, and returns once it is in the store. It waits while a
+    /// recipient has too many messages unanswered.
     ///
     /// If this is cancelled, the set is sent whole or not at all.
     ///
     /// # Errors
-    /// A [`Refusal`] that names the messages and the parameter in conflict, and says whether the
-    /// set [went stale](Refusal::is_stale); or [`Stopped`](crate::Stopped).
+    /// A [`Refusal`](crate::Refusal) that names the messages and the parameter in conflict, and says whether the
+    /// set [went stale](crate::Refusal::is_stale); or [`Stopped`](crate::Stopped).
     pub async fn commit(self) -> Result<()> {
-        let is_empty = lock(&self.0.sets)
-            .iter()
-            .flatten()
-            .all(|set| set.members.is_empty());
-        self.record()?;
-        // Even a duplicate may not be in the store yet.
-        if !is_empty {
-            self.agent().0.committed().await?;
-        }
-        Ok(())
+        self.send_set().await.map(drop)
     }
 
-    /// Enters the set in the histories, and returns how many of its members are new.
-    pub(crate) fn record(&self) -> Result<usize, Refusal> {
-        let shared = &self.agent().0;
+    /// Returns how many of the members were new.
+    pub(crate) async fn send_set(&self) -> Result<usize> {
+        let (shared, task) = (&self.agent().0, self.0.occasion.task);
         let sets = lock(&self.0.sets).take().unwrap_or_default();
-        let mut state = shared.lock();
-        let mut drafts = Vec::new();
-        for (part, mut set) in sets
+        let sets = sets
             .into_iter()
             .enumerate()
-            .filter(|(_, set)| !set.members.is_empty())
-        {
-            state.adapters[part].stage(&mut set.draft, &set.members)?;
-            drafts.push((part, set.draft));
+            .filter(|(_, set)| !set.members.is_empty());
+        let (mut drafts, sets): (Vec<_>, Vec<_>) = sets
+            .map(|(part, set)| ((part, set.draft), (part, set.members)))
+            .unzip();
+        let must_wait = task.is_none() && !sets.is_empty();
+        let sent = {
+            let members = || {
+                sets.iter()
+                    .flat_map(|(part, set)| set.iter().map(|member| (*part, member)))
+            };
+            let mut state = shared
+                .admit(
+                    members,
+                    if task.is_some() {
+                        Author::Task
+                    } else {
+                        Author::Caller
+                    },
+                )
+                .await?;
+            for ((part, draft), (_, set)) in drafts.iter_mut().zip(&sets) {
+                state.adapters[*part].stage(draft, set)?;
+            }
+            state.commit(drafts, task, &shared.endpoint)?
+        };
+        // Even a duplicate may not be in the store yet.
+        if must_wait {
+            shared.committed().await?;
         }
-        state.commit(drafts, &shared.endpoint)
+        Ok(sent)
     }
 }

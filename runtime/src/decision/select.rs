@@ -13,7 +13,8 @@ use crate::{Error, Result};
 
 /// A query for forms or instances of the message `M`. Awaiting it gives a `Result<Vec<T>>`.
 ///
-/// Each condition narrows it through an index, so it costs what it returns and never a scan.
+/// In memory, each condition narrows it through an index. For enactments that have left for the
+/// store, the system and the keys that name an enactment do.
 #[must_use = "a query does nothing until it is awaited"]
 pub struct Select<'a, M, T> {
     agent: &'a Agent,
@@ -69,8 +70,52 @@ impl<'a, M: Message, T: Found> Select<'a, M, T> {
         Ok(only)
     }
 
-    #[allow(clippy::unused_async)]
     async fn run(self) -> Result<Vec<T>> {
+        let protocol = M::Protocol::TABLES;
+        let (query, schema) = (self.query()?, &protocol.messages[M::INDEX]);
+        let shared = &self.agent.0;
+        let mut instances = Vec::new();
+        for (position, part) in shared
+            .parts
+            .iter()
+            .enumerate()
+            .filter(|(_, part)| std::ptr::eq(part.protocol, protocol))
+        {
+            let (sends, receives) = (
+                schema.sender == part.role,
+                schema.recipients.contains(&part.role),
+            );
+            let found = match self.source {
+                Source::Listed(forms) if sends => forms
+                    .iter()
+                    .filter(|form| query.matches(form))
+                    .cloned()
+                    .collect(),
+                Source::Forms if sends => shared.find(position, &query, true).await?,
+                Source::Sent if sends => shared.find(position, &query, false).await?,
+                Source::Received if receives => shared.find(position, &query, false).await?,
+                _ => continue,
+            };
+            instances.extend(found.into_iter().map(|instance| (position, instance)));
+        }
+        let tickets: Vec<Ticket> = {
+            let systems = &shared.lock().directory.systems;
+            instances
+                .into_iter()
+                .map(|(part, instance)| {
+                    Ticket::new(
+                        self.agent,
+                        part,
+                        systems[instance.system()].clone(),
+                        instance,
+                    )
+                })
+                .collect()
+        };
+        tickets.into_iter().map(T::new).collect()
+    }
+
+    fn query(&self) -> Result<Query<'_>> {
         let protocol = M::Protocol::TABLES;
         let schema = &protocol.messages[M::INDEX];
         let width = if matches!(self.source, Source::Sent | Source::Received) {
@@ -78,9 +123,17 @@ impl<'a, M: Message, T: Found> Select<'a, M, T> {
         } else {
             schema.ins.len()
         };
+        let system = self.system.as_deref().map(|name| {
+            self.agent
+                .0
+                .lock()
+                .directory
+                .system(name)
+                .map(|system| system.id)
+        });
         let mut query = Query {
             message: M::INDEX,
-            system: None,
+            system: system.transpose()?,
             values: smallvec::SmallVec::new(),
         };
         for (parameter, value) in &self.values {
@@ -100,47 +153,7 @@ impl<'a, M: Message, T: Found> Select<'a, M, T> {
             ));
         }
         query.values.sort_by_key(|&(slot, _)| slot);
-
-        let mut tickets = Vec::new();
-        {
-            let state = self.agent.0.lock();
-            query.system = self
-                .system
-                .as_deref()
-                .map(|name| state.directory.system(name))
-                .transpose()?
-                .map(|system| system.id);
-            for (position, part) in state
-                .parts
-                .iter()
-                .enumerate()
-                .filter(|(_, part)| std::ptr::eq(part.protocol, protocol))
-            {
-                let (adapter, query) = (&state.adapters[position], query.clone());
-                let (sends, receives) = (
-                    schema.sender == part.role,
-                    schema.recipients.contains(&part.role),
-                );
-                let instances: Vec<&Instance> = match self.source {
-                    Source::Forms if sends => adapter.forms(query),
-                    Source::Listed(forms) if sends => {
-                        forms.iter().filter(|form| query.matches(form)).collect()
-                    }
-                    Source::Sent if sends => adapter.instances(query).collect(),
-                    Source::Received if receives => adapter.instances(query).collect(),
-                    _ => continue,
-                };
-                tickets.extend(instances.into_iter().map(|instance| {
-                    Ticket::new(
-                        self.agent,
-                        position,
-                        state.directory.systems[instance.system()].clone(),
-                        instance.clone(),
-                    )
-                }));
-            }
-        }
-        tickets.into_iter().map(T::new).collect()
+        Ok(query)
     }
 }
 

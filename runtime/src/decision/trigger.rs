@@ -1,28 +1,30 @@
 //! The occasions on which a decision maker runs.
 
-use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::future::BoxFuture;
 use futures_util::stream::{self, BoxStream, FuturesUnordered};
-use futures_util::{FutureExt, Stream, StreamExt};
+use futures_util::{Stream, StreamExt};
+use smallvec::SmallVec;
 use tokio::sync::mpsc;
 use tokio::time::sleep;
 
-use super::Decision;
 use super::found::{Found, Seen, Ticket};
-use crate::agent::{Agent, Builder, Deciding, Happening, Task};
-use crate::schema::Message as Schema;
+use super::{Decision, Occasion};
+use crate::adapter::{Change, Instance};
+use crate::agent::{Agent, Builder, Deciding, Happening, Part, catching};
+use crate::schema::Protocol;
 use crate::typed::{Message, Tables};
-use crate::{Error, Result};
+use crate::{Error, Result, clock};
 
 type DecisionMaker<E> = Arc<dyn Fn(Decision, E) -> BoxFuture<'static, Result<()>> + Send + Sync>;
-type Picker<E> = Box<dyn Fn(&Agent, &Happening) -> Vec<Result<E>> + Send>;
 
 /// When a decision maker runs, and the event `E` that it is given: see [`Builder::decide_on`].
 ///
-/// Runs that messages trigger are concurrent. Those of one timer or stream follow one another.
+/// Runs that messages trigger are concurrent, and are treated as handlers are: they are tried
+/// again if they fail, and outlive a restart if the agent has a store. Those of one timer or
+/// stream follow one another, and are tried once.
 #[must_use]
 pub struct Trigger<E> {
     source: Source<E>,
@@ -31,19 +33,36 @@ pub struct Trigger<E> {
 
 enum Source<E> {
     Once(E),
-    Happenings(Picker<E>),
+    /// With a function from the message, if there is one, to the event.
+    History(Watched, fn(Option<Ticket>) -> Result<E>),
     Stream(BoxStream<'static, E>),
 }
 
+#[derive(Clone, Copy)]
+enum Watched {
+    Change,
+    Received(&'static Protocol, usize),
+    Sent(&'static Protocol, usize),
+}
+
+/// A decision maker that changes to the history trigger.
+pub(crate) struct Standing {
+    /// What tells it from the others after a restart.
+    pub(crate) name: String,
+    watched: Watched,
+    delay: Duration,
+    decide: DecisionMaker<Option<Ticket>>,
+}
+
 impl Trigger<()> {
-    /// Once, when the agent has started.
+    /// Once, each time that the agent starts.
     pub fn start() -> Self {
         Self::from(Source::Once(()))
     }
 
     /// After each reception, each committed set, and each new system that has forms.
     pub fn change() -> Self {
-        Self::from(Source::Happenings(Box::new(|_, _| vec![Ok(())])))
+        Self::from(Source::History(Watched::Change, |_| Ok(())))
     }
 
     /// A `period` after the agent starts, and then a `period` after each run ends.
@@ -55,33 +74,18 @@ impl Trigger<()> {
 impl<M: Message> Trigger<Seen<M>> {
     /// After each `M` that the agent receives.
     pub fn received() -> Self {
-        Self::seen(|schema, role| schema.recipients.contains(&role))
+        Self::seen(Watched::Received(M::Protocol::TABLES, M::INDEX))
     }
 
     /// After each `M` that the agent sends.
     pub fn sent() -> Self {
-        Self::seen(|schema, role| schema.sender == role)
+        Self::seen(Watched::Sent(M::Protocol::TABLES, M::INDEX))
     }
 
-    fn seen(applies: fn(&Schema, usize) -> bool) -> Self {
-        Self::from(Source::Happenings(Box::new(move |agent, happening| {
-            let (part, protocol) = (&agent.0.parts[happening.part], M::Protocol::TABLES);
-            if !std::ptr::eq(part.protocol, protocol)
-                || !applies(&protocol.messages[M::INDEX], part.role)
-            {
-                return Vec::new();
-            }
-            let instances = happening
-                .change
-                .instances
-                .iter()
-                .filter(|(_, instance)| instance.message() == M::INDEX);
-            let seen = instances.map(|(_, instance)| {
-                let system = agent.0.lock().directory.systems[instance.system()].clone();
-                Seen::new(Ticket::new(agent, happening.part, system, instance.clone()))
-            });
-            seen.collect()
-        })))
+    fn seen(watched: Watched) -> Self {
+        Self::from(Source::History(watched, |ticket| {
+            Seen::new(ticket.ok_or_else(|| Error::new("the trigger's message is missing"))?)
+        }))
     }
 }
 
@@ -103,56 +107,136 @@ impl<E: Clone + Send + Sync + 'static> Trigger<E> {
         Self::stream(stream::poll_fn(move |cx| events.poll_recv(cx)))
     }
 
-    /// A deadline: each run comes this long after its event, unless the agent has stopped.
+    /// A deadline: each run comes this long after its event.
     pub fn delayed(self, delay: Duration) -> Self {
         Self { delay, ..self }
     }
 
     pub(crate) fn install(self, builder: &mut Builder, decide: DecisionMaker<E>) {
         let delay = self.delay;
-        let run = move |agent: &Agent, cause, event| -> Task {
-            Box::pin(run(
-                Deciding::new(agent),
-                delay,
-                cause,
-                event,
-                decide.clone(),
-            ))
-        };
         match self.source {
-            Source::Once(event) => builder.starters.push(Box::new(move |agent| run(agent, None, Ok(event)))),
-            Source::Happenings(pick) => builder.listeners.push(Box::new(move |agent, happening, tasks| {
-                tasks.extend(pick(agent, happening).into_iter().map(|event| run(agent, Some(happening.clone()), event)));
+            Source::Once(event) => builder.starters.push(Box::new(move |agent| {
+                Box::pin(run(Deciding::new(agent), delay, event, decide))
             })),
-            Source::Stream(mut events) => builder.starters.push(Box::new(move |agent| {
-                let agent = agent.clone();
-                Box::pin(async move {
-                    let mut running = FuturesUnordered::new();
-                    loop {
-                        tokio::select! {
-                            biased;
-                            Some(()) = running.next() => {}
-                            () = agent.0.stopping() => break,
-                            event = events.next(), if running.is_empty() || !delay.is_zero() => match event {
-                                Some(event) => running.push(run(&agent, None, Ok(event))),
-                                None => break,
-                            }
-                        }
-                    }
-                    running.collect::<()>().await;
-                })
+            Source::Stream(events) => builder.starters.push(Box::new(move |agent| {
+                Box::pin(follow(agent.clone(), events, delay, decide))
             })),
+            Source::History(watched, event) => {
+                let alike = builder
+                    .triggers
+                    .iter()
+                    .filter(|other| other.watched.name() == watched.name())
+                    .count();
+                let decide: DecisionMaker<_> =
+                    Arc::new(move |decision, ticket| match event(ticket) {
+                        Ok(event) => decide(decision, event),
+                        Err(error) => Box::pin(async { Err(error) }),
+                    });
+                builder.triggers.push(Standing {
+                    name: format!("{} {}", watched.name(), alike + 1),
+                    watched,
+                    delay,
+                    decide,
+                });
+            }
         }
     }
 }
 
-async fn run<E: Clone>(
-    deciding: Deciding,
+impl Watched {
+    fn name(self) -> String {
+        match self {
+            Self::Change => "change".to_owned(),
+            Self::Received(protocol, message) => format!(
+                "received {}/{}",
+                protocol.name, protocol.messages[message].name
+            ),
+            Self::Sent(protocol, message) => {
+                format!("sent {}/{}", protocol.name, protocol.messages[message].name)
+            }
+        }
+    }
+}
+
+impl Standing {
+    /// One item for each run that a change calls for, with its message if it is about one.
+    pub(crate) fn events(&self, part: &Part, change: &Change) -> SmallVec<[Option<Instance>; 1]> {
+        let (protocol, message, is_ours) = match self.watched {
+            Watched::Change => return smallvec::smallvec![None],
+            Watched::Received(protocol, message) => (
+                protocol,
+                message,
+                protocol.messages[message].recipients.contains(&part.role),
+            ),
+            Watched::Sent(protocol, message) => (
+                protocol,
+                message,
+                protocol.messages[message].sender == part.role,
+            ),
+        };
+        let instances = change.instances.iter().filter(|(_, instance)| {
+            is_ours && std::ptr::eq(protocol, part.protocol) && instance.message() == message
+        });
+        instances
+            .map(|(_, instance)| Some(instance.clone()))
+            .collect()
+    }
+
+    /// The time of day for the run that an event calls for now, unless that is at once.
+    pub(crate) fn due(&self) -> Option<i64> {
+        (!self.delay.is_zero()).then(|| clock::now().saturating_add(clock::millis(self.delay)))
+    }
+
+    pub(crate) async fn run(
+        &self,
+        agent: &Agent,
+        task: u64,
+        part: usize,
+        instance: Option<&Instance>,
+        cause: Option<&Arc<Happening>>,
+    ) -> Result<()> {
+        let ticket = instance.map(|instance| {
+            Ticket::new(
+                agent,
+                part,
+                agent.0.lock().directory.systems[instance.system()].clone(),
+                instance.clone(),
+            )
+        });
+        let occasion = Occasion {
+            task: Some(task),
+            cause: cause.cloned(),
+        };
+        agent
+            .decide_for(&occasion, |decision| {
+                (self.decide)(decision, ticket.clone())
+            })
+            .await
+    }
+}
+
+async fn follow<E: Clone>(
+    agent: Agent,
+    mut events: BoxStream<'static, E>,
     delay: Duration,
-    cause: Option<Arc<Happening>>,
-    event: Result<E>,
     decide: DecisionMaker<E>,
 ) {
+    let mut running = FuturesUnordered::new();
+    loop {
+        tokio::select! {
+            biased;
+            Some(()) = running.next() => {}
+            () = agent.0.stopping() => break,
+            event = events.next(), if running.is_empty() || !delay.is_zero() => match event {
+                Some(event) => running.push(run(Deciding::new(&agent), delay, event, decide.clone())),
+                None => break,
+            }
+        }
+    }
+    running.collect::<()>().await;
+}
+
+async fn run<E: Clone>(deciding: Deciding, delay: Duration, event: E, decide: DecisionMaker<E>) {
     let agent = &deciding.0;
     if !delay.is_zero()
         && tokio::time::timeout(delay, agent.0.stopping())
@@ -161,15 +245,9 @@ async fn run<E: Clone>(
     {
         return;
     }
-    let decided = async {
-        let event = event?;
-        agent
-            .decide_after(cause.as_ref(), |decision| decide(decision, event.clone()))
-            .await
-    };
-    match AssertUnwindSafe(decided).catch_unwind().await {
-        Ok(Ok(())) => {}
-        Ok(Err(error)) => deciding.fail(&error),
-        Err(panic) => deciding.fail(&Error::from_panic(&*panic)),
+    if let Err(error) =
+        catching(agent.decide(move |decision| decide(decision, event.clone()))).await
+    {
+        deciding.fail(&error);
     }
 }

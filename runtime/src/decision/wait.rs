@@ -1,7 +1,7 @@
 //! Awaiting what follows from a message.
 
 use super::found::{Found, Seen, Ticket};
-use crate::adapter::Focus;
+use crate::adapter::{Adapter, Focus};
 use crate::agent::Agent;
 use crate::typed::{Message, Tables};
 use crate::{Error, Result};
@@ -42,12 +42,11 @@ impl Agent {
     /// If the agent stops first.
     pub async fn wait_until_complete(&self, ticket: &Ticket) -> Result<()> {
         let instance = ticket.instance_for(self)?;
-        let mut settled = 0;
-        let complete = self.0.watch(ticket.part, instance, |adapter| {
+        let complete = |adapter: &Adapter| {
             adapter
-                .is_complete(adapter.enactment_of(instance)?, &mut settled)
+                .is_complete(adapter.enactment_of(instance)?)
                 .then_some(())
-        });
-        Ok(complete.await?)
+        };
+        self.0.watch(ticket.part, instance, complete).await
     }
 }

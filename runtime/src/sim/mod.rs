@@ -4,6 +4,7 @@
 //! seed gives the same run as long as your own code uses no other chance: no real clock, thread or
 //! socket, no unseeded hash order, and `biased` in `tokio::select!`.
 
+mod crashes;
 mod link;
 mod network;
 
@@ -24,6 +25,7 @@ pub struct Simulation {
     seeds: Range<u64>,
     loss: f64,
     repeats: f64,
+    crashes: f64,
     delay: Range<Duration>,
     partitions: Option<Duration>,
     time_limit: Duration,
@@ -48,6 +50,7 @@ impl Default for Simulation {
             seeds: 0..20,
             loss: 0.0,
             repeats: 0.0,
+            crashes: 0.0,
             delay: Duration::from_millis(1)..Duration::from_millis(50),
             partitions: None,
             time_limit: Duration::from_hours(24),
@@ -75,6 +78,12 @@ impl Simulation {
     /// The chance, from 0 to 1, that a packet arrives twice.
     pub fn repeats(self, repeats: f64) -> Self {
         Self { repeats, ..self }
+    }
+
+    /// The chance, from 0 to 1, that a [supervised](Network::supervise) agent crashes just before a
+    /// commit, and the same again just after.
+    pub fn crashes(self, crashes: f64) -> Self {
+        Self { crashes, ..self }
     }
 
     /// How long a packet takes.
@@ -144,6 +153,8 @@ impl Simulation {
             .build();
         let runtime = runtime.map_err(|error| failure(error.into(), Vec::new()))?;
         let run = async {
+            crate::clock::SIMULATED_FROM.set(Some(tokio::time::Instant::now()));
+            fastrand::seed(seed);
             let network = Network::new(self.clone());
             let test = AssertUnwindSafe(test(network.clone())).catch_unwind();
             let outcome = match tokio::time::timeout(self.time_limit, test).await {
@@ -163,7 +174,10 @@ impl Simulation {
                 Err(cause) => Err(failure(cause, conversation)),
             }
         };
-        crate::value::with_seed(seed, || runtime.block_on(run))
+        let outcome = crate::value::with_seed(seed, || runtime.block_on(run));
+        crate::clock::SIMULATED_FROM.set(None);
+        fastrand::seed(crate::value::random().u64(..));
+        outcome
     }
 }
 

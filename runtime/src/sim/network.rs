@@ -5,7 +5,7 @@ use std::fmt::Display;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use tokio::sync::mpsc;
+use tokio::sync::{Notify, mpsc};
 use tokio::time::{Instant, sleep};
 
 use super::Simulation;
@@ -15,16 +15,21 @@ use crate::{Agent, Builder, Error, Group, Peer, SetupError};
 
 /// The network of one run, which a test starts its agents on.
 #[derive(Clone)]
-pub struct Network(Arc<Mutex<State>>);
+pub struct Network(pub(super) Arc<Mutex<State>>);
 
-struct State {
-    conditions: Simulation,
-    rng: fastrand::Rng,
+pub(super) struct State {
+    pub(super) conditions: Simulation,
+    pub(super) rng: fastrand::Rng,
     start: Instant,
     hosts: Vec<Host>,
     /// The names on one side of the test's partition, and of the random one.
     sides: [BTreeSet<String>; 2],
-    agents: Vec<Agent>,
+    /// Those that have crashed too.
+    pub(super) agents: Vec<Agent>,
+    /// The names of those that have crashed and not started again.
+    pub(super) down: BTreeSet<String>,
+    /// Told whenever one starts.
+    pub(super) started: Arc<Notify>,
     conversation: Vec<String>,
 }
 
@@ -44,6 +49,8 @@ impl Network {
             hosts: Vec::new(),
             sides: Default::default(),
             agents: Vec::new(),
+            down: BTreeSet::new(),
+            started: Arc::default(),
             conversation: Vec::new(),
         })));
         if let Some(longest) = partitions {
@@ -52,7 +59,8 @@ impl Network {
         network
     }
 
-    /// Starts agents as [`Group::start`] does, on this network whatever their addresses say.
+    /// Starts agents as [`Group::start`] does, on this network whatever their addresses say, and
+    /// without the stores that their configurations name.
     ///
     /// # Errors
     /// As for [`Group::start`].
@@ -86,8 +94,21 @@ impl Network {
         lock(&self.0).rng.u64(..limit.max(1))
     }
 
-    fn attach(&self, mut builder: Builder) -> Result<Builder, SetupError> {
+    pub(super) fn attach(&self, mut builder: Builder) -> Result<Builder, SetupError> {
         let mut state = lock(&self.0);
+        builder.config.store = None;
+        for (_, agent) in builder
+            .config
+            .systems
+            .values()
+            .flat_map(|system| &system.roles)
+        {
+            builder
+                .config
+                .agents
+                .entry(agent.text.clone())
+                .or_insert_with(|| Peer::new(""));
+        }
         for (name, peer) in &mut builder.config.agents {
             peer.address = Peer::new(&state.host(name)?.address).address;
         }
@@ -210,7 +231,7 @@ impl State {
         self.sides[which] = side;
     }
 
-    fn say(&mut self, what: impl Display) {
+    pub(super) fn say(&mut self, what: impl Display) {
         self.conversation.push(format!(
             "{:>10.3}s  {what}",
             self.start.elapsed().as_secs_f64()

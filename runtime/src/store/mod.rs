@@ -1,17 +1,149 @@
-//! Where an agent keeps its history.
+//! Where an agent keeps its history and its unfinished work.
+//!
+//! A store holds text, and knows nothing of protocols: messages and enabled forms by enactment,
+//! and notes by key.
 
+#[cfg(feature = "sqlite")]
+#[allow(missing_docs, reason = "exported only through `__private`")]
+pub(crate) mod archive;
+pub(crate) mod description;
 mod memory;
+pub(crate) mod notes;
+pub(crate) mod rows;
+#[cfg(feature = "sqlite")]
+mod sqlite;
+
+use std::sync::Arc;
 
 use futures_util::future::BoxFuture;
 
 pub use self::memory::MemoryStore;
-use crate::{Observation, Result};
+#[cfg(feature = "sqlite")]
+pub use self::sqlite::SqliteStore;
+use crate::Result;
 
-/// A place for what an agent has sent and received.
+/// A place for what must outlive an agent's process. One agent uses it at a time.
+///
+/// An agent may read while it commits, and a read sees each commit whole or not at all.
 pub trait Store: Send + Sync + 'static {
-    /// Everything that was appended, in order. An agent calls this once, as it starts.
-    fn load(&self) -> BoxFuture<'_, Result<Vec<Observation>>>;
+    /// Applies the writes in order, all or none, and returns once they are durable. The agent
+    /// sends and acknowledges nothing that depends on them until then, and tries again on failure.
+    fn commit(&self, writes: Arc<[Write]>) -> BoxFuture<'_, Result<()>>;
 
-    /// Keeps all of these or none. The agent sends and acknowledges them only after this succeeds.
-    fn append<'a>(&'a self, observations: &'a [Observation]) -> BoxFuture<'a, Result<()>>;
+    /// The rows that each search finds, in order of position.
+    fn search(&self, searches: Vec<Search>) -> BoxFuture<'_, Result<Vec<Vec<Row>>>>;
+
+    /// The keys that begin with `prefix`, in order, each with its note.
+    fn notes(&self, prefix: String) -> BoxFuture<'_, Result<Vec<(String, String)>>>;
+}
+
+/// What tells one enactment in an agent's histories from the others.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct EnactmentName {
+    /// The name of its protocol.
+    pub protocol: Arc<str>,
+    /// The role that the agent has in it.
+    pub role: Arc<str>,
+    /// The name of its system.
+    pub system: Arc<str>,
+    /// A JSON object of the keys common to the role's messages. Equal values have equal text.
+    pub keys: Arc<str>,
+}
+
+/// A message or an enabled form.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Entry {
+    /// The enactment that it belongs to.
+    pub enactment: EnactmentName,
+    /// The name of its message.
+    pub message: String,
+    /// A JSON object of its values.
+    pub bindings: String,
+    /// When it was committed, in milliseconds since 1970.
+    pub time: i64,
+}
+
+/// An entry with its position, which is above 0 and above that of each earlier one in its table.
+pub type Row = (u64, Entry);
+
+/// One change to a store.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Write {
+    /// Adds a message.
+    AddMessage(Entry),
+    /// Adds a form under an identity, unless its enactment has one under that identity.
+    AddForm(Entry, String),
+    /// Removes the form that an enactment has under an identity, if there is one.
+    RemoveForm(EnactmentName, String),
+    /// Removes every form of the named protocol.
+    RemoveForms(Arc<str>),
+    /// Removes the messages and forms of an enactment.
+    Forget(EnactmentName),
+    /// Sets the note for a key.
+    Put(String, String),
+    /// Removes the note for a key, if there is one.
+    Delete(String),
+}
+
+/// Which rows are wanted. A condition that is `None` holds for all.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Search {
+    /// Forms, instead of messages.
+    pub forms: bool,
+    /// Only of this protocol.
+    pub protocol: Option<Arc<str>>,
+    /// Only in this role.
+    pub role: Option<Arc<str>>,
+    /// Only in this system.
+    pub system: Option<Arc<str>>,
+    /// Only of enactments with these keys. This is the usual search, and must be quick.
+    pub keys: Option<Arc<str>>,
+    /// Only of this message.
+    pub message: Option<String>,
+    /// Only after this position.
+    pub after: u64,
+    /// Only this many, from the first.
+    pub limit: Option<usize>,
+}
+
+impl Search {
+    /// The messages of one enactment.
+    #[must_use]
+    pub fn enactment(name: &EnactmentName) -> Self {
+        let EnactmentName {
+            protocol,
+            role,
+            system,
+            keys,
+        } = name.clone();
+        Self {
+            protocol: Some(protocol),
+            role: Some(role),
+            system: Some(system),
+            keys: Some(keys),
+            ..Self::default()
+        }
+    }
+
+    /// Whether a row of the table that it looks in meets its conditions.
+    #[must_use]
+    pub fn matches(&self, (position, entry): &Row) -> bool {
+        let name = &entry.enactment;
+        let names = [
+            (&self.protocol, &name.protocol),
+            (&self.role, &name.role),
+            (&self.system, &name.system),
+            (&self.keys, &name.keys),
+        ];
+        *position > self.after
+            && names
+                .iter()
+                .all(|(wanted, found)| wanted.as_ref().is_none_or(|wanted| wanted == *found))
+            && self
+                .message
+                .as_ref()
+                .is_none_or(|message| *message == entry.message)
+    }
 }

@@ -57,11 +57,34 @@ impl Value {
         value.ok_or_else(|| mismatch(ty, &text.into()))
     }
 
+    /// The one spelling that it shares with all values that equal it.
+    pub(crate) fn canonical(&self) -> Json {
+        match self.meaning() {
+            Some(Meaning::Decimal(decimal)) => decimal.normalize().to_string().into(),
+            Some(Meaning::Uuid(uuid)) => uuid.to_string().into(),
+            Some(Meaning::Timestamp(time)) => time.to_string().into(),
+            Some(Meaning::Bytes(bytes)) => bytes.to_string().into(),
+            None => without_negative_zero(self.to_json()),
+        }
+    }
+
     /// The value as it travels.
     #[must_use]
     pub fn to_json(&self) -> Json {
         // Serialising fails only on map keys that are not strings, and a value has none.
         serde_json::to_value(self).unwrap_or_default()
+    }
+}
+
+fn without_negative_zero(json: Json) -> Json {
+    match json {
+        Json::Array(items) => items.into_iter().map(without_negative_zero).collect(),
+        Json::Object(fields) => fields
+            .into_iter()
+            .map(|(name, value)| (name, without_negative_zero(value)))
+            .collect(),
+        Json::Number(number) if number.is_f64() => number.as_f64().map(|float| float + 0.0).into(),
+        other => other,
     }
 }
 

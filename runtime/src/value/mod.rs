@@ -26,7 +26,8 @@ pub(crate) use self::json::MAX_DEPTH;
 pub use self::json::refuse_huge_integers;
 
 /// The type of a parameter. An untyped one is `Json`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
 #[allow(missing_docs, reason = "exported only through `__private`")]
 pub enum Type {
     String,

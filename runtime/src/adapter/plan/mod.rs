@@ -1,11 +1,13 @@
 //! Works out, once for each role, which look-ups decide each rule. No step then has to ask which
 //! messages could matter, or through which keys.
 
+mod completion;
 mod conflicts;
 mod link;
 mod reach;
 mod sending;
 
+use self::completion::Completion;
 pub(super) use self::conflicts::{Agreement, Receiving};
 pub(super) use self::link::Link;
 pub(super) use self::reach::Reach;
@@ -30,6 +32,7 @@ pub(super) struct MessagePlan {
     /// Finds the instance that has the same keys.
     pub(super) itself: Link,
     pub(super) agreements: Vec<Agreement>,
+    pub(super) completion: Completion,
     pub(super) receiving: Option<Receiving>,
     pub(super) sending: Option<Sending>,
     /// What a new instance may do to the forms of each message.
@@ -69,6 +72,7 @@ impl Plan {
                     .collect(),
                 itself: plan.link(&carried, id, message.keys),
                 agreements: plan.agreements(message),
+                completion: plan.completion(message),
                 receiving: message
                     .recipients
                     .contains(&role)
@@ -96,6 +100,35 @@ impl Plan {
 
     pub(super) fn schema(&self, instance: &Instance) -> &'static Message {
         &self.protocol.messages[instance.message()]
+    }
+
+    /// Whether it is an instance, or a form that has all the common keys.
+    pub(super) fn names_enactment(&self, instance: &Instance) -> bool {
+        self.common_values(instance).count() == self.common_keys.len()
+    }
+
+    /// Drops the look-ups that leave an enactment, if only those that vouch for a value do.
+    pub(super) fn confine(&mut self) -> bool {
+        let stays = |link: &Link| link.within_enactment.is_some();
+        let is_local = self.visible().all(|(id, message)| {
+            let forms_stay = message.sender != self.role
+                || message.ins.is_empty()
+                || is_subset(&self.common_keys, message.ins);
+            forms_stay
+                && self.messages[id]
+                    .agreements
+                    .iter()
+                    .all(|agreement| stays(&agreement.link))
+        });
+        let vouchers = self
+            .messages
+            .iter_mut()
+            .filter_map(|message| message.receiving.as_mut())
+            .flat_map(|receiving| &mut receiving.vouchers);
+        for (_, links) in vouchers.filter(|_| is_local) {
+            links.retain(stays);
+        }
+        is_local
     }
 
     /// An instance's values for the common keys. A form may lack some.

@@ -99,9 +99,11 @@ impl purchase::Seller for Erratic {
 #[tokio::test]
 async fn a_failing_handler_sends_nothing_and_the_agent_carries_on() -> enact::Result<()> {
     let log = Log::capture();
+    let config = Config::new("sally").system("main", enact_tests::purchase_system("bob", "sally"));
+    let tries_once = config.limits(|limits| limits.attempts = 1);
     let group = Group::start([
         shopper("bob").role(role::Buyer, Eager),
-        shopper("sally").role(role::Seller, Erratic),
+        Agent::builder(tries_once).role(role::Seller, Erratic),
     ])
     .await?;
     for item in ["error", "panic", "twice", "fig"] {

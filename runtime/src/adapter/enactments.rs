@@ -1,0 +1,163 @@
+//! Enactments as wholes: whether they are complete, and how they leave memory and come back.
+
+use super::instance::Instance;
+use super::table::Query;
+use super::view::View;
+use super::{Adapter, Change, EnactmentId};
+use crate::value::Value;
+
+impl Adapter {
+    /// The enactment of an instance, or of a form that belongs to one, if it is in memory.
+    pub(crate) fn enactment_of(&self, instance: &Instance) -> Option<EnactmentId> {
+        self.history.home_of(&self.plan, instance)
+    }
+
+    /// The keys that are common to all of the role's messages.
+    pub(crate) fn common_keys(&self) -> &[usize] {
+        &self.plan.common_keys
+    }
+
+    /// The values that name the enactment of an instance. A form may lack some.
+    pub(crate) fn common_values<'a>(
+        &'a self,
+        instance: &'a Instance,
+    ) -> impl Iterator<Item = &'a Value> {
+        self.plan.common_values(instance)
+    }
+
+    /// Whether it is an instance, or a form that belongs to one enactment.
+    pub(crate) fn names_enactment(&self, instance: &Instance) -> bool {
+        self.plan.names_enactment(instance)
+    }
+
+    /// Whether each public `out` that the role can see is bound, for every combination of keys
+    /// that it knows.
+    pub(crate) fn is_complete(&self, enactment: EnactmentId) -> bool {
+        !self.history.enactment(enactment).is_open
+    }
+
+    /// The public `out`s that an enactment lacks, each with the instance for whose keys it does.
+    pub(crate) fn unbound(&self, id: EnactmentId) -> impl Iterator<Item = (usize, &Instance)> {
+        let enactment = self.history.enactment(id);
+        enactment
+            .instances
+            .since(enactment.settled as usize)
+            .flat_map(move |instance| {
+                let view = View::new(&self.plan, &self.history, instance.system(), Some(id));
+                view.unbound(instance)
+                    .map(move |parameter| (parameter, instance))
+            })
+    }
+
+    /// Notes how far an enactment is complete. An instance that has what it needs always will,
+    /// so each is passed once. Returns the change in the number of open enactments.
+    pub(super) fn settle(&mut self, id: EnactmentId, system: usize) -> i64 {
+        let view = View::new(&self.plan, &self.history, system, Some(id));
+        let enactment = self.history.enactment(id);
+        let waiting = enactment.instances.since(enactment.settled as usize);
+        let passed = waiting
+            .take_while(|instance| view.unbound(instance).next().is_none())
+            .count();
+        let enactment = self.history.enactment_mut(id);
+        enactment.settled += super::instance::narrow(passed);
+        let is_open = (enactment.settled as usize) < enactment.instances.len();
+        i64::from(is_open) - i64::from(std::mem::replace(&mut enactment.is_open, is_open))
+    }
+
+    /// Makes every rule look within one enactment, so that the others need not be in memory.
+    /// Returns `false`, and changes nothing, if the role's forms or consistency span enactments.
+    pub(crate) fn confine(&mut self) -> bool {
+        self.plan.confine()
+    }
+
+    /// Advances with every change to the history.
+    pub(crate) fn clock(&self) -> u64 {
+        self.history.clock()
+    }
+
+    /// How many enactments are in memory.
+    pub(crate) fn resident(&self) -> usize {
+        self.history.len()
+    }
+
+    /// Each enactment with its system, and the clock at its last change.
+    pub(crate) fn enactments(&self) -> impl Iterator<Item = (u64, EnactmentId, usize)> {
+        let all = self.history.enactments();
+        all.filter_map(|(id, enactment)| {
+            Some((
+                enactment.touched,
+                id,
+                enactment.instances.since(0).next()?.system(),
+            ))
+        })
+    }
+
+    pub(crate) fn size(&self, enactment: EnactmentId) -> usize {
+        self.history.enactment(enactment).instances.len()
+    }
+
+    /// Takes up instances that were accepted before, without checking them.
+    pub(crate) fn load(&mut self, instances: impl IntoIterator<Item = Instance>) -> Change {
+        let mut change = Change::default();
+        for mut instance in instances {
+            let home = self.enactment_of(&instance);
+            // A commit that was reported as failed, and so repeated, may have been stored twice.
+            if !self
+                .view(instance.system(), home, None)
+                .holds(instance.message(), &instance.probe())
+            {
+                instance.sequence = Instance::OLD;
+                change
+                    .instances
+                    .push((self.history.insert(&self.plan, &instance, home), instance));
+            }
+        }
+        self.conclude(&mut change);
+        change
+    }
+
+    /// Drops an enactment of a confined role, and tells `had_forms` of each message that had forms there.
+    pub(crate) fn evict(&mut self, id: EnactmentId, mut had_forms: impl FnMut(usize)) {
+        let Some(first) = self.history.remove(&self.plan, id) else {
+            return;
+        };
+        for (message, schema) in self
+            .plan
+            .visible()
+            .filter(|(_, schema)| schema.sender == self.plan.role && !schema.ins.is_empty())
+        {
+            let slots = self
+                .plan
+                .common_keys
+                .iter()
+                .filter_map(|&key| schema.slot(key));
+            let mut query = Query {
+                message,
+                system: Some(first.system()),
+                values: slots.zip(self.plan.common_values(&first)).collect(),
+            };
+            query.values.sort_by_key(|&(slot, _)| slot);
+            if self.forms[message].remove_all(query) {
+                had_forms(message);
+            }
+        }
+    }
+}
+
+impl<'h> View<'h> {
+    /// The public `out`s that are not in the context of an instance's keys.
+    fn unbound(self, instance: &'h Instance) -> impl Iterator<Item = usize> {
+        let (completion, probe) = (
+            &self.plan.messages[instance.message()].completion,
+            instance.probe(),
+        );
+        let unbound = completion.needs.iter().filter(move |(parameter, links)| {
+            !links.iter().any(|link| self.first(link, &probe).is_some())
+                && !self
+                    .enclosing(&completion.reach, &probe)
+                    .iter()
+                    .any(|other| self.plan.schema(other).carries(*parameter))
+        });
+        unbound.map(|(parameter, _)| *parameter)
+    }
+}

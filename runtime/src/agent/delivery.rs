@@ -1,0 +1,220 @@
+//! A message's way from its commit to its recipient's answer, and the back-pressure when that is slow.
+
+use std::sync::MutexGuard;
+
+use super::directory::{MYSELF, System};
+use super::outbox::Outgoing;
+use super::state::State;
+use super::task::Task;
+use super::{Phase, Shared, waiters};
+use crate::adapter::{Focus, Instance};
+use crate::codec::kqml;
+use crate::kqml::{Expr, Message};
+use crate::transport::Endpoint;
+use crate::{Result, Stopped};
+
+/// How often a peer may say that it does not have the system before that counts as a refusal.
+const PATIENCE: u32 = 8;
+
+/// Who wants to send. Tasks may fill a backlog twice as far as callers, so that new work never
+/// crowds out the answers to old work.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Author {
+    Task,
+    Caller,
+}
+
+/// A message that is sent until a parameter is known in its context.
+pub(super) struct Insistence {
+    label: u64,
+    focus: Focus,
+    parameter: usize,
+}
+
+impl Shared {
+    /// Locks the state once these instances' enactments are in memory, and their recipients'
+    /// backlogs have room.
+    pub(crate) async fn admit<'a, I>(
+        &self,
+        instances: impl Fn() -> I,
+        author: Author,
+    ) -> Result<MutexGuard<'_, State>>
+    where
+        I: IntoIterator<Item = (usize, &'a Instance)>,
+    {
+        loop {
+            let (room, blocked) = {
+                let mut state = self.resident(&instances).await?;
+                if state.phase == Phase::Stopped {
+                    return Err(Stopped.into());
+                }
+                let limit = state
+                    .limits
+                    .backlog
+                    .saturating_mul(if author == Author::Task { 2 } else { 1 });
+                let Some(peer) = state.congested(instances(), limit) else {
+                    return Ok(state);
+                };
+                state.outbox.window(peer).blocked += usize::from(author == Author::Task);
+                (self.room.notified(), Blocked(self, peer, author))
+            };
+            room.await;
+            drop(blocked);
+        }
+    }
+}
+
+struct Blocked<'a>(&'a Shared, usize, Author);
+
+impl Drop for Blocked<'_> {
+    fn drop(&mut self) {
+        self.0.lock().outbox.window(self.1).blocked -= usize::from(self.2 == Author::Task);
+    }
+}
+
+impl State {
+    fn congested<'a>(
+        &mut self,
+        instances: impl IntoIterator<Item = (usize, &'a Instance)>,
+        limit: usize,
+    ) -> Option<usize> {
+        if self.outbox.depth < limit {
+            return None;
+        }
+        let peers: Vec<usize> = instances
+            .into_iter()
+            .flat_map(|(_, instance)| self.recipients(instance))
+            .collect();
+        peers
+            .into_iter()
+            .find(|&peer| self.outbox.window(peer).backlog >= limit)
+    }
+
+    /// Whether so many handlers wait for a peer of this system that it should be given no more.
+    pub(super) fn is_overwhelmed(&mut self, system: &System) -> bool {
+        let mut peers = (0..system.protocol.roles.len()).filter_map(|role| system.peer(role));
+        self.outbox.depth >= self.limits.backlog
+            && peers.any(|peer| self.outbox.window(peer).blocked >= self.limits.backlog)
+    }
+
+    /// Sends a message after the next commit. Its enactment must be in memory.
+    pub(super) fn post(&mut self, message: Outgoing) {
+        let Outgoing { task, peer, .. } = &message;
+        if *peer == MYSELF {
+            return self.journal.to_myself.push(message.task);
+        }
+        let protocol = self.parts[task.part].protocol;
+        if let Some(instance) = task.subject()
+            && let Some(parameter) =
+                self.directory.peers[*peer].resends_until(protocol, instance.message())
+        {
+            let insistence = Insistence {
+                label: task.id,
+                focus: Focus::on(protocol, instance),
+                parameter,
+            };
+            if !self.is_met(task.part, &insistence) {
+                self.outbox.insisted.insert(task.id);
+                self.insistences
+                    .entry(waiters::key(task.part, &self.adapters[task.part], instance))
+                    .or_default()
+                    .push(insistence);
+            }
+        }
+        self.outbox.expect(&message);
+        self.journal.outgoing.push(message);
+    }
+
+    /// Takes up a message that was not settled before a restart, or that was parked.
+    pub(super) fn post_again(&mut self, task: Task, endpoint: &Endpoint) -> Result<()> {
+        Outgoing::new(task, &self.directory, endpoint)?
+            .into_iter()
+            .for_each(|message| self.post(message));
+        Ok(())
+    }
+
+    fn is_met(&self, part: usize, insistence: &Insistence) -> bool {
+        let carries = |message: usize| {
+            self.parts[part].protocol.messages[message].carries(insistence.parameter)
+        };
+        self.adapters[part]
+            .context(&insistence.focus, None, carries)
+            .next()
+            .is_some()
+    }
+
+    /// Ends the insistences that a new instance meets.
+    pub(super) fn stop_resending(&mut self, part: usize, instance: &Instance) {
+        if self.insistences.is_empty() {
+            return;
+        }
+        let key = waiters::key(part, &self.adapters[part], instance);
+        let (met, unmet): (Vec<_>, Vec<_>) = self
+            .insistences
+            .remove(&key)
+            .into_iter()
+            .flatten()
+            .partition(|it| self.is_met(part, it));
+        if !unmet.is_empty() {
+            self.insistences.insert(key, unmet);
+        }
+        for Insistence { label, .. } in met {
+            self.outbox.insisted.remove(&label);
+            self.settle(label, None);
+        }
+    }
+
+    /// Takes a `reply` or `error`, and returns whether it answered any message in flight.
+    pub(super) fn take_answer(&mut self, answer: &Message, is_from: impl Fn(&str) -> bool) -> bool {
+        let also = answer
+            .get("also")
+            .and_then(Expr::as_list)
+            .filter(|_| answer.is("reply"));
+        let mut answered = false;
+        for label in answer
+            .get("in-reply-to")
+            .into_iter()
+            .chain(also.unwrap_or_default())
+            .filter_map(kqml::label_number)
+        {
+            let Some(sent) = self
+                .outbox
+                .in_flight(label)
+                .filter(|sent| is_from(&self.directory.peers[sent.message.peer].name))
+            else {
+                continue;
+            };
+            answered = true;
+            if answer.is("reply") {
+                self.settle(label, None);
+            } else if sent.sendings >= PATIENCE
+                || !answer
+                    .get("code")
+                    .is_some_and(|code| code.is(kqml::UNKNOWN_SYSTEM))
+            {
+                self.counts.refused += 1;
+                self.settle(
+                    label,
+                    Some(format!(
+                        "the peer refused it: {}",
+                        kqml::text(answer, "comment").unwrap_or_default()
+                    )),
+                );
+            }
+        }
+        answered
+    }
+
+    /// Ends the task of a message in flight, or parks it with the reason for its refusal.
+    pub(super) fn settle(&mut self, label: u64, refusal: Option<String>) {
+        let Some(Outgoing { task, peer, .. }) = self.outbox.settle(label) else {
+            return;
+        };
+        // Waking the waiters only when there is room for many keeps a long queue cheap.
+        self.has_room |= self.outbox.window(peer).backlog == self.limits.backlog / 2;
+        match refusal {
+            Some(refusal) => self.park(task, refusal),
+            None => self.journal.end(task.id),
+        }
+    }
+}

@@ -1,0 +1,196 @@
+//! What has happened in memory since the last commit, and what must wait until the store has it.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use foldhash::HashSet;
+use tokio::sync::oneshot;
+
+use super::inbox::Answer;
+use super::outbox::Outgoing;
+use super::state::{Happening, State};
+use super::task::Task;
+use crate::adapter::Instance;
+use crate::store::notes::{self, Note};
+use crate::store::{Entry, Write, rows};
+
+#[derive(Default)]
+pub(super) struct Journal {
+    /// Without a store, nothing is written.
+    is_durable: bool,
+    /// These go before the writes that the happenings make.
+    writes: Vec<Write>,
+    pub(super) happenings: Vec<Arc<Happening>>,
+    /// By number.
+    tasks: BTreeMap<u64, TaskChange>,
+    pub(super) outgoing: Vec<Outgoing>,
+    /// What one of the agent's roles sends to another.
+    pub(super) to_myself: Vec<Task>,
+    pub(super) answers: Vec<Answer>,
+    pub(super) committers: Vec<oneshot::Sender<()>>,
+}
+
+enum TaskChange {
+    /// With its error if it is parked.
+    Put {
+        task: Task,
+        error: Option<String>,
+        is_new: bool,
+    },
+    Delete,
+}
+
+impl Journal {
+    pub(super) fn new(is_durable: bool) -> Self {
+        Self {
+            is_durable,
+            ..Self::default()
+        }
+    }
+
+    pub(super) fn take(&mut self) -> Self {
+        std::mem::replace(self, Self::new(self.is_durable))
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.happenings.is_empty()
+            && self.answers.is_empty()
+            && self.committers.is_empty()
+            && self.writes.is_empty()
+            && self.tasks.is_empty()
+            && self.outgoing.is_empty()
+            && self.to_myself.is_empty()
+    }
+
+    pub(super) fn write(&mut self, write: impl FnOnce() -> Write) {
+        if self.is_durable {
+            self.writes.push(write());
+        }
+    }
+
+    pub(super) fn begin(&mut self, task: &Task) {
+        if self.is_durable {
+            self.tasks.insert(
+                task.id,
+                TaskChange::Put {
+                    task: task.clone(),
+                    error: None,
+                    is_new: true,
+                },
+            );
+        }
+    }
+
+    pub(super) fn update(&mut self, task: &Task, error: Option<&str>) {
+        if self.is_durable {
+            self.tasks.insert(
+                task.id,
+                TaskChange::Put {
+                    task: task.clone(),
+                    error: error.map(str::to_owned),
+                    is_new: false,
+                },
+            );
+        }
+    }
+
+    /// Most tasks end within the commit that began them, and never reach the store.
+    pub(super) fn end(&mut self, id: u64) {
+        if self.is_durable
+            && !matches!(
+                self.tasks.remove(&id),
+                Some(TaskChange::Put { is_new: true, .. })
+            )
+        {
+            self.tasks.insert(id, TaskChange::Delete);
+        }
+    }
+
+    pub(super) fn writes(&mut self, state: &State) -> Vec<Write> {
+        let mut writes = std::mem::take(&mut self.writes);
+        if !self.is_durable {
+            return writes;
+        }
+        let time = crate::clock::now();
+        let place = |form: &Instance| form.values.as_ptr();
+        let added: HashSet<_> = self
+            .happenings
+            .iter()
+            .flat_map(|it| &it.change.added)
+            .map(place)
+            .collect();
+        let removed: HashSet<_> = self
+            .happenings
+            .iter()
+            .flat_map(|it| &it.change.removed)
+            .map(place)
+            .collect();
+        let mut tallied = vec![false; state.parts.len()];
+        for Happening { part, change } in self.happenings.iter().map(Arc::as_ref) {
+            let protocol = state.parts[*part].protocol;
+            writes.extend(
+                change
+                    .instances
+                    .iter()
+                    .map(|(_, instance)| Write::AddMessage(state.entry(*part, instance, time))),
+            );
+            if state.residence[*part].is_confined {
+                // A form that comes and goes within one commit never reaches the store either.
+                let gone = change
+                    .removed
+                    .iter()
+                    .filter(|form| !added.contains(&place(form)));
+                writes.extend(gone.map(|form| {
+                    Write::RemoveForm(
+                        state.enactment_name(*part, form),
+                        rows::identity(protocol, form),
+                    )
+                }));
+                let come = change
+                    .added
+                    .iter()
+                    .filter(|form| !form.values.is_empty() && !removed.contains(&place(form)));
+                writes.extend(come.map(|form| state.add_form(*part, form, time)));
+            }
+            if !change.instances.is_empty() && !std::mem::replace(&mut tallied[*part], true) {
+                writes.push(state.tally(*part));
+            }
+        }
+        writes.extend(std::mem::take(&mut self.tasks).into_iter().map(
+            |(id, change)| match change {
+                TaskChange::Put { task, error, .. } => {
+                    state.task_note(&task, error).put(&notes::numbered(id))
+                }
+                TaskChange::Delete => notes::Task::delete(&notes::numbered(id)),
+            },
+        ));
+        writes
+    }
+}
+
+impl State {
+    fn entry(&self, part: usize, instance: &Instance, time: i64) -> Entry {
+        let protocol = self.parts[part].protocol;
+        let message = protocol.messages[instance.message()].name.to_owned();
+        Entry {
+            enactment: self.enactment_name(part, instance),
+            message,
+            bindings: rows::bindings(protocol, instance),
+            time,
+        }
+    }
+
+    pub(super) fn add_form(&self, part: usize, form: &Instance, time: i64) -> Write {
+        Write::AddForm(
+            self.entry(part, form, time),
+            rows::identity(self.parts[part].protocol, form),
+        )
+    }
+
+    pub(super) fn tally(&self, part: usize) -> Write {
+        notes::Tally {
+            open: self.residence[part].open,
+        }
+        .put(&self.parts[part].name())
+    }
+}

@@ -1,0 +1,71 @@
+//! Finds forms and instances, in memory or in the store.
+
+use super::Shared;
+use crate::Result;
+use crate::adapter::{Instance, Query};
+use crate::store::{Search, rows};
+
+impl Shared {
+    /// A part's matching forms, or else its matching instances, oldest first.
+    pub(crate) async fn find(
+        &self,
+        part: usize,
+        query: &Query<'_>,
+        forms: bool,
+    ) -> Result<Vec<Instance>> {
+        let protocol = self.parts[part].protocol;
+        let schema = &protocol.messages[query.message];
+        let search = {
+            let state = self.lock();
+            let (adapter, residence) = (&state.adapters[part], &state.residence[part]);
+            if forms && (schema.ins.is_empty() || !residence.has_forms_away[query.message]) {
+                return Ok(adapter.forms(query.clone()).into_iter().cloned().collect());
+            } else if !forms && residence.is_whole {
+                return Ok(adapter.instances(query.clone()).cloned().collect());
+            }
+            let given = |&key: &usize| {
+                query
+                    .values
+                    .iter()
+                    .find(|(slot, _)| schema.slot(key) == Some(*slot))
+                    .map(|&(_, value)| (key, value))
+            };
+            let keys: Option<Vec<_>> = adapter.common_keys().iter().map(given).collect();
+            Search {
+                forms,
+                protocol: Some(self.parts[part].protocol_name.clone()),
+                role: Some(self.parts[part].role_name.clone()),
+                system: query
+                    .system
+                    .map(|system| state.directory.systems[system].name.clone()),
+                keys: keys.map(|keys| rows::canonical(protocol, keys.into_iter()).into()),
+                message: Some(schema.name.to_owned()),
+                ..Search::default()
+            }
+        };
+        // The store has it all once it has caught up.
+        self.committed().await?;
+        let mut found = Vec::new();
+        for (_, entry) in rows::search(&*self.store()?, search).await? {
+            let Ok(system) = self
+                .lock()
+                .directory
+                .system(&entry.enactment.system)
+                .map(|system| system.id)
+            else {
+                continue;
+            };
+            found.extend(
+                Some(rows::instance(
+                    protocol,
+                    system,
+                    &entry.message,
+                    &entry.bindings,
+                    forms,
+                )?)
+                .filter(|instance| query.matches(instance)),
+            );
+        }
+        Ok(found)
+    }
+}

@@ -1,0 +1,153 @@
+//! Decides when each task runs. Handlers go one at a time within an enactment, and concurrently
+//! across enactments. What fails is tried again, and in the end parked.
+
+use std::collections::hash_map::Entry;
+use std::collections::{BTreeMap, VecDeque};
+use std::time::Duration;
+
+use foldhash::HashMap;
+use tokio::time::Instant;
+
+use super::state::State;
+use super::task::{Duty, Task};
+use crate::Error;
+use crate::adapter::EnactmentId;
+
+const FIRST_RETRY: Duration = Duration::from_millis(100);
+const LONGEST_RETRY: Duration = Duration::from_mins(1);
+
+/// The forms that begin enactments belong to none, and share a lane in each system.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Lane {
+    pub(super) part: usize,
+    pub(super) system: usize,
+    pub(super) enactment: Option<EnactmentId>,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Work {
+    /// Each lane that has a handler ready or running, with those that wait behind it.
+    busy: HashMap<Lane, VecDeque<Task>>,
+    ready: VecDeque<(Option<Lane>, Task)>,
+    /// How many tasks and decision makers are ready or running outside any lane.
+    pub(super) loose: usize,
+    timers: BTreeMap<(Instant, u64), Task>,
+    /// Each with its last error.
+    pub(super) parked: BTreeMap<u64, (Task, String)>,
+}
+
+impl Work {
+    pub(super) fn push_in_lane(&mut self, lane: Lane, task: Task) {
+        match self.busy.entry(lane) {
+            Entry::Occupied(mut waiting) => waiting.get_mut().push_back(task),
+            Entry::Vacant(waiting) => {
+                waiting.insert(VecDeque::new());
+                self.ready.push_back((Some(lane), task));
+            }
+        }
+    }
+
+    /// Runs a task when it is due. A handler finds its lane then.
+    pub(super) fn push(&mut self, mut task: Task) {
+        if let Some(due) = task.due.take() {
+            self.timers
+                .insert((crate::clock::instant_of(due), task.id), task);
+        } else {
+            self.loose += 1;
+            self.ready.push_back((None, task));
+        }
+    }
+
+    /// A task to run. `finish` must follow.
+    pub(super) fn pop(&mut self) -> Option<(Option<Lane>, Task)> {
+        while let Some(timer) = self
+            .timers
+            .first_entry()
+            .filter(|timer| timer.key().0 <= Instant::now())
+        {
+            let task = timer.remove();
+            self.push(task);
+        }
+        self.ready.pop_front()
+    }
+
+    pub(super) fn finish(&mut self, lane: Option<Lane>) {
+        let Some(lane) = lane else {
+            return self.loose -= 1;
+        };
+        if let Entry::Occupied(mut waiting) = self.busy.entry(lane) {
+            match waiting.get_mut().pop_front() {
+                Some(next) => self.ready.push_back((Some(lane), next)),
+                None => drop(waiting.remove()),
+            }
+        }
+    }
+
+    pub(super) fn is_busy(&self, lane: &Lane) -> bool {
+        self.busy.contains_key(lane)
+    }
+
+    pub(super) fn has_ready(&self) -> bool {
+        !self.ready.is_empty()
+    }
+
+    pub(super) fn is_running(&self) -> bool {
+        !self.busy.is_empty() || self.loose > 0
+    }
+
+    pub(super) fn next_due(&self) -> Option<Instant> {
+        self.timers.first_key_value().map(|((due, _), _)| *due)
+    }
+}
+
+impl State {
+    /// Puts a handler's task in its lane. Its enactment must be in memory.
+    pub(super) fn queue_handler(&mut self, task: Task) {
+        if let Duty::Handle(_, instance) = &task.duty {
+            let enactment = self.adapters[task.part].enactment_of(instance);
+            self.work.push_in_lane(
+                Lane {
+                    part: task.part,
+                    system: instance.system(),
+                    enactment,
+                },
+                task,
+            );
+        }
+    }
+
+    pub(super) fn fail(&mut self, mut task: Task, error: &Error) {
+        self.counts.fail(error);
+        task.failures += 1;
+        if task.failures >= self.limits.attempts {
+            return self.park(task, error.to_string());
+        }
+        let wait = FIRST_RETRY
+            .saturating_mul(5u32.saturating_pow(task.failures - 1))
+            .min(LONGEST_RETRY);
+        self.work
+            .timers
+            .insert((Instant::now() + wait, task.id), task);
+    }
+
+    pub(super) fn park(&mut self, task: Task, error: String) {
+        if let Some(parked) = self.task_note(&task, Some(error.clone())).parked(task.id) {
+            tracing::error!(agent = &**self.directory.myself(), "parked {parked}");
+        }
+        self.journal.update(&task, Some(&error));
+        self.work.parked.insert(task.id, (task, error));
+    }
+
+    /// Returns whether it was parked.
+    pub(super) fn unpark(&mut self, id: u64) -> bool {
+        let Some((task, _)) = self.work.parked.remove(&id) else {
+            return false;
+        };
+        self.journal.update(&task, None);
+        self.work.push(Task {
+            failures: 0,
+            ..task
+        });
+        true
+    }
+}

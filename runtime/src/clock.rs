@@ -1,0 +1,29 @@
+//! The time of day, which in a simulation is virtual.
+
+use std::cell::Cell;
+use std::time::Duration;
+
+use tokio::time::Instant;
+
+thread_local! {
+    /// When the simulation on this thread began, if one is running.
+    pub(crate) static SIMULATED_FROM: Cell<Option<Instant>> = const { Cell::new(None) };
+}
+
+/// Milliseconds since 1970, which is when every simulation begins.
+pub(crate) fn now() -> i64 {
+    SIMULATED_FROM.get().map_or_else(
+        || jiff::Timestamp::now().as_millisecond(),
+        |start| millis(start.elapsed()),
+    )
+}
+
+pub(crate) fn millis(duration: Duration) -> i64 {
+    duration.as_millis().try_into().unwrap_or(i64::MAX)
+}
+
+/// The instant of a time of day: now if it has passed, and at most thirty years away.
+pub(crate) fn instant_of(time: i64) -> Instant {
+    let wait = Duration::from_millis(time.saturating_sub(now()).try_into().unwrap_or(0));
+    Instant::now() + wait.min(Duration::from_hours(30 * 365 * 24))
+}

@@ -1,0 +1,190 @@
+//! An agent's store as an operator reads it, for `enact history`. The agent may be running.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use serde::Serialize;
+
+use super::description::Description;
+use super::notes::{self, Note};
+use super::rows::{self, Walk};
+use super::{Row, Search, SqliteStore, Store};
+use crate::adapter::{Adapter, Instance};
+use crate::schema::Protocol;
+use crate::{Error, Json, Parked, Result, SetupError, Timestamp};
+
+pub struct Archive {
+    store: SqliteStore,
+    protocols: BTreeMap<String, &'static Protocol>,
+}
+
+#[derive(Serialize)]
+pub struct Enactment {
+    pub protocol: String,
+    pub role: String,
+    pub system: String,
+    pub keys: Json,
+    pub complete: bool,
+    pub messages: Vec<Message>,
+    pub waits_for: Vec<Wait>,
+    /// The forms that the agent could fill in.
+    pub enabled: Vec<String>,
+}
+
+#[derive(Serialize)]
+pub struct Message {
+    /// Its place in the whole store.
+    #[serde(skip)]
+    pub position: u64,
+    pub sent: bool,
+    pub message: String,
+    pub bindings: Json,
+    pub time: Timestamp,
+    #[serde(skip)]
+    pub text: String,
+}
+
+/// A public `out` that is unbound for some keys.
+#[derive(PartialEq, Serialize)]
+pub struct Wait {
+    pub parameter: &'static str,
+    pub keys: String,
+    /// The role's messages that carry it, each with its sender.
+    pub from: Vec<(&'static str, &'static str)>,
+}
+
+impl Archive {
+    /// # Errors
+    /// If the file is missing, is no agent's store, or is of a newer format.
+    pub async fn open(path: &Path) -> Result<Self, SetupError> {
+        let store = SqliteStore::visit(path)?;
+        let descriptions = Description::all(&store).await.map_err(SetupError::new)?;
+        let protocols = descriptions
+            .into_iter()
+            .filter_map(|(name, description)| Some((name.clone(), description.tables(&name)?)));
+        Ok(Self {
+            protocols: protocols.collect(),
+            store,
+        })
+    }
+
+    /// Calls `each` with the enactments that a search meets, in the order in which they began.
+    ///
+    /// # Errors
+    /// If the store cannot be read, or `each` fails.
+    pub async fn enactments(
+        &self,
+        search: Search,
+        mut each: impl FnMut(Enactment) -> Result<()>,
+    ) -> Result<()> {
+        let mut adapters = BTreeMap::new();
+        let mut walk = Walk::new(&self.store, search);
+        while let Some(page) = walk.next().await? {
+            for rows in page {
+                let name = &rows[0].1.enactment;
+                let unknown = || {
+                    Error::new(format!(
+                        "the store does not describe the role `{}` of `{}`",
+                        name.role, name.protocol
+                    ))
+                };
+                let protocol = *self.protocols.get(&*name.protocol).ok_or_else(unknown)?;
+                let role = protocol.role(&name.role).ok_or_else(unknown)?;
+                let mut adapter = adapters
+                    .remove(&(protocol.name, role))
+                    .unwrap_or_else(|| Adapter::new(protocol, role));
+                let is_confined = adapter.confine();
+                each(describe(&mut adapter, protocol, role, &rows)?)?;
+                // Only a confined adapter can be emptied for the next one.
+                if is_confined {
+                    adapters.insert((protocol.name, role), adapter);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// # Errors
+    /// If the store cannot be read.
+    pub async fn parked(&self) -> Result<Vec<Parked>> {
+        let tasks = notes::Task::all(&self.store).await?.into_iter();
+        Ok(tasks
+            .filter_map(|(id, task)| task.parked(id.parse().ok()?))
+            .collect())
+    }
+
+    /// Asks the agent to try parked tasks again: within seconds if it is running, or else when it starts.
+    ///
+    /// # Errors
+    /// If the store cannot be written.
+    pub async fn retry(&self, ids: &[u64]) -> Result<()> {
+        self.store
+            .commit(
+                ids.iter()
+                    .map(|&id| notes::Retry {}.put(&notes::numbered(id)))
+                    .collect(),
+            )
+            .await
+    }
+}
+
+fn describe(
+    adapter: &mut Adapter,
+    protocol: &'static Protocol,
+    role: usize,
+    rows: &[Row],
+) -> Result<Enactment> {
+    let (name, instances) = (&rows[0].1.enactment, rows::messages(protocol, 0, rows)?);
+    let messages = rows
+        .iter()
+        .zip(&instances)
+        .map(|((position, entry), instance)| {
+            Ok(Message {
+                position: *position,
+                sent: protocol.messages[instance.message()].sender == role,
+                message: entry.message.clone(),
+                bindings: entry.bindings.parse()?,
+                time: Timestamp::from_millisecond(entry.time)?,
+                text: instance.bindings(protocol).to_string(),
+            })
+        });
+    let messages = messages.collect::<Result<_>>()?;
+    let change = adapter.load(instances);
+    let id = change.instances[0].0;
+
+    let wait = |(parameter, instance): (usize, &Instance)| {
+        let carriers = protocol
+            .messages
+            .iter()
+            .filter(|message| message.involves(role) && message.carries(parameter));
+        Wait {
+            parameter: protocol.parameters[parameter].name,
+            keys: instance.bindings(protocol).keys().to_string(),
+            from: carriers
+                .map(|message| (message.name, protocol.roles[message.sender]))
+                .collect(),
+        }
+    };
+    let mut seen = std::collections::HashSet::new();
+    let waits_for = adapter
+        .unbound(id)
+        .map(wait)
+        .filter(|wait| seen.insert((wait.parameter, wait.keys.clone())))
+        .collect();
+    let complete = adapter.is_complete(id);
+    adapter.evict(id, |_| {});
+    Ok(Enactment {
+        protocol: name.protocol.to_string(),
+        role: name.role.to_string(),
+        system: name.system.to_string(),
+        keys: name.keys.parse()?,
+        complete,
+        messages,
+        waits_for,
+        enabled: change
+            .added
+            .iter()
+            .map(|form| form.bindings(protocol).to_string())
+            .collect(),
+    })
+}

@@ -1,0 +1,151 @@
+//! What an agent keeps in a store's notes, each as JSON under a prefix.
+
+use std::collections::BTreeMap;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+
+use super::description::Description;
+use super::{Store, Write};
+use crate::config::Codec;
+use crate::{Error, Result};
+
+pub(crate) trait Note: Serialize + DeserializeOwned {
+    const PREFIX: &str;
+
+    fn put(&self, name: &str) -> Write {
+        Write::Put(
+            [Self::PREFIX, name].concat(),
+            serde_json::to_string(self).unwrap_or_default(),
+        )
+    }
+
+    fn delete(name: &str) -> Write {
+        Write::Delete([Self::PREFIX, name].concat())
+    }
+
+    /// All of this kind, by name.
+    async fn all(store: &dyn Store) -> Result<BTreeMap<String, Self>> {
+        let notes = store
+            .notes(Self::PREFIX.to_owned())
+            .await?
+            .into_iter()
+            .map(|(key, text)| {
+                let note = serde_json::from_str(&text).map_err(|error| {
+                    Error::new(format!("the stored note `{key}` cannot be read: {error}"))
+                })?;
+                Ok((
+                    key.strip_prefix(Self::PREFIX)
+                        .unwrap_or_default()
+                        .to_owned(),
+                    note,
+                ))
+            });
+        notes.collect()
+    }
+}
+
+/// Under the name of the agent that the store belongs to.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Owner {}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Peer {
+    pub(crate) address: String,
+    pub(crate) codec: Codec,
+    pub(crate) resend: BTreeMap<String, String>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct System {
+    pub(crate) protocol: String,
+    pub(crate) roles: BTreeMap<String, String>,
+}
+
+/// Under `protocol/role`, once that role has a history.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Tally {
+    pub(crate) open: u64,
+}
+
+/// Under its number: a handler or decision maker that must run, or a message that must be delivered.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Task {
+    pub(crate) protocol: String,
+    pub(crate) role: String,
+    pub(crate) duty: Duty,
+    /// What it is about. A decision maker for any change has nothing.
+    pub(crate) subject: Option<Subject>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) due: Option<i64>,
+    /// Why it is parked, if it is.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) error: Option<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Duty {
+    On,
+    When,
+    /// With the name of the trigger.
+    Decide(String),
+    /// With the name of the peer.
+    Send(String),
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Subject {
+    pub(crate) system: String,
+    pub(crate) message: String,
+    pub(crate) bindings: Box<RawValue>,
+}
+
+/// Under the number of a parked task that an operator wants tried again.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Retry {}
+
+macro_rules! prefixes {
+    ($($note:ty => $prefix:literal,)*) => {
+        $(impl Note for $note {
+            const PREFIX: &str = $prefix;
+        })*
+    };
+}
+
+prefixes! {
+    Description => "protocol/",
+    Owner => "agent/",
+    Peer => "peer/",
+    Retry => "retry/",
+    System => "system/",
+    Tally => "tally/",
+    Task => "task/",
+}
+
+/// The name of a task's notes, which sort by it.
+pub(crate) fn numbered(id: u64) -> String {
+    format!("{id:020}")
+}
+
+impl Task {
+    /// How an operator sees it, if it is parked.
+    pub(crate) fn parked(self, id: u64) -> Option<crate::Parked> {
+        let subject = self.subject.map_or_else(
+            || "a change".to_owned(),
+            |it| format!("{} {} in `{}`", it.message, it.bindings, it.system),
+        );
+        let what = match self.duty {
+            Duty::On => format!("the handler for receiving {subject}"),
+            Duty::When => format!("the handler for the form {subject}"),
+            Duty::Decide(_) => format!("the decision maker for {subject}"),
+            Duty::Send(peer) => format!("sending {subject} to `{peer}`"),
+        };
+        Some(crate::Parked {
+            id,
+            what,
+            error: self.error?,
+        })
+    }
+}

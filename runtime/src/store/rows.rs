@@ -1,0 +1,129 @@
+//! Instances to and from a store's text, and the walk over a store's enactments.
+
+use foldhash::HashSet;
+use serde_json::{Map, Value as Json};
+
+use super::{Entry, Row, Search, Store};
+use crate::adapter::{Instance, checked};
+use crate::schema::Protocol;
+use crate::value::Value;
+use crate::{Error, Result};
+
+/// A JSON object of some values, in which equal values have equal text.
+pub(crate) fn canonical<'a>(
+    protocol: &Protocol,
+    values: impl Iterator<Item = (usize, &'a Value)>,
+) -> String {
+    let mut object: Json = values
+        .map(|(parameter, value)| (protocol.parameters[parameter].name, value.canonical()))
+        .collect();
+    object.sort_all_objects();
+    object.to_string()
+}
+
+pub(crate) fn bindings(protocol: &Protocol, instance: &Instance) -> String {
+    serde_json::to_string(&instance.bindings(protocol)).unwrap_or_default()
+}
+
+/// What tells a form from the others in its enactment.
+pub(crate) fn identity(protocol: &Protocol, form: &Instance) -> String {
+    format!(
+        "{} {}",
+        protocol.messages[form.message()].name,
+        canonical(protocol, form.pairs(protocol))
+    )
+}
+
+/// Reads an instance or, if `is_form`, a form.
+pub(crate) fn instance(
+    protocol: &Protocol,
+    system: usize,
+    message: &str,
+    bindings: &str,
+    is_form: bool,
+) -> Result<Instance> {
+    let read = || {
+        let id = protocol.message_named(message)?;
+        let (schema, mut values) = (
+            &protocol.messages[id],
+            serde_json::from_str::<Map<String, Json>>(bindings)?,
+        );
+        let carried = schema.carried().take(if is_form {
+            schema.ins.len()
+        } else {
+            schema.width()
+        });
+        let values = carried.map(|parameter| {
+            let parameter = &protocol.parameters[parameter];
+            let value = values
+                .remove(parameter.name)
+                .ok_or_else(|| "there is none".to_owned());
+            checked(
+                schema,
+                parameter,
+                value.and_then(|value| Value::from_json(value, parameter.ty)),
+            )
+        });
+        Ok(Instance::new(id, system, values.collect::<Result<_, _>>()?))
+    };
+    read().map_err(|error: Error| {
+        Error::new(format!(
+            "a stored message of `{}` cannot be read: {error}",
+            protocol.name
+        ))
+    })
+}
+
+pub(crate) fn messages(protocol: &Protocol, system: usize, rows: &[Row]) -> Result<Vec<Instance>> {
+    rows.iter()
+        .map(
+            |(
+                _,
+                Entry {
+                    message, bindings, ..
+                },
+            )| instance(protocol, system, message, bindings, false),
+        )
+        .collect()
+}
+
+pub(crate) async fn search(store: &dyn Store, search: Search) -> Result<Vec<Row>> {
+    Ok(store.search(vec![search]).await?.pop().unwrap_or_default())
+}
+
+/// Goes through the enactments that a search meets, in the order in which they began, a page at a
+/// time so that memory stays bounded.
+pub(crate) struct Walk<'a> {
+    store: &'a dyn Store,
+    search: Search,
+}
+
+impl<'a> Walk<'a> {
+    pub(crate) fn new(store: &'a dyn Store, search: Search) -> Self {
+        Self {
+            store,
+            search: Search {
+                limit: Some(1000),
+                ..search
+            },
+        }
+    }
+
+    /// Some more enactments, each as all of its rows.
+    pub(crate) async fn next(&mut self) -> Result<Option<Vec<Vec<Row>>>> {
+        let page = search(self.store, self.search.clone()).await?;
+        let Some(&(last, _)) = page.last() else {
+            return Ok(None);
+        };
+        let after = std::mem::replace(&mut self.search.after, last);
+        let mut seen = HashSet::default();
+        let names = page
+            .iter()
+            .map(|(_, entry)| &entry.enactment)
+            .filter(|name| seen.insert(*name));
+        let searches = names.map(Search::enactment).collect();
+        let mut enactments = self.store.search(searches).await?;
+        enactments.retain(|rows| rows.first().is_some_and(|(first, _)| *first > after));
+        Ok(Some(enactments))
+    }
+}

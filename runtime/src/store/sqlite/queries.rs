@@ -1,0 +1,175 @@
+//! The statements. Users' text is only ever a bound parameter.
+
+use std::fmt::Write as _;
+
+use foldhash::HashMap;
+use rusqlite::types::Value;
+use rusqlite::{
+    Connection, OptionalExtension, Params, Result, TransactionBehavior, params, params_from_iter,
+};
+
+use crate::store::{EnactmentName, Entry, Row, Search, Write};
+
+pub(super) fn commit(connection: &mut Connection, writes: &[Write]) -> Result<()> {
+    let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+    let mut batch = Writer {
+        connection: &transaction,
+        histories: HashMap::default(),
+    };
+    writes.iter().try_for_each(|write| batch.apply(write))?;
+    transaction.commit()
+}
+
+struct Writer<'a> {
+    connection: &'a Connection,
+    histories: HashMap<[&'a str; 3], i64>,
+}
+
+impl<'a> Writer<'a> {
+    fn apply(&mut self, write: &'a Write) -> Result<()> {
+        match write {
+            Write::AddMessage(Entry {
+                enactment,
+                message,
+                bindings,
+                time,
+            }) => {
+                let history = self.history(enactment)?;
+                let sql = "INSERT INTO messages (history, keys, message, bindings, time) VALUES (?, ?, ?, ?, ?)";
+                self.run(
+                    sql,
+                    params![history, enactment.keys, message, bindings, time],
+                )
+            }
+            Write::AddForm(
+                Entry {
+                    enactment,
+                    message,
+                    bindings,
+                    time,
+                },
+                identity,
+            ) => {
+                let history = self.history(enactment)?;
+                let sql = "INSERT OR IGNORE INTO forms (history, keys, message, bindings, time, identity) VALUES (?, ?, ?, ?, ?, ?)";
+                self.run(
+                    sql,
+                    params![history, enactment.keys, message, bindings, time, identity],
+                )
+            }
+            Write::RemoveForm(enactment, identity) => {
+                let history = self.history(enactment)?;
+                self.run(
+                    "DELETE FROM forms WHERE keys = ? AND history = ? AND identity = ?",
+                    params![enactment.keys, history, identity],
+                )
+            }
+            Write::RemoveForms(protocol) => self.run(
+                "DELETE FROM forms WHERE history IN (SELECT id FROM histories WHERE protocol = ?)",
+                [protocol],
+            ),
+            Write::Forget(enactment) => {
+                let history = self.history(enactment)?;
+                self.run(
+                    "DELETE FROM messages WHERE keys = ? AND history = ?",
+                    params![enactment.keys, history],
+                )?;
+                self.run(
+                    "DELETE FROM forms WHERE keys = ? AND history = ?",
+                    params![enactment.keys, history],
+                )
+            }
+            Write::Put(key, note) => {
+                self.run("INSERT OR REPLACE INTO notes VALUES (?, ?)", [key, note])
+            }
+            Write::Delete(key) => self.run("DELETE FROM notes WHERE key = ?", [key]),
+        }
+    }
+
+    fn run(&self, sql: &str, values: impl Params) -> Result<()> {
+        self.connection
+            .prepare_cached(sql)?
+            .execute(values)
+            .map(drop)
+    }
+
+    fn history(&mut self, enactment: &'a EnactmentName) -> Result<i64> {
+        let names = [&*enactment.protocol, &*enactment.role, &*enactment.system];
+        if let Some(&id) = self.histories.get(&names) {
+            return Ok(id);
+        }
+        let mut find = self.connection.prepare_cached(
+            "SELECT id FROM histories WHERE protocol = ? AND role = ? AND system = ?",
+        )?;
+        let id = if let Some(id) = find.query_row(names, |row| row.get(0)).optional()? {
+            id
+        } else {
+            self.run(
+                "INSERT INTO histories (protocol, role, system) VALUES (?, ?, ?)",
+                names,
+            )?;
+            self.connection.last_insert_rowid()
+        };
+        self.histories.insert(names, id);
+        Ok(id)
+    }
+}
+
+pub(super) fn search(connection: &Connection, search: &Search) -> Result<Vec<Row>> {
+    let table = if search.forms { "forms" } else { "messages" };
+    // CROSS JOIN fixes the order, since the planner has no statistics to go by.
+    let tables = match (&search.keys, &search.message) {
+        (Some(_), _) => format!("{table} INDEXED BY {table}_by_keys CROSS JOIN histories"),
+        (None, Some(_)) => format!("histories CROSS JOIN {table} INDEXED BY {table}_by_name"),
+        (None, None) => format!("{table} NOT INDEXED CROSS JOIN histories"),
+    };
+    let mut sql = format!(
+        "SELECT position, protocol, role, system, keys, message, bindings, time FROM {tables} WHERE history = id AND position > ?"
+    );
+    let mut values = vec![Value::Integer(search.after.cast_signed())];
+    let conditions = [
+        ("protocol", search.protocol.as_deref()),
+        ("role", search.role.as_deref()),
+        ("system", search.system.as_deref()),
+        ("keys", search.keys.as_deref()),
+        ("message", search.message.as_deref()),
+    ];
+    for (column, value) in conditions {
+        if let Some(value) = value {
+            let _ = write!(sql, " AND {column} = ?");
+            values.push(Value::Text(value.to_owned()));
+        }
+    }
+    sql.push_str(" ORDER BY position");
+    let mut statement = connection.prepare_cached(&sql)?;
+    let rows = statement.query_map(params_from_iter(values), |row| {
+        let enactment = EnactmentName {
+            protocol: row.get(1)?,
+            role: row.get(2)?,
+            system: row.get(3)?,
+            keys: row.get(4)?,
+        };
+        Ok((
+            row.get::<_, i64>(0)?.cast_unsigned(),
+            Entry {
+                enactment,
+                message: row.get(5)?,
+                bindings: row.get(6)?,
+                time: row.get(7)?,
+            },
+        ))
+    })?;
+    rows.take(search.limit.unwrap_or(usize::MAX)).collect()
+}
+
+pub(super) fn notes(connection: &Connection, prefix: &str) -> Result<Vec<(String, String)>> {
+    let mut statement =
+        connection.prepare_cached("SELECT key, note FROM notes WHERE key >= ? ORDER BY key")?;
+    let notes = statement.query_map([prefix], |row| <(String, String)>::try_from(row))?;
+    notes
+        .take_while(|note| {
+            note.as_ref()
+                .map_or(true, |(key, _)| key.starts_with(prefix))
+        })
+        .collect()
+}
