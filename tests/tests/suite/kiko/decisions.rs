@@ -286,6 +286,7 @@ async fn an_order_is_complete_only_when_every_line_is() -> enact::Result<()> {
             )
         })
         .await?;
+        solo.idle().await;
         solo.decide(async |d| {
             d.send(
                 &d.forms::<msg::Wrapped>().one().await?,
@@ -304,6 +305,7 @@ async fn an_order_is_complete_only_when_every_line_is() -> enact::Result<()> {
         )
     })
     .await?;
+    solo.idle().await;
     assert_eq!(
         solo.decision().forms::<msg::Packed>().await?.len(),
         5,
