@@ -3,6 +3,7 @@
 mod check;
 mod facilitator;
 mod generate;
+mod history;
 mod lines;
 mod network;
 mod new;
@@ -33,6 +34,7 @@ enum Command {
     New(new::Args),
     Replay(replay::Args),
     Play(play::Args),
+    History(history::Args),
     Facilitator(facilitator::Args),
     Send(send::Args),
 }
@@ -45,6 +47,7 @@ fn main() -> ExitCode {
         Command::Skeleton(args) => skeleton::run(&args),
         Command::New(args) => new::run(&args),
         Command::Replay(args) => replay::run(&args),
+        Command::History(args) => history::run(&args),
         Command::Play(args) => play::run(&args),
         Command::Facilitator(args) => facilitator::run(&args),
         Command::Send(args) => send::run(&args),

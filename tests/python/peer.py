@@ -54,8 +54,9 @@ def logistics(adapter, messages, _roles):
 def meal(adapter, messages, _roles):
     async def pay(bill):
         table = bill["table"]
-        for schema, amount in [("Pay/Transfer", {"paid": 10}), ("Pay2/Transfer", {"tip": 2})]:
-            payload = {"table": table, "fee": 1, **amount}
+        steps = [("Rate/Review", {"stars": 5}), ("Pay/Transfer", {"paid": 10}), ("Pay2/Transfer", {"tip": 2})]
+        for schema, amount in steps:
+            payload = {"table": table, **amount}
             await adapter.send(Message(messages[schema], payload, adapter=adapter, system="main"))
 
     adapter.register_reactor(messages["Bill"], pay)

@@ -66,7 +66,10 @@ pub(super) fn all(
     let paths: Vec<&str> = files.iter().map(|(path, _)| path.as_str()).collect();
     let protocol_file = protocol_file(analysis, &paths);
     files.extend([
-        (".gitignore".to_owned(), "/target\n".to_owned()),
+        (
+            ".gitignore".to_owned(),
+            "/target\n/deploy/*.db*\n".to_owned(),
+        ),
         ("Cargo.toml".to_owned(), manifest(folder, source)),
         ("src/protocol.rs".to_owned(), protocol_file),
         (
@@ -230,7 +233,10 @@ fn deployment(player: &Player<'_>, players: &[Player<'_>]) -> String {
             .zip(players)
             .filter(|(_, other)| other.protocol.name == player.protocol.name)
     };
-    let mut text = format!("name = \"{}\"\n\n[agents]\n", player.agent);
+    let mut text = format!(
+        "name = \"{0}\"\nstore = \"{0}.db\"\n\n[agents]\n",
+        player.agent
+    );
     for (port, other) in cast() {
         let _ = writeln!(text, "{} = \"udp://127.0.0.1:{port}\"", other.agent);
     }

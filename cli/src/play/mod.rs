@@ -11,7 +11,7 @@ use std::process::ExitCode;
 use enact::__private::untyped::Player;
 use enact::Config;
 use enact_compiler::internal::resolve;
-use miette::{IntoDiagnostic, bail};
+use miette::bail;
 use tokio::sync::mpsc;
 
 use self::table::Table;
@@ -34,12 +34,7 @@ pub(crate) fn run(args: &Args) -> miette::Result<ExitCode> {
     let analysis = protocols::read(&args.file, &args.imports, resolve)?;
     let config = Config::load(&args.config)?;
     let tables: Vec<_> = analysis.protocols.iter().map(protocols::tables).collect();
-    crate::output::log_to_stderr();
-    let runtime = tokio::runtime::Builder::new_current_thread()
-        .enable_all()
-        .build()
-        .into_diagnostic()?;
-    runtime.block_on(async {
+    crate::network::block_on(async {
         let mut table = Table::new(Player::start(config, &tables).await?);
         if table.systems.is_empty() {
             bail!(

@@ -6,6 +6,7 @@ mod check;
 mod crates;
 mod facilitator;
 mod generate;
+mod history;
 mod play;
 mod replay;
 mod send;

@@ -106,7 +106,8 @@ impl Adapter {
                 .view(instance.system(), home, None)
                 .holds(instance.message(), &instance.probe())
             {
-                instance.sequence = Instance::OLD;
+                // It may have arrived, and left, since a decision began, which then is stale.
+                instance.sequence = self.history.horizon;
                 change
                     .instances
                     .push((self.history.insert(&self.plan, &instance, home), instance));

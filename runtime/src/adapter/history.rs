@@ -36,6 +36,8 @@ pub(super) struct History {
     everywhere: Box<[OnceCell<Table>]>,
     /// Advances with each insertion.
     clock: u64,
+    /// No instance that has been removed has a later sequence than this.
+    pub(super) horizon: u64,
 }
 
 impl History {
@@ -51,7 +53,8 @@ impl History {
                 .iter()
                 .map(|_| OnceCell::new())
                 .collect(),
-            clock: Instance::OLD + 1,
+            clock: 1,
+            horizon: 0,
         }
     }
 
@@ -157,10 +160,11 @@ impl History {
 
     /// Drops an enactment, and returns its first instance.
     pub(super) fn remove(&mut self, plan: &Plan, id: EnactmentId) -> Option<Instance> {
-        let first = std::mem::take(self.enactment_mut(id))
-            .instances
-            .into_rows()
-            .next()?;
+        let instances = std::mem::take(self.enactment_mut(id)).instances;
+        self.horizon = instances.since(0).fold(self.horizon, |horizon, instance| {
+            horizon.max(instance.sequence)
+        });
+        let first = instances.into_rows().next()?;
         let hash = self.hash(plan, &first);
         if let Ok(entry) = self.by_keys.find_entry(spread(hash), |entry| entry.1 == id) {
             entry.remove();

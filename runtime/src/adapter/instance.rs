@@ -25,8 +25,6 @@ pub struct Instance {
 }
 
 impl Instance {
-    /// The sequence of one that came from a store.
-    pub(super) const OLD: u64 = 0;
     /// The sequence of one that no adapter holds.
     pub(super) const UNRECORDED: u64 = u64::MAX;
 

@@ -181,16 +181,20 @@ pub(super) async fn run(agent: Agent, lane: Option<Lane>, task: Task) {
     state.work.finish(lane);
 }
 
-/// Each further attempt is owed to a conflicting message that the one before it could not see, so
-/// there is no need for a limit.
 async fn handle(agent: &Agent, task: &Task, step: Step, instance: &Instance) -> Result<()> {
+    const STALE_RUNS: usize = 100;
     let Some(handlers) = agent.0.parts[task.part].handlers.as_deref() else {
         return Ok(());
     };
-    while let Some(call) = Call::begin(agent, task, step, instance) {
+    for _ in 0..STALE_RUNS {
+        let Some(call) = Call::begin(agent, task, step, instance) else {
+            return Ok(());
+        };
         if !call.attempt(handlers, task.id).await? {
-            break;
+            return Ok(());
         }
     }
-    Ok(())
+    Err(Error::new(format!(
+        "the handler went stale {STALE_RUNS} times in a row"
+    )))
 }

@@ -5,6 +5,7 @@
 mod adapter;
 mod agent;
 mod compile_errors;
+mod durability;
 mod generated;
 mod kiko;
 mod python;

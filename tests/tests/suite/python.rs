@@ -220,5 +220,13 @@ async fn references_and_repeated_names_take_pythons_spelling() -> enact::Result<
         python.next().await,
         json!(["Bill2", {"table": 7, "paid": 10, "tip": 2, "thanks": {"words": ["come", "again"]}}])
     );
+    assert_eq!(
+        cafe.decision()
+            .received::<meal::msg::RateReview>()
+            .one()
+            .await?
+            .rate_stars,
+        5
+    );
     Ok(())
 }

@@ -1,0 +1,150 @@
+//! `enact history`, on a store whose agent is running and on one whose agent is not.
+
+use std::io::{BufRead, BufReader, Write};
+use std::net::UdpSocket;
+use std::time::Duration;
+
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+use crate::support::{command, enact, enact_with_input, purchase, root, text, write};
+
+fn fixture(folder: &TempDir) -> String {
+    write(
+        &folder.path().join("sally.db"),
+        std::fs::read(root("tests/fixtures/store-1.db")).unwrap(),
+    )
+}
+
+#[test]
+fn it_shows_enactments_and_what_the_incomplete_ones_wait_for() {
+    let folder = TempDir::new().unwrap();
+    let store = fixture(&folder);
+    insta::assert_snapshot!(enact(&["history", &store]).success().stdout);
+
+    let incomplete = enact(&[
+        "history",
+        &store,
+        "--incomplete",
+        "--key",
+        "price=4",
+        "--format",
+        "json",
+    ])
+    .success()
+    .json_lines();
+    assert_eq!(incomplete.len(), 1);
+    assert_eq!(
+        (
+            &incomplete[0]["keys"]["ID"],
+            &incomplete[0]["waits_for"][0]["parameter"]
+        ),
+        (
+            &json!("00000000-0000-0000-0000-000000000002"),
+            &json!("done")
+        )
+    );
+    assert_eq!(
+        enact(&["history", &store, "--system", "late"])
+            .success()
+            .stdout,
+        ""
+    );
+}
+
+#[test]
+fn replay_accepts_its_export() {
+    let folder = TempDir::new().unwrap();
+    let export = enact(&["history", &fixture(&folder), "--export"])
+        .success()
+        .stdout;
+    let lines = enact_with_input(
+        &["replay", &purchase(), "--role", "Seller"],
+        export.as_bytes(),
+    )
+    .success()
+    .json_lines();
+    assert!(lines.len() == 7 && lines.iter().all(|line| line["result"] == "accepted"));
+}
+
+#[test]
+fn it_neither_makes_a_store_nor_reads_what_is_not_one() {
+    let folder = TempDir::new().unwrap();
+    enact(&["history", &text(&folder.path().join("typo.db"))])
+        .assert_fault("cannot open the store");
+    assert_eq!(std::fs::read_dir(&folder).unwrap().count(), 0);
+    enact(&["history", &purchase()]).assert_fault("not a database");
+    enact(&["history", &fixture(&folder), "--retry", "7"])
+        .assert_fault("nothing is parked under the number 7");
+}
+
+#[test]
+fn an_operator_sees_what_a_live_agent_has_parked_and_retries_it() {
+    let (folder, sally) = (
+        TempDir::new().unwrap(),
+        UdpSocket::bind("127.0.0.1:0").unwrap(),
+    );
+    sally
+        .set_read_timeout(Some(Duration::from_mins(1)))
+        .unwrap();
+    let agents = format!(
+        "[agents]\nbob = \"udp://:0\"\nsally = \"udp://{}\"\n",
+        sally.local_addr().unwrap()
+    );
+    let system = "[systems.main]\nprotocol = \"Purchase\"\nroles = { Buyer = \"bob\", Seller = \"sally\" }\n";
+    let config = write(
+        &folder.path().join("bob.toml"),
+        format!("name = \"bob\"\nstore = \"bob.db\"\n{agents}{system}"),
+    );
+    let (store, play) = (
+        text(&folder.path().join("bob.db")),
+        ["play", &purchase(), "--config", &config],
+    );
+    let mut bob = command(&play).spawn().unwrap();
+    let mut lines = BufReader::new(bob.stdout.take().unwrap()).lines();
+    let id = "01930000-0000-7000-8000-000000000001";
+    writeln!(
+        bob.stdin.as_mut().unwrap(),
+        "{}",
+        json!({"emit": [{"message": "RFQ", "bindings": {"ID": id, "item": "fig"}}]})
+    )
+    .unwrap();
+
+    let next = |performative: &str| loop {
+        let mut packet = [0; 2000];
+        let (size, from) = sally.recv_from(&mut packet).unwrap();
+        if let Some((_, rest)) = String::from_utf8_lossy(&packet[..size]).split_once(performative) {
+            break (rest.to_owned(), from);
+        }
+    };
+    let (rfq, address) = next("(tell ");
+    let label = rfq
+        .split(' ')
+        .skip_while(|word| *word != ":reply-with")
+        .nth(1)
+        .unwrap();
+    let quote = format!(
+        r#"(tell :sender sally :language bspl :system main :reply-with q :content (Quote :ID "{id}" :item "fig" :price 4))"#
+    );
+    sally
+        .send_to(
+            format!(r#"(error :in-reply-to {label} :comment "closed") {quote}"#).as_bytes(),
+            address,
+        )
+        .unwrap();
+    next("(reply ");
+
+    enact(&play).assert_fault("another agent is using it");
+    let parked = enact(&["history", &store, "--parked", "--format", "json"])
+        .success()
+        .json_lines();
+    assert_eq!(parked[0]["error"], "the peer refused it: closed");
+    enact(&["history", &store, "--retry", &parked[0]["id"].to_string()]).success();
+    assert_eq!(next("(tell ").0, rfq);
+
+    bob.kill().unwrap();
+    bob.wait().unwrap();
+    assert!(lines.any(|line| line.unwrap().contains("received")));
+    let ready: Value = enact(&play).success().json_lines().remove(0);
+    assert_eq!(ready["enabled"].as_array().unwrap().len(), 3, "{ready}");
+}

@@ -1,0 +1,189 @@
+//! What is back after a restart, from a file that was just written and from one of format 1.
+
+use std::path::Path;
+use std::time::Duration;
+
+use enact::{After, Agent, Config, Decision, Enactment, Seen, Trigger, Uuid};
+use enact_tests::peer::{RawPeer, field, tell};
+use enact_tests::purchase::{self, msg, out, param, role};
+use enact_tests::{FixedPrice, here, purchase_system};
+use tempfile::TempDir;
+
+use super::{config, rfq};
+
+/// Quotes 4, but fails on the third RFQ and never finishes the fourth.
+struct Uneven;
+
+impl purchase::Seller for Uneven {
+    async fn on_rfq(
+        &self,
+        rfq: &msg::Rfq,
+        e: Enactment<'_, role::Seller, After<msg::Rfq>>,
+    ) -> enact::Result<()> {
+        e.send(out::Quote { price: 4 })?;
+        match rfq.id.as_u128() {
+            3 => Err(enact::Error::new("out of stock")),
+            4 => std::future::pending().await,
+            _ => Ok(()),
+        }
+    }
+}
+
+async fn rescind(d: Decision, quote: Seen<msg::Quote>) -> enact::Result<()> {
+    for form in d.forms::<msg::Rescind>().with(param::ID, quote.id).await? {
+        d.send(&form, out::Rescind { rescinded: true })?;
+    }
+    Ok(())
+}
+
+/// Leaves one purchase finished, one quote unacknowledged with its deadline pending, one handler
+/// parked and one unfinished, and a system that was formed at run time.
+async fn leave_work_undone(store: &Path) -> enact::Result<()> {
+    let mut bob = RawPeer::bind().await;
+    let config = config("sally")
+        .store(store)
+        .agent("bob", bob.address())
+        .limits(|limits| limits.attempts = 1);
+    let deadline = Trigger::sent().delayed(Duration::from_secs(7));
+    let sally = Agent::builder(config)
+        .role(role::Seller, Uneven)
+        .decide_on(deadline, rescind)
+        .start()
+        .await?;
+    sally.add_peer("eve", "udp://127.0.0.1:9")?;
+    sally.add_system("late", &purchase_system("eve", "sally"))?;
+
+    bob.ask(&sally, tell("bob", "a", &rfq(1))).await;
+    let label = field(&bob.next(&["tell"]).await, "reply-with");
+    let buy = tell(
+        "bob",
+        "b",
+        &format!(
+            r#"Buy :ID "{}" :item "fig" :price 4 :done true"#,
+            Uuid::from_u128(1)
+        ),
+    );
+    bob.ask(&sally, format!("(reply :in-reply-to {label}) {buy}"))
+        .await;
+    for number in 2..=4 {
+        assert!(
+            bob.ask(&sally, tell("bob", "c", &rfq(number)))
+                .await
+                .is("reply")
+        );
+    }
+    sally.shutdown().await;
+    Ok(())
+}
+
+async fn finish_the_work(store: &Path) -> enact::Result<()> {
+    let mut bob = RawPeer::bind().await;
+    let builder = Agent::builder(config("sally").store(store).agent("bob", bob.address()))
+        .role(role::Seller, FixedPrice(9));
+    let sally = builder
+        .decide_on(Trigger::sent().delayed(Duration::from_hours(1)), rescind)
+        .start()
+        .await?;
+    let mut expect = async |contents: &[(&str, u128, &str)]| {
+        let mut awaited: Vec<String> = contents
+            .iter()
+            .map(|(name, number, rest)| {
+                format!(r#"({name} :ID "{}" {rest})"#, Uuid::from_u128(*number))
+            })
+            .collect();
+        let allowed = awaited.clone();
+        while !awaited.is_empty() {
+            let message = bob.next(&["tell"]).await;
+            let content = field(&message, "content");
+            assert!(allowed.contains(&content), "{content}");
+            awaited.retain(|other| *other != content);
+            bob.send(
+                &sally,
+                format!("(reply :in-reply-to {})", field(&message, "reply-with")),
+            )
+            .await;
+        }
+    };
+    let (first_price, new_price) = (r#":item "fig" :price 4"#, r#":item "fig" :price 9"#);
+    expect(&[
+        ("Quote", 2, first_price),
+        ("Quote", 4, new_price),
+        ("Rescind", 2, ":price 4 :rescinded true"),
+    ])
+    .await;
+
+    let parked = sally.parked();
+    assert!(
+        parked.len() == 1
+            && parked[0].error == "out of stock"
+            && parked[0].what.contains("receiving RFQ"),
+        "{parked:?}"
+    );
+    assert!(sally.retry(parked[0].id));
+    expect(&[("Quote", 3, new_price)]).await;
+
+    assert!(
+        bob.ask(&sally, tell("bob", "again", &rfq(1)))
+            .await
+            .is("reply")
+    );
+    assert!(
+        bob.ask(&sally, tell("bob", "other", &rfq(1).replace("fig", "jam")))
+            .await
+            .is("error")
+    );
+    let (d, counts) = (sally.decision(), sally.counts());
+    assert_eq!((counts.duplicates, counts.open), (1, 3));
+    assert_eq!(
+        d.sent::<msg::Quote>()
+            .await?
+            .iter()
+            .map(|quote| quote.price)
+            .collect::<Vec<_>>(),
+        [4, 4, 9, 9]
+    );
+    assert_eq!(d.received::<msg::Buy>().one().await?.id, Uuid::from_u128(1));
+    assert!(d.forms::<msg::Quote>().in_system("late").await?.is_empty());
+    Ok(())
+}
+
+#[tokio::test]
+async fn a_restarted_agent_repeats_its_first_price_and_finishes_its_work() -> enact::Result<()> {
+    let folder = TempDir::new()?;
+    let store = folder.path().join("sally.db");
+    leave_work_undone(&store).await?;
+    if let Some(fixture) = std::env::var_os("ENACT_NEW_FIXTURE") {
+        std::fs::copy(&store, fixture)?;
+    }
+    finish_the_work(&store).await
+}
+
+#[tokio::test]
+async fn a_store_of_format_1_opens_whole() -> enact::Result<()> {
+    let folder = TempDir::new()?;
+    let store = folder.path().join("sally.db");
+    std::fs::copy(here("fixtures/store-1.db"), &store)?;
+    finish_the_work(&store).await
+}
+
+#[tokio::test]
+async fn a_store_is_not_lent_to_another_agent_or_another_system_of_the_same_name()
+-> enact::Result<()> {
+    let store = enact::store::MemoryStore::default();
+    let start = |config: Config| {
+        Agent::builder(config.agent("bob", "local://b").agent("eve", "local://e"))
+            .role(role::Seller, ())
+            .store(store.clone())
+            .start()
+    };
+    start(config("sally")).await?.shutdown().await;
+    assert_eq!(
+        start(Config::new("sam")).await.unwrap_err().to_string(),
+        "the store belongs to the agent `sally`, not `sam`"
+    );
+    let error = start(Config::new("sally").system("main", purchase_system("eve", "sally")))
+        .await
+        .unwrap_err();
+    assert!(error.to_string().contains("a system never changes"));
+    Ok(())
+}

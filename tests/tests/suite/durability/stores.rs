@@ -1,0 +1,203 @@
+//! The conformance suite that every store passes, and what is particular to SQLite's file.
+
+use enact::store::{EnactmentName, Entry, MemoryStore, Search, SqliteStore, Store, Write};
+use tempfile::TempDir;
+
+fn name(system: &str, keys: &str) -> EnactmentName {
+    EnactmentName {
+        protocol: "P".into(),
+        role: "A".into(),
+        system: system.into(),
+        keys: keys.into(),
+    }
+}
+
+fn entry(enactment: &EnactmentName, message: &str) -> Entry {
+    Entry {
+        enactment: enactment.clone(),
+        message: message.to_owned(),
+        bindings: format!("{{{message}}}"),
+        time: -5,
+    }
+}
+
+async fn found(store: &impl Store, change: impl FnOnce(&mut Search)) -> enact::Result<Vec<String>> {
+    let mut search = Search::default();
+    change(&mut search);
+    Ok(store
+        .search(vec![search])
+        .await?
+        .concat()
+        .into_iter()
+        .map(|(_, entry)| entry.message)
+        .collect())
+}
+
+async fn conforms(store: impl Store) -> enact::Result<()> {
+    let odd = "'); DROP TABLE messages; --\0%";
+    let (one, two, elsewhere) = (name("s", "1"), name("s", odd), name(odd, "1"));
+    let other_role = EnactmentName {
+        role: "B".into(),
+        ..one.clone()
+    };
+    let messages = [
+        (&one, "a"),
+        (&two, "b"),
+        (&elsewhere, "c"),
+        (&one, odd),
+        (&other_role, "a"),
+    ];
+    store
+        .commit(
+            messages
+                .map(|(name, message)| Write::AddMessage(entry(name, message)))
+                .into(),
+        )
+        .await?;
+
+    let rows = store
+        .search(vec![
+            Search::enactment(&one),
+            Search::enactment(&name("s", "none")),
+            Search::default(),
+        ])
+        .await?;
+    assert_eq!(
+        rows[0]
+            .iter()
+            .map(|(_, entry)| entry.clone())
+            .collect::<Vec<_>>(),
+        [entry(&one, "a"), entry(&one, odd)]
+    );
+    assert!(rows[1].is_empty() && rows[2][0].0 > 0 && rows[2].is_sorted_by(|a, b| a.0 < b.0));
+    assert_eq!(
+        found(&store, |search| search.keys = Some("1".into())).await?,
+        ["a", "c", odd, "a"]
+    );
+    assert_eq!(
+        found(&store, |search| search.system = Some(odd.into())).await?,
+        ["c"]
+    );
+    assert_eq!(
+        found(&store, |search| (search.role, search.message) =
+            (Some("B".into()), Some("a".into())))
+        .await?,
+        ["a"]
+    );
+    assert_eq!(
+        found(&store, |search| (search.after, search.limit) =
+            (rows[2][0].0, Some(2)))
+        .await?,
+        ["b", "c"]
+    );
+    assert!(
+        found(&store, |search| search.protocol = Some("p".into()))
+            .await?
+            .is_empty()
+    );
+
+    let form = |name, message: &str, identity: &str| {
+        Write::AddForm(entry(name, message), identity.to_owned())
+    };
+    let removal = |identity: &str| Write::RemoveForm(one.clone(), identity.to_owned());
+    store
+        .commit(
+            [
+                form(&one, "f", "x"),
+                form(&one, "again", "x"),
+                form(&one, "g", "y"),
+                form(&elsewhere, "h", "y"),
+                removal("y"),
+                removal("z"),
+            ]
+            .into(),
+        )
+        .await?;
+    assert_eq!(
+        found(&store, |search| search.forms = true).await?,
+        ["f", "h"]
+    );
+    store
+        .commit([Write::Forget(one.clone()), Write::RemoveForms("Q".into())].into())
+        .await?;
+    assert_eq!(found(&store, |search| search.forms = true).await?, ["h"]);
+    store
+        .commit([Write::RemoveForms("P".into())].into())
+        .await?;
+    assert!(
+        found(&store, |search| search.forms = true)
+            .await?
+            .is_empty()
+    );
+    assert_eq!(found(&store, |_| {}).await?, ["b", "c", "a"]);
+
+    let put = |key: &str, note: &str| Write::Put(key.to_owned(), note.to_owned());
+    store
+        .commit(
+            [
+                put("a/2", "old"),
+                put("a/1", odd),
+                put("a/2", "new"),
+                put("a0", ""),
+                put("a/3", ""),
+                Write::Delete("a/3".into()),
+                Write::Delete("b".into()),
+            ]
+            .into(),
+        )
+        .await?;
+    assert_eq!(
+        store.notes("a/".into()).await?,
+        [
+            ("a/1".to_owned(), odd.to_owned()),
+            ("a/2".to_owned(), "new".to_owned())
+        ]
+    );
+    Ok(())
+}
+
+#[tokio::test]
+async fn the_store_in_memory_conforms() -> enact::Result<()> {
+    conforms(MemoryStore::default()).await
+}
+
+#[tokio::test]
+async fn the_sqlite_store_conforms() -> enact::Result<()> {
+    conforms(SqliteStore::open(TempDir::new()?.path().join("store.db"))?).await
+}
+
+#[test]
+fn a_file_has_one_agent_at_a_time_by_whatever_path() -> enact::Result<()> {
+    let folder = TempDir::new()?;
+    let first = SqliteStore::open(folder.path().join("store.db"))?;
+    let error = SqliteStore::open(folder.path().join("./store.db")).unwrap_err();
+    assert!(
+        error
+            .to_string()
+            .ends_with("store.db: another agent is using it"),
+        "{error}"
+    );
+    drop(first);
+    SqliteStore::open(folder.path().join("store.db"))?;
+    Ok(())
+}
+
+#[test]
+fn a_newer_format_or_another_kind_of_file_is_refused_and_left_alone() -> enact::Result<()> {
+    let fixture = std::fs::read(enact_tests::here("fixtures/store-1.db"))?;
+    let with_byte = |at: usize, byte| [&fixture[..at], &[byte], &fixture[at + 1..]].concat();
+    // The header has the version in bytes 60 to 63, and the application in 68 to 71.
+    for (contents, says) in [
+        (with_byte(63, 2), "its format is version 2"),
+        (with_byte(71, 0), "not the store of an agent"),
+        (b"my notes".repeat(99), "not a database"),
+    ] {
+        let folder = TempDir::new()?;
+        let path = folder.path().join("store.db");
+        std::fs::write(&path, &contents)?;
+        let error = SqliteStore::open(&path).unwrap_err();
+        assert!(error.to_string().contains(says), "{error}");
+        assert!(std::fs::read(&path)? == contents && std::fs::read_dir(&folder)?.count() == 1);
+    }
+    Ok(())
+}
