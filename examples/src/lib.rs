@@ -6,3 +6,21 @@ pub fn print_sent(message: &enact::Observation) {
         println!("{message}");
     }
 }
+
+/// The manual's code, compiled and run as doctests.
+#[cfg(doctest)]
+mod manual {
+    macro_rules! pages {
+        ($($name:ident $path:literal,)*) => {$(
+            #[doc = include_str!(concat!("../../", $path))]
+            mod $name {}
+        )*};
+    }
+
+    pages! {
+        readme "README.md",
+        tutorial "docs/tutorial.md",
+        decisions "docs/decisions.md",
+        kqml "docs/kqml.md",
+    }
+}

@@ -1,4 +1,45 @@
-//! Typed agents that enact BSPL protocols.
+//! Typed agents that enact BSPL protocols, over a network that loses, repeats and reorders.
+//!
+//! [`include_protocol!`] turns a protocol into message structs and a trait for each role. Handlers
+//! send through an [`Enactment`], whose type makes an invalid emission a compile error. Choices that
+//! range over many enactments go through a [`Decision`]. An [`Agent`] runs both.
+//!
+//! ```
+//! use enact::{After, Agent, Config, Enactment, Group, System};
+//! use ping::{msg, out, role};
+//!
+//! enact::protocol! {
+//!     Ping {
+//!         roles Caller, Echo
+//!         parameters out id: key int, out answer: string
+//!
+//!         Caller -> Echo: Ping[out id]
+//!         Echo -> Caller: Pong[in id, out answer]
+//!     }
+//! }
+//!
+//! struct Polite;
+//!
+//! impl ping::Echo for Polite {
+//!     async fn on_ping(&self, _: &msg::Ping, e: Enactment<'_, role::Echo, After<msg::Ping>>) -> enact::Result<()> {
+//!         e.send(out::Pong { answer: "hello".into() })?;
+//!         Ok(())
+//!     }
+//! }
+//!
+//! #[tokio::main(flavor = "current_thread")]
+//! async fn main() -> enact::Result<()> {
+//!     let system = System::new("Ping", [("Caller", "ann"), ("Echo", "ben")]);
+//!     let agent = |name| Agent::builder(Config::new(name).system("main", system.clone()));
+//!     let group = Group::start([agent("ann").role(role::Caller, ()), agent("ben").role(role::Echo, Polite)]).await?;
+//!
+//!     let ann = &group["ann"];
+//!     let ping = ann.decide(async |d| d.send(&d.forms::<msg::Ping>().one().await?, out::Ping { id: 1 })).await?;
+//!     assert_eq!(ann.wait_for::<msg::Pong>(&ping).await?.answer, "hello");
+//!     group.shutdown().await;
+//!     Ok(())
+//! }
+//! ```
 
 #[allow(missing_docs, reason = "exported only through `__private`")]
 mod adapter;

@@ -7,7 +7,7 @@ use std::time::Instant;
 
 use enact::{Agent, Config, Decision, Group, Seen, Trigger};
 use enact_tests::purchase::{msg, out, param, role};
-use enact_tests::{FixedPrice, purchase_system};
+use enact_tests::{FixedPrice, median, purchase_system};
 
 /// Finds its form by key among all that are open, and leaves some quotes unanswered.
 async fn buy(d: Decision, quote: Seen<msg::Quote>) -> enact::Result<()> {
@@ -59,11 +59,6 @@ async fn purchase(group: &Group, item: &str, count: usize) -> enact::Result<()> 
         group.idle().await;
     }
     Ok(())
-}
-
-fn median(mut samples: Vec<f64>) -> f64 {
-    samples.sort_by(f64::total_cmp);
-    samples[samples.len() / 2]
 }
 
 fn report(measure: &str, [small, large]: [f64; 2], unit: &str, target: f64) {

@@ -88,3 +88,8 @@ pub fn here(path: &str) -> std::path::PathBuf {
 pub fn cases(usual: u64) -> u64 {
     std::env::var("ENACT_CASES").map_or(usual, |cases| cases.parse().unwrap())
 }
+
+pub fn median(mut samples: Vec<f64>) -> f64 {
+    samples.sort_by(f64::total_cmp);
+    samples[samples.len() / 2]
+}
