@@ -22,5 +22,6 @@ mod manual {
         tutorial "docs/tutorial.md",
         decisions "docs/decisions.md",
         kqml "docs/kqml.md",
+        discovery "docs/discovery.md",
     }
 }

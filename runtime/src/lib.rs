@@ -70,7 +70,7 @@ pub use serde_json::{Value as Json, json};
 pub use uuid::Uuid;
 
 pub use crate::adapter::{Reason, Refusal};
-pub use crate::agent::{Agent, Builder, Counts, Group, Observation, Parked};
+pub use crate::agent::{Agent, Builder, Counts, Group, Invitation, Observation, Parked};
 pub use crate::config::{Codec, Config, Limits, Peer, SetupError, System};
 pub use crate::decision::{Decision, Form, Seen, Select, Ticket, Trigger};
 pub use crate::error::{Error, Result, Stopped};

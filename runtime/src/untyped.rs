@@ -116,7 +116,7 @@ impl Player {
         let forms = forms(prepared.agent());
         Ok((
             Self {
-                agent: prepared.launch(),
+                agent: prepared.launch().registered().await?,
                 steps,
             },
             forms,

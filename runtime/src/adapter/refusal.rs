@@ -57,6 +57,11 @@ impl Refusal {
         self
     }
 
+    pub(crate) fn adding(mut self, remark: &str) -> Self {
+        self.0.text.push_str(remark);
+        self
+    }
+
     pub(super) fn against(mut self, message: &'static str, sequence: u64) -> Self {
         self.0.other = Some((message, sequence));
         self

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use futures_util::future::BoxFuture;
 
 use super::call::Typed;
+use super::discovery::Services;
 use super::driver::{Driver, Listener, Observer};
 use super::recovery::Remembered;
 use super::state::{Part, State};
@@ -37,11 +38,13 @@ pub struct Builder {
     pub(crate) listeners: Vec<Listener>,
     pub(crate) starters: Vec<Starter>,
     pub(crate) triggers: Vec<Standing>,
+    pub(super) services: Services,
 }
 
 impl Builder {
     pub(super) fn new(config: Config) -> Self {
         Self {
+            services: Services::new(&config.name),
             config,
             parts: Vec::new(),
             transport: None,
@@ -109,10 +112,11 @@ impl Builder {
     /// Starts the agent on the current Tokio runtime. It runs until [`Agent::shutdown`].
     ///
     /// # Errors
-    /// If the configuration has a mistake, or the address or the store cannot be opened.
+    /// If the configuration has a mistake, the address or the store cannot be opened, or the
+    /// facilitator refuses its name or stays out of reach for 30 seconds.
     pub async fn start(mut self) -> Result<Agent, SetupError> {
         let endpoint = self.bind().await?;
-        Ok(self.prepare(endpoint).await?.launch())
+        self.prepare(endpoint).await?.launch().registered().await
     }
 
     pub(crate) async fn bind(&mut self) -> Result<Endpoint, SetupError> {
@@ -136,9 +140,10 @@ impl Builder {
             parts,
             store,
             observers,
-            listeners,
+            mut listeners,
             mut starters,
             triggers,
+            services,
             ..
         } = self;
         check_distinct(&parts)?;
@@ -155,6 +160,7 @@ impl Builder {
             config.limits,
             store.is_some(),
         );
+        services.check(&config, &state)?;
         state.limits.backlog = state.limits.backlog.max(1);
         if let Some(store) = &store {
             state.configure(
@@ -172,7 +178,17 @@ impl Builder {
         } else {
             state.configure(&config, &Remembered::default(), &endpoint)?;
         }
-        let agent = Agent(Arc::new(Shared::new(state, endpoint, store)));
+        let endpoint = Arc::new(endpoint);
+        let agent = Agent(Arc::new_cyclic(|agent| {
+            let router = services.attach(
+                &config,
+                &state.directory,
+                agent,
+                endpoint.clone(),
+                &mut listeners,
+            );
+            Shared::new(state, endpoint, router, store)
+        }));
         Ok(Prepared {
             driver: Driver::new(agent, observers, listeners),
             starters,

@@ -57,6 +57,8 @@ impl System {
 pub(crate) struct Directory {
     /// The roles that the agent can play.
     playable: Vec<(&'static Protocol, usize)>,
+    /// Relays for the members of a system who have no address.
+    pub(super) facilitator: Option<Address>,
     pub(super) peers: Vec<Peer>,
     peers_by_name: HashMap<Arc<str>, usize>,
     pub(crate) systems: Vec<Arc<System>>,
@@ -142,6 +144,19 @@ impl Directory {
         Ok(())
     }
 
+    /// Adds a peer that is reached through another address, unless it has one of that name.
+    pub(super) fn relay(&mut self, name: &str, through: Address) {
+        if self.peer(name).is_none() {
+            self.peers_by_name.insert(name.into(), self.peers.len());
+            self.peers.push(Peer {
+                name: name.into(),
+                address: through,
+                codec: Codec::Kqml,
+                resend: BTreeMap::new(),
+            });
+        }
+    }
+
     pub(crate) fn system(&self, name: &str) -> Result<&Arc<System>, Refusal> {
         let system = self.systems_by_name.get(name).map(|&id| &self.systems[id]);
         system.ok_or_else(|| {
@@ -160,6 +175,11 @@ impl Directory {
         name: &str,
         system: &config::System,
     ) -> Result<Option<Arc<System>>, SetupError> {
+        if let Some(facilitator) = self.facilitator.clone() {
+            for (_, agent) in &system.roles {
+                self.relay(&agent.text, facilitator.clone());
+            }
+        }
         let (me, wanted, playable) = (self.myself(), &system.protocol, &self.playable);
         let protocols = || playable.iter().map(|&(protocol, _)| protocol);
         let protocol = protocols()

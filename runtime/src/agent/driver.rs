@@ -86,6 +86,16 @@ impl Driver {
             );
         }
         self.tasks.shutdown().await;
+        // The router hears the facilitator's farewell only if the endpoint is still read.
+        let mut closed = std::pin::pin!(shared.router.close());
+        loop {
+            tokio::select! {
+                biased;
+                () = &mut closed => break,
+                event = shared.endpoint.receive() => read(&shared, &event, &mut Vec::new()),
+            }
+            tokio::task::coop::consume_budget().await;
+        }
         shared.endpoint.close().await;
     }
 
@@ -302,13 +312,21 @@ impl Drop for Driver {
             state.journal.take()
         };
         drop((journal, lock(&shared.store).take()));
+        shared.router.stop();
         shared.room.notify_waiters();
         shared.phase.send_replace(Phase::Stopped);
     }
 }
 
 fn read(shared: &Shared, event: &Event, arrivals: &mut Vec<Arrival>) {
-    if let Event::Packet(packet) = event {
-        shared.lock().read(packet, arrivals);
+    match event {
+        Event::Packet(packet) => {
+            let mut others = Vec::new();
+            shared.lock().read(packet, arrivals, &mut others);
+            for message in others {
+                shared.router.deliver(packet, message);
+            }
+        }
+        Event::Closed(peer) => shared.router.closed(peer),
     }
 }

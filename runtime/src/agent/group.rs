@@ -42,7 +42,14 @@ impl Group {
             }
             prepared.push(builder.prepare(endpoint).await?);
         }
-        Ok(Self(prepared.into_iter().map(Prepared::launch).collect()))
+        let group = Self(prepared.into_iter().map(Prepared::launch).collect());
+        for agent in &group.0 {
+            if let Err(error) = agent.clone().registered().await {
+                group.shutdown().await;
+                return Err(error);
+            }
+        }
+        Ok(group)
     }
 
     /// The agents, in the order in which they were given.

@@ -65,7 +65,13 @@ impl Source {
 }
 
 impl State {
-    pub(super) fn read(&mut self, packet: &Packet, arrivals: &mut Vec<Arrival>) {
+    /// What belongs to no protocol is left in `others`, for the router.
+    pub(super) fn read(
+        &mut self,
+        packet: &Packet,
+        arrivals: &mut Vec<Arrival>,
+        others: &mut Vec<Message>,
+    ) {
         if json::recognises(&packet.bytes) {
             for item in json::items(&packet.bytes) {
                 let instance = item.and_then(|item| self.read_json(item));
@@ -81,14 +87,14 @@ impl State {
                 }
                 Ok(message) if is_answer(&message) => {
                     let sender = kqml::text(&message, "sender");
-                    self.take_answer(&message, |peer| {
+                    // The facilitator's word that a peer is absent is not that peer's refusal.
+                    if !self.take_answer(&message, |peer| {
                         sender.as_ref().is_none_or(|sender| sender == peer)
-                    });
+                    }) {
+                        others.push(message);
+                    }
                 }
-                Ok(message) => {
-                    let refusal = unreadable("this agent takes only `tell` with `:language bspl`");
-                    self.conclude(Source::kqml(packet, Some(&message)), Err(refusal));
-                }
+                Ok(message) => others.push(message),
                 // An error is never answered with an error.
                 Err(error) if error.beginning().is_some_and(is_answer) => {
                     self.reject(&packet.from, &unreadable(error.to_string()));

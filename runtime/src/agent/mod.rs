@@ -5,6 +5,7 @@ mod call;
 mod counts;
 mod delivery;
 mod directory;
+mod discovery;
 mod driver;
 mod group;
 mod inbox;
@@ -33,6 +34,7 @@ pub(crate) use self::call::catching;
 pub use self::counts::Counts;
 pub(crate) use self::delivery::Author;
 pub(crate) use self::directory::System;
+pub use self::discovery::Invitation;
 pub use self::group::Group;
 pub use self::observation::Observation;
 pub(crate) use self::shared::{Deciding, Shared};
@@ -95,14 +97,15 @@ impl Agent {
     /// # Errors
     /// If the address is malformed, or no transport serves its scheme.
     pub fn add_peer(&self, name: &str, peer: impl Into<Peer>) -> Result<(), SetupError> {
-        self.0
-            .lock()
-            .set_peer(name, &peer.into(), &self.0.endpoint)?;
+        let peer = peer.into();
+        self.0.lock().set_peer(name, &peer, &self.0.endpoint)?;
+        self.0.router.add_peer(name, peer.parse_address()?);
         self.0.wake.notify_one();
         Ok(())
     }
 
-    /// Joins a system whose agents it knows. Joining the same one again does nothing.
+    /// Joins a system whose agents it knows, or can reach through its facilitator. Joining the
+    /// same one again does nothing.
     ///
     /// # Errors
     /// If the system has a mistake, or another has its name.

@@ -49,6 +49,7 @@ impl State {
     ) -> Result<(), SetupError> {
         self.directory
             .set_peer(&config.name, &Peer::new(endpoint.address()), endpoint)?;
+        self.directory.facilitator = super::discovery::facilitator(config, endpoint)?;
         self.journal.write(|| notes::Owner {}.put(&config.name));
         for (name, peer) in config
             .agents
@@ -90,7 +91,8 @@ impl State {
             }
             // A name that is nobody's may be a misspelling of this agent's, so it is reported.
             if system.roles.iter().any(|(_, agent)| {
-                agent.text == config.name || self.directory.peer(&agent.text).is_none()
+                agent.text == config.name
+                    || config.facilitator.is_none() && self.directory.peer(&agent.text).is_none()
             }) {
                 self.add_system(name, system, stored.is_none())?;
             }

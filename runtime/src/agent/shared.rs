@@ -9,6 +9,7 @@ use super::state::{Part, Phase, State};
 use super::waiters::Watch;
 use crate::adapter::{Adapter, Instance};
 use crate::decision::Standing;
+use crate::kqml::Router;
 use crate::store::Store;
 use crate::transport::{Endpoint, lock};
 use crate::{Error, Result, Stopped};
@@ -17,7 +18,8 @@ pub(crate) struct Shared {
     pub(crate) name: Arc<str>,
     pub(crate) parts: Arc<[Part]>,
     pub(super) triggers: Arc<[Standing]>,
-    pub(crate) endpoint: Endpoint,
+    pub(crate) endpoint: Arc<Endpoint>,
+    pub(super) router: Router,
     /// Until the agent stops.
     pub(super) store: Mutex<Option<Arc<dyn Store>>>,
     state: Mutex<State>,
@@ -33,12 +35,18 @@ pub(crate) struct Shared {
 }
 
 impl Shared {
-    pub(super) fn new(state: State, endpoint: Endpoint, store: Option<Arc<dyn Store>>) -> Self {
+    pub(super) fn new(
+        state: State,
+        endpoint: Arc<Endpoint>,
+        router: Router,
+        store: Option<Arc<dyn Store>>,
+    ) -> Self {
         Self {
             name: state.directory.myself().clone(),
             parts: state.parts.clone(),
             triggers: state.triggers.clone(),
             endpoint,
+            router,
             store: Mutex::new(store),
             state: Mutex::new(state),
             wake: Notify::new(),

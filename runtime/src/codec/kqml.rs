@@ -123,10 +123,11 @@ fn write_json(out: &mut String, json: &Json) {
     }
 }
 
-/// Whether it is a protocol's message, as opposed to other KQML.
+/// Whether it is a protocol's message, as opposed to other KQML, such as an answer from a history.
 pub(crate) fn is_instance(message: &Message) -> bool {
     message.is("tell")
         && text(message, "language").is_some_and(|language| language.eq_ignore_ascii_case("bspl"))
+        && (message.get("system").is_some() || message.get("in-reply-to").is_none())
 }
 
 pub(crate) fn text<'a>(message: &'a Message, parameter: &str) -> Option<Cow<'a, str>> {
@@ -142,7 +143,16 @@ pub(crate) fn read_content(
         || unreadable("`:content` must be a message's name, then pairs of `:parameter` and value");
     let content = message.get("content").and_then(Expr::as_list);
     let (name, rest) = content.and_then(<[Expr]>::split_first).ok_or_else(shape)?;
-    let message = protocol.message_named(&name.as_text().ok_or_else(shape)?)?;
+    // A sender checks its own messages, so one that does not fit is most likely of another version.
+    let misfit = |refusal: Refusal| {
+        refusal.adding(&format!(
+            " (the two agents' versions of `{}` may disagree)",
+            protocol.name
+        ))
+    };
+    let message = protocol
+        .message_named(&name.as_text().ok_or_else(shape)?)
+        .map_err(misfit)?;
     let (pairs, []) = rest.as_chunks() else {
         return Err(shape());
     };
@@ -159,7 +169,7 @@ pub(crate) fn read_content(
         };
         (name, value)
     });
-    Instance::from_bindings(protocol, message, system, bindings, read_value)
+    Instance::from_bindings(protocol, message, system, bindings, read_value).map_err(misfit)
 }
 
 fn read_value(expr: &Expr, ty: Type) -> Result<Value, String> {

@@ -19,6 +19,7 @@ use crate::text::suggestion;
 #[serde(deny_unknown_fields)]
 struct ConfigTable {
     name: Spanned<String>,
+    facilitator: Option<Spanned<String>>,
     store: Option<Spanned<String>>,
     keep_days: Option<NonZeroU32>,
     #[serde(default)]
@@ -88,7 +89,7 @@ impl Config {
         };
 
         let name = setting(table.name);
-        if !table.agents.contains_key(&name.text) {
+        if table.facilitator.is_none() && !table.agents.contains_key(&name.text) {
             let mistake = name.mistake(format!(
                 "`[agents]` gives no address for `{}` itself",
                 name.text
@@ -105,6 +106,10 @@ impl Config {
             }));
         }
         let mut config = Self::new(name.text);
+        config.facilitator = table.facilitator.map(|address| Peer {
+            address: setting(address),
+            ..Peer::new("")
+        });
         let folder = Path::new(file_name).parent().unwrap_or(Path::new(""));
         config.store = table
             .store

@@ -32,6 +32,7 @@ pub struct Config {
     pub(crate) name: String,
     pub(crate) agents: BTreeMap<String, Peer>,
     pub(crate) systems: BTreeMap<String, System>,
+    pub(crate) facilitator: Option<Peer>,
     /// The file of a SQLite store, and where it was named.
     pub(crate) store: Option<(PathBuf, Setting)>,
     pub(crate) keep: Option<Duration>,
@@ -104,6 +105,7 @@ impl Config {
             name: name.into(),
             agents: BTreeMap::new(),
             systems: BTreeMap::new(),
+            facilitator: None,
             store: None,
             keep: None,
             limits: Limits::default(),
@@ -114,6 +116,13 @@ impl Config {
     #[must_use]
     pub fn agent(mut self, name: impl Into<String>, peer: impl Into<Peer>) -> Self {
         self.agents.insert(name.into(), peer.into());
+        self
+    }
+
+    /// Registers the agent with a facilitator, which then relays for each peer that has no address.
+    #[must_use]
+    pub fn facilitator(mut self, address: impl Display) -> Self {
+        self.facilitator = Some(Peer::new(address));
         self
     }
 

@@ -12,6 +12,19 @@ pub(super) const FACILITATOR: &str = "facilitator";
 /// In a facilitator's `error`, the parameter that names a receiver who is not there.
 pub(super) const ABSENT: &str = "absent";
 
+/// These belong to one delivery, and say nothing of what is asked or offered.
+pub(super) const OF_DELIVERY: [&str; 6] = [
+    "sender",
+    "receiver",
+    "from",
+    "to",
+    "reply-with",
+    "in-reply-to",
+];
+
+/// How many parameters a `monitor` or `generator` passes on to its query.
+const MAX_SHARED_PARAMETERS: usize = 64;
+
 impl Expr {
     pub(super) fn to_text(&self) -> String {
         self.as_text()
@@ -111,8 +124,11 @@ impl Message {
             return self.embedded();
         }
         let query = Self::new("stream-all").with("content", self.needed("content")?);
-        let shared = ["language", "ontology", "aspect"].into_iter();
-        Ok(shared.fold(query, |query, name| query.with_some(name, self.get(name))))
+        let is_shared = |name: &str| !OF_DELIVERY.iter().any(|it| it.eq_ignore_ascii_case(name));
+        // A bound keeps a message with very many parameters from taking quadratic time.
+        let shared = self.parameters().filter(|(name, _)| is_shared(name));
+        let shared = shared.take(MAX_SHARED_PARAMETERS);
+        Ok(shared.fold(query, |query, (name, value)| query.or(&name, Some(value))))
     }
 
     /// Whether this `cancel`, or the like, names `earlier`: by its label, its content, or itself.

@@ -2,20 +2,11 @@
 
 use std::cell::OnceCell;
 
+use crate::kqml::envelope::OF_DELIVERY;
 use crate::kqml::pattern::{Dialect, Match};
 use crate::kqml::verb::Verb;
 use crate::kqml::{Expr, Message, Query, Refusal};
 use crate::transport::Address;
-
-/// These belong to one delivery, and say nothing of what an agent can do.
-const OF_DELIVERY: [&str; 6] = [
-    "sender",
-    "receiver",
-    "from",
-    "to",
-    "reply-with",
-    "in-reply-to",
-];
 
 pub(super) enum Interest {
     /// Messages that match a TRIPS pattern.

@@ -13,7 +13,7 @@ use super::link::Link;
 use super::shared::{Phase, Shared};
 use super::topic::Handlers;
 use super::{Owner, Request, Router, Topic};
-use crate::kqml::{Error, Expr, Refusal};
+use crate::kqml::{Error, Expr, Message, Refusal};
 use crate::transport::{Address, Endpoint, Transport};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
@@ -27,6 +27,7 @@ pub struct RouterBuilder {
     peers: BTreeMap<String, Address>,
     timeout: Duration,
     handlers: Handlers,
+    advertised: Vec<Message>,
 }
 
 enum Listener {
@@ -43,6 +44,7 @@ impl RouterBuilder {
             peers: BTreeMap::new(),
             timeout: DEFAULT_TIMEOUT,
             handlers: Handlers::default(),
+            advertised: Vec::new(),
         }
     }
 
@@ -113,19 +115,24 @@ impl RouterBuilder {
         Ok(router)
     }
 
+    /// Advertises as part of the first registration.
+    pub(crate) fn advertising(mut self, template: Message) -> Self {
+        self.advertised.push(template);
+        self
+    }
+
     /// Starts a router on an endpoint that the caller reads and closes.
     ///
-    /// The caller passes on what is not its own, with [`Router::deliver`], [`Router::reject`] and
-    /// [`Router::closed`], until [`Router::close`] has returned.
-    #[allow(dead_code, reason = "for the agent")]
-    pub(crate) fn attach(self, endpoint: Arc<Endpoint>) -> Router {
-        self.launch(endpoint, true, false)
+    /// The caller passes on what is not its own, with [`Router::deliver`] and [`Router::closed`],
+    /// until [`Router::close`] has returned.
+    pub(crate) fn attach(self, endpoint: Arc<Endpoint>, tells_address: bool) -> Router {
+        self.launch(endpoint, tells_address, false)
     }
 
     fn launch(self, endpoint: Arc<Endpoint>, listens: bool, owns_endpoint: bool) -> Router {
         let shared = Arc::new(Shared {
             name: self.name,
-            link: Link::new(listens.then(|| endpoint.address())),
+            link: Link::new(listens.then(|| endpoint.address()), self.advertised),
             endpoint,
             facilitator: self.facilitator,
             timeout: self.timeout,

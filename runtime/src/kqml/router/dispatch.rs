@@ -41,7 +41,7 @@ impl Router {
     }
 
     /// Answers text that is not KQML.
-    pub(crate) fn reject(&self, from: &Address, error: &SyntaxError) {
+    pub(super) fn reject(&self, from: &Address, error: &SyntaxError) {
         tracing::debug!(%from, %error, "refused text that is not KQML");
         if let Some(answer) = error.answer() {
             self.shared.try_transmit(from, answer);
@@ -130,7 +130,7 @@ mod tests {
     async fn a_router_can_share_an_endpoint_that_another_reads() {
         let endpoint = Arc::new(Endpoint::bind(&Address::local("")).await.unwrap());
         let depot = Router::builder("depot").serve(Topic::any(), FactBase::new());
-        let depot = depot.attach(Arc::clone(&endpoint));
+        let depot = depot.attach(Arc::clone(&endpoint), true);
         let joe = Router::builder("joe").peer("depot", endpoint.address());
         let joe = joe.start().await.unwrap();
         let question = "(ask-if :receiver depot :content x)".parse().unwrap();

@@ -32,15 +32,16 @@ enum Status {
 }
 
 impl Link {
-    pub(super) fn new(listening: Option<Address>) -> Self {
+    pub(super) fn new(listening: Option<Address>, advertised: Vec<Message>) -> Self {
         // Nobody can reach a wildcard address, so peers are left to go through the facilitator.
         let is_wildcard = |it: &Address| it.socket().is_some_and(|it| it.ip().is_unspecified());
         let announcement = listening.filter(|it| !is_wildcard(it)).map(|address| {
             Message::new("transport-address").with("content", Expr::string(address.to_string()))
         });
+        let advertisements = advertised.into_iter().map(|it| about("advertise", it));
         Self {
             status: watch::Sender::new(Status::Down),
-            declared: Mutex::new(announcement.into_iter().collect()),
+            declared: Mutex::new(announcement.into_iter().chain(advertisements).collect()),
         }
     }
 

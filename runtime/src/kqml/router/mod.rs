@@ -115,6 +115,11 @@ impl Router {
         self.shared.reached(Phase::Closed).await;
     }
 
+    /// Begins to close, and does not wait.
+    pub(crate) fn stop(&self) {
+        self.shared.stop();
+    }
+
     /// Where the message goes, once that way is open.
     async fn route(&self, message: &Message) -> Result<Address, Error> {
         let receiver = message.given("receiver");

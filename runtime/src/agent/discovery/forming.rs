@@ -1,0 +1,220 @@
+//! Finds the players of a role, and forms systems with them.
+
+use std::collections::VecDeque;
+use std::sync::{Arc, Mutex, Weak};
+
+use futures_util::future::{BoxFuture, try_join_all};
+
+use super::invitation::{self, Invitation};
+use super::{upgrade, versions};
+use crate::agent::directory::Directory;
+use crate::agent::state::Phase;
+use crate::agent::{Agent, Shared};
+use crate::config::{self, Peer};
+use crate::kqml::{Error, Expr, Message, Refusal, Request};
+use crate::schema::Protocol;
+use crate::transport::{Address, lock};
+use crate::typed::{Role, Tables};
+
+/// How many tentative acceptances are remembered. For an older one, the policy is asked again.
+const MAX_AGREED: usize = 1024;
+/// Marks an invitation that only asks whether the agent would join.
+const TENTATIVE: &str = "tentative";
+
+pub(super) type Policy = Box<dyn Fn(Invitation) -> BoxFuture<'static, bool> + Send + Sync>;
+
+impl Agent {
+    /// Asks the facilitator for the names of the other agents that advertise a role, in the order
+    /// in which they did so. There may be none.
+    ///
+    /// # Errors
+    /// If the agent has no facilitator, or that does not answer.
+    pub async fn discover<R: Role>(&self, _role: R) -> Result<Vec<String>, Error> {
+        let wanted = invitation::template(R::Protocol::TABLES, R::INDEX);
+        let answer = match self.ask_facilitator(wrap("recommend-all", wanted)).await {
+            Err(Error::Refused(Refusal::Sorry(_))) => return Ok(Vec::new()),
+            answer => answer?,
+        };
+        let names = answer.content().and_then(Expr::as_list);
+        let names = names.ok_or_else(|| Refusal::error("the facilitator gave no list of names"))?;
+        let names = names.iter().filter_map(Expr::as_text).map(String::from);
+        Ok(names.filter(|name| name != self.name()).collect())
+    }
+
+    /// Invites the other members of a system through the facilitator, and joins it once they all
+    /// have. Its name must be new to each of them, unless it is this very system: repeating a call
+    /// is safe, and is the way to finish one that timed out or was cancelled.
+    ///
+    /// # Errors
+    /// [`Refusal::Sorry`] if a member declines. [`Refusal::Error`] if a member is absent, its
+    /// version of the protocol differs, the name is taken, or the system has a mistake.
+    pub async fn invite(&self, name: &str, system: &config::System) -> Result<(), Error> {
+        let invitation = Invitation::new(self.name(), name, system)?;
+        let (protocol, _) = self.vet(&invitation)?;
+        let guests = invitation.others(self.name());
+        let ask_all = |message: Message| {
+            try_join_all(guests.iter().map(|guest| {
+                self.ask_facilitator(wrap("route", message.clone()).with("to", Expr::word(guest)))
+            }))
+        };
+        let message = invitation.to_message(protocol);
+        // So that one who declines leaves nobody in a system that will never be enacted.
+        if guests.len() > 1 {
+            ask_all(message.clone().with(TENTATIVE, Expr::word("true"))).await?;
+        }
+        ask_all(message).await?;
+        self.join(&invitation).await
+    }
+
+    async fn ask_facilitator(&self, message: Message) -> Result<Message, Error> {
+        self.facilitator()?;
+        self.router().ask(message).await
+    }
+
+    fn facilitator(&self) -> Result<Address, Error> {
+        let facilitator = self.0.lock().directory.facilitator.clone();
+        facilitator.ok_or_else(|| Error::NoRoute("a facilitator".to_owned()))
+    }
+
+    /// Checks that the agent could join, without changing it. Tells whether it has already.
+    fn vet(&self, invitation: &Invitation) -> Result<(&'static Protocol, bool), Refusal> {
+        let (me, name) = (self.name(), invitation.system());
+        let outsider = [me, invitation.inviter()]
+            .into_iter()
+            .find(|agent| !invitation.has_member(agent));
+        if let Some(outsider) = outsider {
+            return Err(Refusal::error(format!(
+                "`{outsider}` has no role in `{name}`"
+            )));
+        }
+        let parts = self.0.parts.iter();
+        let mut trial = Directory::new(parts.map(|part| (part.protocol, part.role)).collect());
+        trial.relay(me, self.address());
+        for (_, agent) in invitation.roles() {
+            trial.relay(agent, self.address());
+        }
+        (trial.add_system(name, &invitation.to_system())).map_err(Refusal::error)?;
+        let proposed = trial.system(name).map_err(Refusal::error)?;
+        let protocol = proposed.protocol;
+        let Ok(known) = self.0.lock().directory.system(name).cloned() else {
+            return Ok((protocol, false));
+        };
+        if std::ptr::eq(known.protocol, protocol)
+            && (0..protocol.roles.len()).all(|role| known.agent(role) == proposed.agent(role))
+        {
+            return Ok((protocol, true));
+        }
+        Err(Refusal::error(format!(
+            "`{me}` has another system called `{name}`, and a system never changes"
+        )))
+    }
+
+    /// Returns once the system is in the store.
+    async fn join(&self, invitation: &Invitation) -> Result<(), Error> {
+        let mut strangers = invitation.others(self.name());
+        strangers.retain(|name| self.0.lock().directory.peer(name).is_none());
+        let addresses = try_join_all(strangers.iter().map(|name| self.direct_way(name))).await?;
+        {
+            let mut state = self.0.lock();
+            if state.phase != Phase::Running {
+                return Err(Refusal::sorry(crate::Stopped).into());
+            }
+            for (name, address) in strangers.into_iter().zip(addresses) {
+                if let Some(address) = address
+                    && state.directory.peer(name).is_none()
+                {
+                    (state.set_peer(name, &Peer::new(address), &self.0.endpoint))
+                        .map_err(Refusal::error)?;
+                }
+            }
+            (state.add_system(invitation.system(), &invitation.to_system(), true))
+                .map_err(Refusal::error)?;
+        }
+        Ok(self.0.committed().await.map_err(Refusal::sorry)?)
+    }
+
+    /// Where an agent has told the facilitator that it listens, if that can be reached from here.
+    async fn direct_way(&self, name: &str) -> Result<Option<Address>, Error> {
+        let address = match self.router().locate(name).await {
+            Err(Error::Refused(_)) => return Ok(None),
+            address => address?,
+        };
+        // Only one who shares the facilitator's process, or machine, can be sure to share ours.
+        let facilitator = self.facilitator()?;
+        let is_near = match address.scheme() {
+            "local" => facilitator.scheme() == "local",
+            _ => !address.is_loopback() || facilitator.is_loopback(),
+        };
+        Ok((is_near && self.0.endpoint.reach(&address).is_ok()).then_some(address))
+    }
+}
+
+fn wrap(performative: &str, content: Message) -> Message {
+    let wrapper = Message::new(performative).with("language", Expr::word("KQML"));
+    wrapper.with("content", content)
+}
+
+/// Answers the invitations that come to one agent.
+pub(super) struct Host {
+    agent: Weak<Shared>,
+    policy: Option<Policy>,
+    /// Those that were accepted while tentative, oldest first.
+    agreed: Mutex<VecDeque<Invitation>>,
+}
+
+impl Host {
+    pub(super) fn new(agent: Weak<Shared>, policy: Option<Policy>) -> Self {
+        Self {
+            agent,
+            policy,
+            agreed: Mutex::default(),
+        }
+    }
+
+    pub(super) async fn answer(self: Arc<Self>, request: Request) -> Result<(), Refusal> {
+        let (agent, message) = (upgrade(&self.agent)?, request.message());
+        if *request.origin() != agent.facilitator()? {
+            return Err(Refusal::error(
+                "an invitation must come through the facilitator, which checks who sends it",
+            ));
+        }
+        let (invitation, signatures) = Invitation::read(message)?;
+        let mut protocols = agent.0.parts.iter().map(|part| part.protocol);
+        if let Some(theirs) = &signatures
+            && let Some(ours) = protocols.find(|it| it.name == invitation.protocol())
+        {
+            versions::compare(ours, agent.name(), invitation.inviter(), theirs)
+                .map_err(Refusal::error)?;
+        }
+        let (_, has_joined) = agent.vet(&invitation)?;
+        if !has_joined && !self.accepts(&invitation).await {
+            return Err(Refusal::sorry(format!(
+                "`{}` declines to join `{}`",
+                agent.name(),
+                invitation.system()
+            )));
+        }
+        if message.get(TENTATIVE).is_some_and(|it| it.is("true")) {
+            let mut agreed = lock(&self.agreed);
+            if agreed.len() == MAX_AGREED {
+                agreed.pop_front();
+            }
+            agreed.push_back(invitation);
+        } else {
+            agent.join(&invitation).await?;
+        }
+        Ok(request.reply(Expr::word("ok")).await?)
+    }
+
+    async fn accepts(&self, invitation: &Invitation) -> bool {
+        let has_agreed = {
+            let mut agreed = lock(&self.agreed);
+            let place = agreed.iter().position(|it| it == invitation);
+            place.and_then(|place| agreed.remove(place)).is_some()
+        };
+        match &self.policy {
+            Some(policy) if !has_agreed => policy(invitation.clone()).await,
+            _ => has_agreed,
+        }
+    }
+}

@@ -1,0 +1,140 @@
+//! An invitation to a system, and its form in KQML.
+
+use std::collections::BTreeMap;
+
+use super::LANGUAGE;
+use super::versions::{self, Signatures};
+use crate::codec::kqml::text;
+use crate::config;
+use crate::kqml::{Expr, Message, Refusal};
+use crate::schema::Protocol;
+use crate::typed::{Role, Tables};
+
+pub(super) const INVITE: &str = "invite";
+/// The longest name of a system or an agent, in bytes.
+const MAX_NAME: usize = 1024;
+
+/// Another agent's proposal of a system, for the policy given to
+/// [`Builder::accept`](crate::Builder::accept).
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Invitation {
+    inviter: String,
+    system: String,
+    protocol: String,
+    roles: BTreeMap<String, String>,
+}
+
+impl Invitation {
+    /// The member who proposes it, under the name that it holds at the facilitator.
+    #[must_use]
+    pub fn inviter(&self) -> &str {
+        &self.inviter
+    }
+
+    /// The name of the system.
+    #[must_use]
+    pub fn system(&self) -> &str {
+        &self.system
+    }
+
+    /// The name of its protocol.
+    #[must_use]
+    pub fn protocol(&self) -> &str {
+        &self.protocol
+    }
+
+    /// The agent who would play a role, if the role is of this protocol.
+    #[must_use]
+    pub fn agent<R: Role>(&self, _role: R) -> Option<&str> {
+        let protocol = R::Protocol::TABLES;
+        let agent = self.roles.get(protocol.roles[R::INDEX])?;
+        (protocol.name == self.protocol).then_some(agent)
+    }
+
+    /// Each role, with the agent who would play it.
+    pub fn roles(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.roles.iter().map(|(role, agent)| (&**role, &**agent))
+    }
+
+    pub(super) fn new(inviter: &str, name: &str, system: &config::System) -> Result<Self, Refusal> {
+        let note = system.note();
+        if note.roles.len() < system.roles.len() {
+            return Err(Refusal::error("the system has a role twice"));
+        }
+        let is_unfit = |name: &str| name.is_empty() || name.len() > MAX_NAME;
+        if is_unfit(name) || note.roles.values().any(|agent| is_unfit(agent)) {
+            return Err(Refusal::error(format!(
+                "the name of a system or an agent must have from 1 to {MAX_NAME} bytes"
+            )));
+        }
+        Ok(Self {
+            inviter: inviter.to_owned(),
+            system: name.to_owned(),
+            protocol: note.protocol,
+            roles: note.roles,
+        })
+    }
+
+    /// Reads one, with the inviter's version of the protocol if it gives that.
+    pub(super) fn read(message: &Message) -> Result<(Self, Option<Signatures>), Refusal> {
+        let missing = |name| Refusal::error(format!("`{INVITE}` needs `:{name}`"));
+        let needed = |name| text(message, name).ok_or_else(|| missing(name));
+        let roles = read_pairs(message, "content")?.ok_or_else(|| missing("content"))?;
+        let system = config::System::new(needed("ontology")?, roles);
+        let invitation = Self::new(&needed("sender")?, &needed("system")?, &system)?;
+        let signatures = read_pairs(message, "messages")?.map(Signatures::from_iter);
+        Ok((invitation, signatures))
+    }
+
+    pub(super) fn to_message(&self, protocol: &Protocol) -> Message {
+        about(protocol)
+            .with("system", Expr::string(&self.system))
+            .with("content", pairs(&self.roles))
+            .with("messages", pairs(&versions::signatures(protocol)))
+    }
+
+    pub(super) fn to_system(&self) -> config::System {
+        config::System::new(&self.protocol, &self.roles)
+    }
+
+    pub(super) fn has_member(&self, name: &str) -> bool {
+        self.roles.values().any(|agent| agent == name)
+    }
+
+    /// Every member but this one, each once.
+    pub(super) fn others(&self, me: &str) -> Vec<&str> {
+        let members = self.roles.values().map(String::as_str);
+        let mut others: Vec<_> = members.filter(|agent| *agent != me).collect();
+        others.sort_unstable();
+        others.dedup();
+        others
+    }
+}
+
+/// What a player of this role advertises, and what is looked for to find one.
+pub(super) fn template(protocol: &Protocol, role: usize) -> Message {
+    about(protocol).with("role", Expr::string(protocol.roles[role]))
+}
+
+fn about(protocol: &Protocol) -> Message {
+    Message::new(INVITE)
+        .with("language", Expr::word(LANGUAGE))
+        .with("ontology", Expr::word(protocol.name))
+}
+
+fn pairs(map: &BTreeMap<String, String>) -> Expr {
+    let pair = |(name, value)| Expr::list([name, value].map(Expr::string));
+    Expr::list(map.iter().map(pair))
+}
+
+fn read_pairs(message: &Message, name: &str) -> Result<Option<Vec<(String, String)>>, Refusal> {
+    let pair = |pair: &Expr| match pair.as_list()? {
+        [name, value] => Some((name.as_text()?.into(), value.as_text()?.into())),
+        _ => None,
+    };
+    let read = |list: &Expr| list.as_list()?.iter().map(pair).collect::<Option<_>>();
+    let malformed = || Refusal::error(format!("`:{name}` must be a list of pairs of names"));
+    let list = message.get(name);
+    list.map(|list| read(list).ok_or_else(malformed))
+        .transpose()
+}
