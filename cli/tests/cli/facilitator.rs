@@ -4,6 +4,8 @@ use std::io::{BufRead, BufReader, Write};
 use std::net::TcpStream;
 use std::process::{Child, Command, Stdio};
 
+use crate::support::{enact_with_input, purchase, write};
+
 /// A facilitator on a free port, which is killed when this is dropped.
 pub(crate) struct Running {
     child: Child,
@@ -50,6 +52,32 @@ fn it_routes_at_the_address_that_it_prints() {
         .unwrap();
     let line = BufReader::new(stream).lines().next().unwrap().unwrap();
     assert_eq!(line, "(tell :receiver ANN :sender ann)");
+}
+
+#[test]
+fn a_player_reaches_its_peers_through_it() {
+    let (facilitator, folder) = (Running::start(), tempfile::tempdir().unwrap());
+    let mut sally = TcpStream::connect(&facilitator.socket).unwrap();
+    sally
+        .write_all(b"(register :name sally :reply-with r)")
+        .unwrap();
+    let mut heard = BufReader::new(sally).lines().map(Result::unwrap);
+    assert!(heard.next().unwrap().starts_with("(reply"));
+
+    let config = format!(
+        "name = 'bob'\nfacilitator = 'tcp://{}'\n[systems.main]\nprotocol = 'Purchase'\n\
+         roles = {{ Buyer = 'bob', Seller = 'sally' }}",
+        facilitator.socket
+    );
+    let config = write(&folder.path().join("bob.toml"), config);
+    let bindings = r#"{"ID": "01930000-0000-7000-8000-000000000001", "item": "fig"}"#;
+    let emit = format!(r#"{{"emit": [{{"message": "RFQ", "bindings": {bindings}}}]}}"#);
+    enact_with_input(&["play", &purchase(), "--config", &config], emit.as_bytes()).success();
+    let tell = heard.next().unwrap();
+    assert!(
+        tell.starts_with("(tell :sender bob") && tell.contains("(RFQ :ID"),
+        "{tell}"
+    );
 }
 
 #[test]

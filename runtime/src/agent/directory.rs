@@ -8,6 +8,7 @@ use foldhash::HashMap;
 use crate::adapter::{Reason, Refusal};
 use crate::config::{self, Codec, SetupError};
 use crate::schema::Protocol;
+use crate::store::notes;
 use crate::text::{excerpt, suggestion};
 use crate::transport::{Address, Endpoint};
 
@@ -63,6 +64,8 @@ pub(crate) struct Directory {
     peers_by_name: HashMap<Arc<str>, usize>,
     pub(crate) systems: Vec<Arc<System>>,
     systems_by_name: HashMap<Arc<str>, usize>,
+    /// Stored systems that could not be taken up. Their names stay theirs.
+    pub(super) left_out: BTreeMap<String, notes::System>,
 }
 
 impl Directory {
@@ -256,6 +259,15 @@ impl Directory {
             return Err(mistake.with_help("add it to `roles`"));
         }
 
+        if self
+            .left_out
+            .get(name)
+            .is_some_and(|it| *it != system.note())
+        {
+            return Err(wanted.mistake(format!(
+                "the store has another system called `{name}`, and a system never changes"
+            )));
+        }
         if let Ok(known) = self.system(name) {
             let same = std::ptr::eq(known.protocol, protocol) && known.agents == agents;
             return same.then_some(None).ok_or_else(|| {

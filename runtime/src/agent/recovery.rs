@@ -106,6 +106,7 @@ impl State {
                 self.add_system(name, &System::new(&stored.protocol, &stored.roles), false)
             {
                 tracing::warn!(agent = config.name, %error, "the stored system `{name}` is left out");
+                self.directory.left_out.insert(name.clone(), stored.clone());
             }
         }
         Ok(())

@@ -57,7 +57,7 @@ pub(crate) struct Peer {
     pub(crate) resend: BTreeMap<String, String>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct System {
     pub(crate) protocol: String,
     pub(crate) roles: BTreeMap<String, String>,

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, Weak};
 use futures_util::future::{BoxFuture, try_join_all};
 
 use super::invitation::{self, Invitation};
-use super::{upgrade, versions};
+use super::{reach, upgrade, versions};
 use crate::agent::directory::Directory;
 use crate::agent::state::Phase;
 use crate::agent::{Agent, Shared};
@@ -139,12 +139,7 @@ impl Agent {
             Err(Error::Refused(_)) => return Ok(None),
             address => address?,
         };
-        // Only one who shares the facilitator's process, or machine, can be sure to share ours.
-        let facilitator = self.facilitator()?;
-        let is_near = match address.scheme() {
-            "local" => facilitator.scheme() == "local",
-            _ => !address.is_loopback() || facilitator.is_loopback(),
-        };
+        let is_near = reach::can_send(&self.address(), &address, &self.facilitator()?);
         Ok((is_near && self.0.endpoint.reach(&address).is_ok()).then_some(address))
     }
 }

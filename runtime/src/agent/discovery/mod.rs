@@ -3,6 +3,7 @@
 mod forming;
 mod history;
 mod invitation;
+mod reach;
 mod versions;
 
 use std::sync::{Arc, Weak};
@@ -144,7 +145,10 @@ impl Services {
             }));
         }
         // An address that nobody chose changes at each start, so peers are not told of it.
-        router.attach(endpoint, config.agents.contains_key(&config.name))
+        let is_shared = |facilitator| reach::is_shared(&endpoint.address(), facilitator);
+        let tells_address = config.agents.contains_key(&config.name)
+            && directory.facilitator.as_ref().is_some_and(is_shared);
+        router.attach(endpoint, tells_address)
     }
 }
 

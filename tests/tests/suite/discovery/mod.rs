@@ -2,6 +2,7 @@
 
 mod forming;
 mod history;
+mod keeping;
 mod relaying;
 mod router;
 
