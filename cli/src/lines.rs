@@ -78,7 +78,9 @@ fn parse(line: &[u8]) -> Result<Option<Event>, String> {
     refuse_huge_integers(line)?;
     let parsed = serde_json::from_str(line).map_err(|error| {
         match error.to_string().replace(" at line 1 column", " at column") {
-            cause if error.is_eof() => format!("{cause}: write each event on one line"),
+            cause if error.is_eof() || cause.starts_with("trailing characters") => {
+                format!("{cause}: write each event on one line, ended by a line feed")
+            }
             cause => cause,
         }
     });

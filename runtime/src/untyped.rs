@@ -42,7 +42,7 @@ pub async fn emit(agent: &Agent, members: Vec<Instance>) -> crate::Result<usize>
     for instance in members {
         decision.add(sender_of(agent, &instance)?, instance)?;
     }
-    decision.send_set().await
+    decision.send_set(None).await
 }
 
 fn sender_of(agent: &Agent, instance: &Instance) -> Result<usize, Refusal> {

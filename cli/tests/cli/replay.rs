@@ -122,6 +122,23 @@ fn a_bad_line_is_rejected_with_its_cause_and_the_rest_are_judged() {
 }
 
 #[test]
+fn an_emission_is_rejected_when_its_first_in_value_is_known_and_its_second_is_not() {
+    let quote = RFQ
+        .replace(r#""receive": "#, r#""emit": ["#)
+        .replace("RFQ", "Quote")
+        .replace(r#""fig"}}"#, r#""jam", "price": 4}}]"#);
+    let lines = enact_with_input(
+        &["replay", &purchase(), "--role", "Seller"],
+        format!("{RFQ}\n{quote}").as_bytes(),
+    )
+    .json_lines();
+    assert_eq!(
+        lines[1]["reason"],
+        r#"`Quote` cannot be sent: `item` is not known to be "jam" here"#
+    );
+}
+
+#[test]
 fn the_role_and_protocol_must_be_clear() {
     enact(&["replay", &purchase(), "--role", "Seler"]).assert_fault("did you mean `Seller`?");
     let (meal, awkward) = (

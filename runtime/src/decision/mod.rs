@@ -31,13 +31,13 @@ pub struct Decision(Arc<Inner>);
 
 struct Inner {
     agent: Agent,
-    occasion: Occasion,
+    cause: Option<Arc<Happening>>,
     /// By part, until it is committed.
     sets: Mutex<Option<Vec<Set>>>,
 }
 
 /// What a triggered decision is for.
-#[derive(Clone, Default)]
+#[derive(Default)]
 struct Occasion {
     /// The task that its commit ends.
     task: Option<u64>,
@@ -54,7 +54,7 @@ impl Agent {
     /// Begins a decision, which does nothing until it is [committed](Decision::commit).
     #[must_use]
     pub fn decision(&self) -> Decision {
-        Decision::new(self, Occasion::default())
+        Decision::new(self, None)
     }
 
     /// Runs a decision maker and commits what it sends. If a message has arrived meanwhile that
@@ -81,18 +81,18 @@ impl Agent {
     {
         let mut attempts = 1;
         loop {
-            let decision = Decision::new(self, occasion.clone());
+            let decision = Decision::new(self, occasion.cause.clone());
             let value = decide(decision.clone()).await?;
-            match decision.commit().await {
+            match decision.send_set(occasion.task).await {
                 Err(error) if error.is_stale() && attempts < ATTEMPTS => attempts += 1,
-                outcome => return outcome.map(|()| value),
+                outcome => return outcome.map(|_| value),
             }
         }
     }
 }
 
 impl Decision {
-    fn new(agent: &Agent, occasion: Occasion) -> Self {
+    fn new(agent: &Agent, cause: Option<Arc<Happening>>) -> Self {
         let sets = agent
             .0
             .lock()
@@ -105,7 +105,7 @@ impl Decision {
             .collect();
         Self(Arc::new(Inner {
             agent: agent.clone(),
-            occasion,
+            cause,
             sets: Mutex::new(Some(sets)),
         }))
     }
@@ -148,7 +148,7 @@ impl Decision {
     }
 
     fn caused<M: Message>(&self, forms: impl Fn(&Happening) -> &[Instance]) -> &[Instance] {
-        let cause = self.0.occasion.cause.as_deref();
+        let cause = self.0.cause.as_deref();
         let cause = cause.filter(|cause| {
             std::ptr::eq(
                 self.agent().0.parts[cause.part].protocol,
@@ -190,12 +190,12 @@ impl Decision {
     /// A [`Refusal`](crate::Refusal) that names the messages and the parameter in conflict, and says whether the
     /// set [went stale](crate::Refusal::is_stale); or [`Stopped`](crate::Stopped).
     pub async fn commit(self) -> Result<()> {
-        self.send_set().await.map(drop)
+        self.send_set(None).await.map(drop)
     }
 
-    /// Returns how many of the members were new.
-    pub(crate) async fn send_set(&self) -> Result<usize> {
-        let (shared, task) = (&self.agent().0, self.0.occasion.task);
+    /// Ends `task` in the same commit. Returns how many of the members were new.
+    pub(crate) async fn send_set(&self, task: Option<u64>) -> Result<usize> {
+        let shared = &self.agent().0;
         let sets = lock(&self.0.sets).take().unwrap_or_default();
         let sets = sets
             .into_iter()

@@ -49,7 +49,7 @@ pub struct Message {
 pub struct Wait {
     pub parameter: &'static str,
     pub keys: String,
-    /// The role's messages that carry it, each with its sender.
+    /// The role's messages that bind it, or else those that pass it on, each with its sender.
     pub from: Vec<(&'static str, &'static str)>,
 }
 
@@ -153,10 +153,21 @@ fn describe(
     let id = change.instances[0].0;
 
     let wait = |(parameter, instance): (usize, &Instance)| {
-        let carriers = protocol
-            .messages
-            .iter()
-            .filter(|message| message.involves(role) && message.carries(parameter));
+        let seen = || {
+            protocol
+                .messages
+                .iter()
+                .filter(|message| message.involves(role))
+        };
+        let sees_binder = seen().any(|message| message.outs.contains(&parameter));
+        let carriers = seen().filter(|message| {
+            if sees_binder {
+                message.outs
+            } else {
+                message.ins
+            }
+            .contains(&parameter)
+        });
         Wait {
             parameter: protocol.parameters[parameter].name,
             keys: instance.bindings(protocol).keys().to_string(),

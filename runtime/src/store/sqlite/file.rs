@@ -69,12 +69,22 @@ pub(super) fn create(connection: &mut Connection) -> Result<()> {
     Ok(transaction.commit()?)
 }
 
-/// Locks a file beside the store until this process closes it or dies. Opening the store itself
-/// a second time would cancel SQLite's own locks.
-pub(super) fn claim(path: &Path) -> Result<File> {
+/// The lock on a file beside the store, which ends with the process at the latest. Opening the
+/// store itself a second time would cancel SQLite's own locks.
+#[derive(Debug)]
+pub(super) struct Claim(File);
+
+/// Closing is not enough while a child process that is being started shares the descriptor.
+impl Drop for Claim {
+    fn drop(&mut self) {
+        let _ = self.0.unlock();
+    }
+}
+
+pub(super) fn claim(path: &Path) -> Result<Claim> {
     let file = File::create(path.canonicalize()?.with_added_extension("lock"))?;
     match file.try_lock() {
-        Ok(()) => Ok(file),
+        Ok(()) => Ok(Claim(file)),
         Err(TryLockError::WouldBlock) => Err(Error::new("another agent is using it")),
         Err(TryLockError::Error(error)) => Err(error.into()),
     }

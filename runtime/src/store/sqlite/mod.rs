@@ -3,7 +3,6 @@
 mod file;
 mod queries;
 
-use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
@@ -25,7 +24,7 @@ struct Files {
     reader: Mutex<Connection>,
     writer: Mutex<Connection>,
     /// Last, so that it is released after the connections have closed.
-    _claim: Option<File>,
+    _claim: Option<file::Claim>,
 }
 
 impl SqliteStore {
