@@ -89,7 +89,9 @@ pub mod __private {
     pub use crate::agent::{Call, Step};
     pub use crate::schema::{Message, Parameter, Protocol};
     pub use crate::text::suggestion;
-    pub use crate::typed::knowledge::{Maybe, No, Yes};
+    pub use crate::typed::fields::{deserialize, serialize};
+    pub use crate::typed::knowledge::{Knows, Lacks};
+    pub use crate::typed::logic::{D0, D1};
     pub use crate::typed::values::{Read, Reader, Writer};
     pub use crate::typed::{
         BindsKey, BindsNoKey, Emit, Plays, Tables, ignore, mapped_param, param,

@@ -1,90 +1,87 @@
 //! Enablement as trait bounds, so that an emission that is wrong in every history does not compile.
 //!
-//! `Knowledge` has an associated type for each parameter. Each bound is on a trait of its own,
-//! because that is the only way to make rustc use the protocol's own names in its error.
+//! Each bound is on a trait of its own, because that is the only way to make rustc use the
+//! protocol's own names in its error.
 
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 
-use super::{Module, adorned, out_keys};
+use super::{Module, adorned, out_keys, tree};
 use crate::model::{Adornment, Message};
 
 impl Module<'_> {
     pub(super) fn checkers(&self) -> TokenStream {
-        let facts = self.facts();
-        let names: Vec<_> = facts
+        let numbers = self
+            .names
+            .facts
             .iter()
-            .map(|&parameter| &self.names.facts[parameter])
-            .collect();
-        let per_message = self.messages().map(|(id, message)| {
-            let (states, checker) = (self.states(&facts, id, message), self.checker(id, message));
-            quote!(#states #checker)
-        });
+            .enumerate()
+            .map(|(parameter, name)| {
+                let digits = format!("{parameter:b}");
+                let number = digits.chars().fold(TokenStream::new(), |rest, digit| {
+                    let digit = format_ident!("D{digit}");
+                    if rest.is_empty() {
+                        quote!(rt::#digit)
+                    } else {
+                        quote!(rt::#digit<#rest>)
+                    }
+                });
+                quote!(pub type #name = #number;)
+            });
+        let checkers = self
+            .messages()
+            .map(|(id, message)| self.checker(id, message));
         quote! {
-            /// Whether each parameter is certainly known.
-            pub trait Knowledge { #(type #names;)* }
+            /// Each parameter's number, as a type.
+            mod p { use super::rt; #(#numbers)* }
 
-            impl Knowledge for enact::Nothing { #(type #names = rt::No;)* }
-
-            impl Knowledge for enact::Unchecked { #(type #names = rt::Maybe;)* }
-
-            #(#per_message)*
+            #(#checkers)*
         }
     }
 
-    /// The parameters that some message mentions.
-    fn facts(&self) -> Vec<usize> {
-        let mentions = self
+    /// The associated types by which the states know a message.
+    pub(super) fn parameter_sets(&self, message: &Message) -> TokenStream {
+        let set = |parameters: Vec<usize>| {
+            let names = parameters
+                .iter()
+                .map(|&parameter| &self.names.facts[parameter]);
+            tree(&names.map(|name| quote!(p::#name)).collect::<Vec<_>>())
+        };
+        let (ins, outs) = (
+            set(adorned(message, Adornment::In)),
+            set(adorned(message, Adornment::Out)),
+        );
+        let afresh = set(self.afresh(message));
+        quote! {
+            type Ins = #ins;
+            type Outs = #outs;
+            type Afresh = #afresh;
+        }
+    }
+
+    /// The parameters that are bound under a key that `message` binds, and so start afresh with it.
+    fn afresh(&self, message: &Message) -> Vec<usize> {
+        let under = |other: &&Message| {
+            out_keys(message).any(|key| other.keys().any(|own| own.parameter == key))
+        };
+        let mut bound: Vec<usize> = self
             .protocol
             .messages
             .iter()
-            .flat_map(|message| &message.parameters);
-        let mut facts: Vec<usize> = mentions.map(|mention| mention.parameter).collect();
-        facts.sort_unstable();
-        facts.dedup();
-        facts
-    }
-
-    /// Whether a parameter is bound under a key that `message` binds, and so starts afresh with it.
-    fn starts_afresh(&self, message: &Message, parameter: usize) -> bool {
-        let mut binders = self.protocol.messages.iter().filter(|other| {
-            other
-                .adorned(Adornment::Out)
-                .any(|out| out.parameter == parameter)
-        });
-        binders.any(|binder| {
-            out_keys(message).any(|key| binder.keys().any(|other| other.parameter == key))
-        })
-    }
-
-    fn states(&self, facts: &[usize], id: usize, message: &Message) -> TokenStream {
-        let (name, ins) = (&self.names.messages[id], adorned(message, Adornment::In));
-        let carried: Vec<usize> = message.carried().map(|mention| mention.parameter).collect();
-        let state = |state: TokenStream, known: &[usize], opened: bool| {
-            let types = facts.iter().map(|&parameter| {
-                let fact = &self.names.facts[parameter];
-                if known.contains(&parameter) {
-                    quote!(type #fact = rt::Yes;)
-                } else if opened && self.starts_afresh(message, parameter) {
-                    quote!(type #fact = rt::No;)
-                } else {
-                    quote!(type #fact = S::#fact;)
-                }
-            });
-            quote!(impl<S: Knowledge> Knowledge for enact::#state<msg::#name, S> { #(#types)* })
-        };
-        let (after, ready) = (
-            state(quote!(After), &carried, false),
-            state(quote!(Ready), &ins, false),
-        );
-        let opened = out_keys(message)
-            .next()
-            .map(|_| state(quote!(Opened), &carried, true));
-        quote!(#after #ready #opened)
+            .filter(under)
+            .flat_map(|binder| adorned(binder, Adornment::Out))
+            .collect();
+        bound.sort_unstable();
+        bound.dedup();
+        bound
     }
 
     fn checker(&self, id: usize, message: &Message) -> TokenStream {
-        let (name, spelling) = (&self.names.messages[id], &message.name);
+        let (name, spelling, afresh) = (
+            &self.names.messages[id],
+            &message.name,
+            self.afresh(message),
+        );
         let mut traits = TokenStream::new();
         let mut bounds = Vec::new();
         for mention in &message.parameters {
@@ -92,38 +89,39 @@ impl Module<'_> {
                 &self.names.facts[mention.parameter],
                 &self.protocol.parameters[mention.parameter].name,
             );
-            let (bound, passes, error, label) = if mention.adornment == Adornment::In {
-                let label = "learn it first, or check at run time with `ready`";
+            let (test, error, label) = if mention.adornment == Adornment::In {
                 (
-                    format_ident!("Needs{id}{fact}", fact = fact),
-                    quote!(Yes),
+                    "Knows",
                     format!("`{spelling}` needs `{parameter}`, which is not known here"),
-                    label,
+                    "learn it first, or check at run time with `ready`",
                 )
-            } else if self.starts_afresh(message, mention.parameter) {
+            } else if afresh.contains(&mention.parameter) {
                 continue;
             } else {
-                let label = "a parameter is bound once, and `nil` needs it unbound";
                 (
-                    format_ident!("Lacks{id}{fact}", fact = fact),
-                    quote!(No),
+                    "Lacks",
                     format!("`{spelling}` cannot be sent: `{parameter}` is already bound"),
-                    label,
+                    "a parameter is bound once, and `nil` needs it unbound",
                 )
             };
+            let (bound, test) = (
+                format_ident!("{test}{id}{fact}", fact = fact),
+                format_ident!("{test}"),
+            );
             traits.extend(quote! {
                 #[diagnostic::on_unimplemented(message = #error, label = #label)]
                 pub trait #bound {}
-                impl #bound for rt::#passes {}
-                impl #bound for rt::Maybe {}
+                #[diagnostic::do_not_recommend]
+                impl<S: rt::#test<p::#fact>> #bound for S {}
             });
-            bounds.push(quote!(S::#fact: #bound));
+            bounds.push(bound);
         }
 
         let sender = &self.protocol.roles[message.sender].name;
         let roles = self.protocol.roles.iter().zip(&self.names.roles).enumerate().map(|(role_id, (role, marker))| {
             if role_id == message.sender {
-                return quote!(impl<S: Knowledge> rt::Emit<role::#marker, S> for msg::#name where #(#bounds),* {});
+                let colon = (!bounds.is_empty()).then(|| quote!(:));
+                return quote!(impl<S #colon #(#bounds)+*> rt::Emit<role::#marker, S> for msg::#name {});
             }
             let never = format_ident!("Sends{id}As{role_id}");
             let (error, label) = (format!("`{}` does not send `{spelling}`", role.name), format!("only `{sender}` does"));

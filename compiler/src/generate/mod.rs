@@ -143,7 +143,7 @@ impl Module<'_> {
                 dead_code, non_camel_case_types, non_snake_case, non_upper_case_globals, private_interfaces,
                 unreachable_pub, unused_imports, rustdoc::bare_urls, clippy::doc_markdown, clippy::doc_link_with_quotes,
                 clippy::module_inception, clippy::pub_underscore_fields, clippy::struct_excessive_bools,
-                clippy::struct_field_names, clippy::too_many_lines, clippy::upper_case_acronyms, clippy::wildcard_imports
+                clippy::struct_field_names, clippy::too_many_lines, clippy::type_complexity, clippy::many_single_char_names, clippy::similar_names, clippy::upper_case_acronyms, clippy::wildcard_imports
             )]
             pub mod #name {
                 use #runtime as enact;
@@ -155,7 +155,8 @@ impl Module<'_> {
 
                 /// What the runtime and the compiler check against.
                 mod rules {
-                    use super::enact::{self, __private as rt};
+                    use super::enact::__private::{self as rt, serde};
+                    use super::enact;
                     use super::{form, msg, out, role};
 
                     #tables
@@ -235,6 +236,19 @@ fn out_keys(message: &Message) -> impl Iterator<Item = usize> {
         .adorned(Adornment::Out)
         .filter(|mention| mention.key)
         .map(|mention| mention.parameter)
+}
+
+/// Nested pairs, balanced so that rustc's recursion stays shallow.
+fn tree(leaves: &[TokenStream]) -> TokenStream {
+    match leaves {
+        [] => quote!(()),
+        [only] => only.clone(),
+        _ => {
+            let (left, right) = leaves.split_at(leaves.len() / 2);
+            let (left, right) = (tree(left), tree(right));
+            quote!((#left, #right))
+        }
+    }
 }
 
 fn number(position: usize) -> proc_macro2::Literal {

@@ -17,8 +17,8 @@ const UNUSABLE: &[&str] = &["_", "crate", "self", "Self", "super"];
 const CRATES: &[&str] = &["alloc", "core", "enact", "serde", "std", "tokio"];
 /// The modules inside a protocol's, and the primitive types that are used there.
 const INSIDE: &[&str] = &[
-    "bool", "enact", "f64", "form", "i64", "mapped", "msg", "out", "param", "role", "rules", "str",
-    "u8", "usize", "core", "std",
+    "bool", "enact", "f64", "form", "i64", "mapped", "msg", "out", "param", "role", "rt", "rules",
+    "str", "u8", "usize", "core", "std",
 ];
 
 #[derive(Clone, Copy)]
@@ -36,7 +36,7 @@ pub(super) struct Names {
     /// What follows `on_` and `when_`.
     pub(super) handlers: Vec<String>,
     pub(super) fields: Vec<Ident>,
-    /// The parameters as associated types.
+    /// The parameters as types.
     pub(super) facts: Vec<Ident>,
     pub(super) constants: Vec<Ident>,
 }

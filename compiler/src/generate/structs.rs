@@ -1,11 +1,11 @@
 //! The `msg`, `form`, `out` and `param` modules, and the conversions of their types.
 
 use proc_macro2::TokenStream;
-use quote::{ToTokens, quote};
+use quote::{ToTokens, format_ident, quote};
 
 use super::docs::{declaration, docs};
 use super::options::two_levels_down;
-use super::{Module, adorned, number, out_keys};
+use super::{Module, adorned, number, out_keys, tree};
 use crate::model::{Adornment, Message};
 
 impl Module<'_> {
@@ -37,45 +37,50 @@ impl Module<'_> {
 
     fn struct_module(
         &self,
-        serde: bool,
+        is_message: bool,
         parameters: impl Fn(&Message) -> Vec<usize>,
     ) -> TokenStream {
-        let mut derives = vec![quote!(Debug), quote!(Clone), quote!(PartialEq)];
-        if serde {
-            derives.extend([
-                quote!(enact::__private::serde::Serialize),
-                quote!(enact::__private::serde::Deserialize),
-            ]);
-        }
-        let last_name =
-            |path: &TokenStream| path.clone().into_iter().last().map(|name| name.to_string());
+        let has_extras = !self.options.derives.is_empty();
+        let mut derives = vec![quote!(Debug), quote!(Clone)];
+        // Extra derives such as `Eq` and `Ord` build on it.
+        derives.extend((is_message || has_extras).then(|| quote!(PartialEq)));
+        let last_name = |path: &TokenStream| {
+            path.clone()
+                .into_iter()
+                .last()
+                .map(|name| name.to_string())
+                .unwrap_or_default()
+        };
         for derive in self.options.derives.iter().map(two_levels_down) {
-            if !derives
-                .iter()
-                .any(|known| last_name(known) == last_name(&derive))
-            {
+            let name = last_name(&derive);
+            let is_implemented =
+                is_message && ["Serialize", "Deserialize"].contains(&name.as_str());
+            if !is_implemented && derives.iter().all(|known| last_name(known) != name) {
                 derives.push(derive);
             }
         }
-        let users_imports = (!self.options.derives.is_empty()).then(|| {
+        let users_imports = has_extras.then(|| {
             quote!(
                 use super::super::*;
             )
         });
-        let serde_crate = serde.then(|| quote!(#[serde(crate = "enact::__private::serde")]));
 
         let structs = self.messages().map(|(id, message)| {
             let (name, docs) = (
                 &self.names.messages[id],
                 docs(&message.docs, &declaration(self.protocol, message)),
             );
-            let fields = parameters(message)
-                .into_iter()
-                .map(|parameter| self.field(parameter, serde));
+            let fields = parameters(message).into_iter().map(|parameter| {
+                let (docs, field, ty) = (
+                    self.parameter_docs(parameter),
+                    &self.names.fields[parameter],
+                    self.rust_type(parameter),
+                );
+                quote!(#docs pub #field: #ty)
+            });
             quote! {
                 #docs
                 #[derive(#(#derives),*)]
-                #serde_crate
                 pub struct #name { #(#fields,)* }
             }
         });
@@ -84,17 +89,6 @@ impl Module<'_> {
             use super::enact;
             #(#structs)*
         }
-    }
-
-    fn field(&self, parameter: usize, serde: bool) -> TokenStream {
-        let (field, ty, spelling) = (
-            &self.names.fields[parameter],
-            self.rust_type(parameter),
-            &self.protocol.parameters[parameter].name,
-        );
-        let rename = (serde && field != spelling).then(|| quote!(#[serde(rename = #spelling)]));
-        let docs = self.parameter_docs(parameter);
-        quote!(#docs #rename pub #field: #ty)
     }
 
     fn parameter_docs(&self, parameter: usize) -> TokenStream {
@@ -141,12 +135,15 @@ impl Module<'_> {
             } else {
                 quote!(BindsNoKey)
             };
+            let (sets, serde) = (self.parameter_sets(message), self.serde(id, message));
             quote! {
                 impl enact::Message for msg::#name {
                     type Protocol = Protocol;
                     type Form = form::#name;
+                    #sets
                     const INDEX: usize = #index;
                 }
+                #serde
                 impl rt::#way for msg::#name {}
                 #read_message
                 #read_form
@@ -159,6 +156,51 @@ impl Module<'_> {
             }
         });
         conversions.collect()
+    }
+
+    fn serde(&self, id: usize, message: &Message) -> TokenStream {
+        let (name, carried) = (&self.names.messages[id], || {
+            message.carried().map(|mention| mention.parameter)
+        });
+        let (spelling, spellings) = (
+            name.to_string(),
+            carried().map(|parameter| &self.protocol.parameters[parameter].name),
+        );
+        let names = quote!((#spelling, &[#(#spellings),*]));
+        let fields: Vec<_> = carried()
+            .map(|parameter| &self.names.fields[parameter])
+            .collect();
+        let values = tree(
+            &fields
+                .iter()
+                .map(|field| quote!((&self.#field,)))
+                .collect::<Vec<_>>(),
+        );
+        // A field may be named like a constant or a variant, so it cannot be a binding too.
+        let bindings: Vec<_> = (0..fields.len())
+            .map(|position| format_ident!("v{position}"))
+            .collect();
+        let pattern = tree(
+            &bindings
+                .iter()
+                .map(|binding| quote!((#binding,)))
+                .collect::<Vec<_>>(),
+        );
+        quote! {
+            impl serde::Serialize for msg::#name {
+                fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+                    rt::serialize(serializer, #names, &#values)
+                }
+            }
+            impl<'de> serde::Deserialize<'de> for msg::#name {
+                fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+                    match rt::deserialize(deserializer, #names) {
+                        Ok(#pattern) => Ok(Self { #(#fields: #bindings),* }),
+                        Err(error) => Err(error),
+                    }
+                }
+            }
+        }
     }
 
     fn read(&self, ty: &impl ToTokens, parameters: &[usize]) -> TokenStream {

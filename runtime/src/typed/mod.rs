@@ -1,13 +1,18 @@
 //! What generated code implements, and the handle through which handlers send.
 
 mod enactment;
+#[allow(missing_docs, reason = "exported only through `__private`")]
+pub(crate) mod fields;
 pub(crate) mod knowledge;
+#[allow(missing_docs, reason = "exported only through `__private`")]
+pub(crate) mod logic;
 #[allow(missing_docs, reason = "exported only through `__private`")]
 pub(crate) mod values;
 
 use std::marker::PhantomData;
 
 pub use self::enactment::Enactment;
+use self::logic::Set;
 use self::values::{Read, Writer};
 use crate::agent::Call;
 use crate::schema::Protocol;
@@ -27,6 +32,13 @@ pub trait Message: Read + Clone + Send + Sync + 'static {
     type Protocol: Tables;
     /// Its `in` parameters: the type of the same name in the `form` module.
     type Form: Read + Clone + Send + Sync;
+    #[doc(hidden)]
+    type Ins: Set;
+    #[doc(hidden)]
+    type Outs: Set;
+    /// The parameters that start afresh with a key that it binds.
+    #[doc(hidden)]
+    type Afresh: Set;
     #[doc(hidden)]
     const INDEX: usize;
 }

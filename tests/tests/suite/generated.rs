@@ -78,6 +78,29 @@ fn messages_serialise_with_the_protocols_spelling() {
     );
 }
 
+#[test]
+fn messages_deserialise_as_derived_structs_do() {
+    let read = |text| {
+        serde_json::from_str::<options::msg::PayTransfer>(text).map_err(|error| error.to_string())
+    };
+    let expected = Ok(options::msg::PayTransfer {
+        order_id: 1,
+        paid: json!(2),
+    });
+    assert_eq!(
+        read(r#"{"paid": 2, "other": [3], "order-id": 1}"#),
+        expected
+    );
+    assert_eq!(read("[1, 2]"), expected);
+    for (text, says) in [
+        (r#"{"order-id": 1}"#, "missing field `paid`"),
+        (r#"{"paid": 1, "paid": 2}"#, "duplicate field `paid`"),
+        ("[1]", "too few values"),
+    ] {
+        assert!(read(text).unwrap_err().starts_with(says), "{text}");
+    }
+}
+
 #[tokio::test]
 async fn every_type_crosses_the_wire() -> enact::Result<()> {
     let agent = |name| {
