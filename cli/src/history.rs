@@ -57,10 +57,10 @@ struct Instead {
     #[arg(long)]
     export: bool,
     /// List the work that has failed too often, and the messages that peers refused
-    #[arg(long)]
+    #[arg(long, conflicts_with = "Filter")]
     parked: bool,
     /// Have the agent try parked work again: the listed numbers, or all of it
-    #[arg(long, value_name = "ID", num_args = 0.., value_delimiter = ',')]
+    #[arg(long, value_name = "ID", num_args = 0.., value_delimiter = ',', conflicts_with = "Filter")]
     retry: Option<Vec<u64>>,
 }
 
@@ -118,14 +118,22 @@ impl Filter {
             self.role.clone(),
             self.system.clone(),
         );
+        let mut is_empty = true;
         let each = |enactment| {
             if self.admits(&enactment) {
+                is_empty = false;
                 act(enactment).map_err(enact::Error::new)
             } else {
                 Ok(())
             }
         };
-        archive.enactments(search, each).await.map_err(report)
+        archive.enactments(search, each).await.map_err(report)?;
+        if is_empty {
+            crate::output::to_stderr(
+                "No enactment matches. Names are spelled as in the protocol.\n",
+            );
+        }
+        Ok(())
     }
 
     fn admits(&self, enactment: &Enactment) -> bool {

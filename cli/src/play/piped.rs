@@ -15,7 +15,9 @@ pub(super) async fn play(table: &mut Table) -> miette::Result<()> {
     loop {
         tokio::select! {
             biased;
-            Some(step) = table.player.next() => announce(table, &step)?,
+            Some(step) = table.player.next() => {
+                announce(table, &step)?;
+            }
             line = input.recv() => {
                 let Some(line) = line else { return Ok(()) };
                 let (number, event) = line.into_diagnostic().wrap_err("cannot read the input")?;
@@ -30,25 +32,26 @@ pub(super) async fn play(table: &mut Table) -> miette::Result<()> {
 }
 
 async fn emit(table: &mut Table, set: Vec<Written>) -> miette::Result<()> {
-    let result = match set
-        .into_iter()
-        .map(|written| instance(table, written))
-        .collect()
-    {
-        Ok(set) => untyped::emit(table.agent(), set).await,
-        Err(error) => Err(error),
+    let (agent, set) = (
+        table.agent().clone(),
+        set.into_iter()
+            .map(|written| instance(table, written))
+            .collect::<enact::Result<_>>(),
+    );
+    let mut sending = std::pin::pin!(async { untyped::emit(&agent, set?).await });
+    // What is received before the set goes is told first, and what comes after it is told after.
+    let mut followed = 0;
+    let result = loop {
+        tokio::select! {
+            biased;
+            Some(step) = table.player.next(), if followed == 0 => followed += announce(table, &step)?,
+            result = &mut sending => break result,
+        }
     };
-    // What was received before the set is told first, and what came after it is told after.
-    let mut awaited = *result.as_ref().unwrap_or(&0);
-    while awaited > 0
+    while followed < *result.as_ref().unwrap_or(&0)
         && let Some(step) = table.player.next().await
     {
-        awaited -= if step.is_reception() {
-            0
-        } else {
-            step.change().instances.len()
-        };
-        announce(table, &step)?;
+        followed += announce(table, &step)?;
     }
     print(table, Outcome::of(result.map(|sent| sent > 0)))
 }
@@ -73,14 +76,15 @@ fn instance(table: &Table, written: Written) -> enact::Result<Instance> {
     Ok(written.into_instance(table.systems[system].1, system)?)
 }
 
-fn announce(table: &mut Table, step: &Played) -> miette::Result<()> {
+/// Tells of a reception, and returns how many messages the step sent instead.
+fn announce(table: &mut Table, step: &Played) -> miette::Result<usize> {
     #[derive(Serialize)]
     struct News<T> {
         received: T,
     }
 
     let Some(instance) = table.follow(step) else {
-        return Ok(());
+        return Ok(step.change().instances.len());
     };
     print(
         table,
@@ -91,7 +95,8 @@ fn announce(table: &mut Table, step: &Played) -> miette::Result<()> {
                 table.system(&instance),
             ),
         },
-    )
+    )?;
+    Ok(0)
 }
 
 /// The line is also a rejection, so a script that waits for a `result` is not left waiting.

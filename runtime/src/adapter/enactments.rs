@@ -37,6 +37,7 @@ impl Adapter {
     }
 
     /// The public `out`s that an enactment lacks, each with the instance for whose keys it does.
+    #[cfg(feature = "sqlite")]
     pub(crate) fn unbound(&self, id: EnactmentId) -> impl Iterator<Item = (usize, &Instance)> {
         let enactment = self.history.enactment(id);
         enactment

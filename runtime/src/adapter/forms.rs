@@ -217,11 +217,23 @@ impl<'h> View<'h> {
                 .get(self.plan.schema(instance).slot(parameter)?)
         };
         if reach.chain.iter().all(|hop| only_open(&hop.link.columns)) {
-            values.extend(
-                self.enclosing(reach, probe)
-                    .into_iter()
-                    .filter_map(value_in),
-            );
+            let enclosing = self.enclosing(reach, probe);
+            values.extend(enclosing.iter().copied().filter_map(value_in));
+            // The next link of a chain may have the open slot among its own keys.
+            for hop in reach.chain.iter().filter(|hop| !hop.link.is_bound(probe)) {
+                let Some(&(key, there)) = hop.derived.first() else {
+                    continue;
+                };
+                let pairs = enclosing
+                    .iter()
+                    .flat_map(|instance| instance.pairs(self.plan.protocol));
+                for (_, value) in pairs.filter(|pair| pair.0 == key) {
+                    values.extend(
+                        self.find_with(&hop.link, probe, Some((there, value)))
+                            .filter_map(value_in),
+                    );
+                }
+            }
         } else {
             // A chain may start from a key that is still open, so its end is all there is to go by.
             let ends = reach.chain.iter().filter(|hop| !hop.derived.is_empty());

@@ -37,6 +37,8 @@ pub enum Reason {
     Inconsistent,
     /// It is too large for the transport that reaches a recipient.
     TooLarge,
+    /// The agent has too much waiting for a peer that is away. The sender tries again later.
+    Busy,
 }
 
 impl Refusal {

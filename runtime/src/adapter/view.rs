@@ -56,7 +56,7 @@ impl<'h> View<'h> {
     }
 
     #[inline]
-    fn find_with<'q>(
+    pub(super) fn find_with<'q>(
         &self,
         link: &Link,
         probe: &[Option<&'q Value>],

@@ -1,28 +1,20 @@
-//! A message's way from its commit to its recipient's answer, and the back-pressure when that is slow.
+//! A message's way from its commit to its recipient's answer.
 
-use std::sync::MutexGuard;
+use tokio::time::Instant;
 
-use super::directory::{MYSELF, System};
+use super::directory::MYSELF;
 use super::outbox::Outgoing;
 use super::state::State;
 use super::task::Task;
-use super::{Phase, Shared, waiters};
+use super::waiters;
+use crate::Result;
 use crate::adapter::{Focus, Instance};
 use crate::codec::kqml;
 use crate::kqml::{Expr, Message};
 use crate::transport::Endpoint;
-use crate::{Result, Stopped};
 
 /// How often a peer may say that it does not have the system before that counts as a refusal.
 const PATIENCE: u32 = 8;
-
-/// Who wants to send. Tasks may fill a backlog twice as far as callers, so that new work never
-/// crowds out the answers to old work.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Author {
-    Task,
-    Caller,
-}
 
 /// A message that is sent until a parameter is known in its context.
 pub(super) struct Insistence {
@@ -31,72 +23,7 @@ pub(super) struct Insistence {
     parameter: usize,
 }
 
-impl Shared {
-    /// Locks the state once these instances' enactments are in memory, and their recipients'
-    /// backlogs have room.
-    pub(crate) async fn admit<'a, I>(
-        &self,
-        instances: impl Fn() -> I,
-        author: Author,
-    ) -> Result<MutexGuard<'_, State>>
-    where
-        I: IntoIterator<Item = (usize, &'a Instance)>,
-    {
-        loop {
-            let (room, blocked) = {
-                let mut state = self.resident(&instances).await?;
-                if state.phase == Phase::Stopped {
-                    return Err(Stopped.into());
-                }
-                let limit = state
-                    .limits
-                    .backlog
-                    .saturating_mul(if author == Author::Task { 2 } else { 1 });
-                let Some(peer) = state.congested(instances(), limit) else {
-                    return Ok(state);
-                };
-                state.outbox.window(peer).blocked += usize::from(author == Author::Task);
-                (self.room.notified(), Blocked(self, peer, author))
-            };
-            room.await;
-            drop(blocked);
-        }
-    }
-}
-
-struct Blocked<'a>(&'a Shared, usize, Author);
-
-impl Drop for Blocked<'_> {
-    fn drop(&mut self) {
-        self.0.lock().outbox.window(self.1).blocked -= usize::from(self.2 == Author::Task);
-    }
-}
-
 impl State {
-    fn congested<'a>(
-        &mut self,
-        instances: impl IntoIterator<Item = (usize, &'a Instance)>,
-        limit: usize,
-    ) -> Option<usize> {
-        if self.outbox.depth < limit {
-            return None;
-        }
-        let peers: Vec<usize> = instances
-            .into_iter()
-            .flat_map(|(_, instance)| self.recipients(instance))
-            .collect();
-        peers
-            .into_iter()
-            .find(|&peer| self.outbox.window(peer).backlog >= limit)
-    }
-
-    /// Whether so many handlers wait for a peer of this system that it should be given no more.
-    pub(super) fn is_overwhelmed(&mut self, system: &System) -> bool {
-        let mut peers = (0..system.protocol.roles.len()).filter_map(|role| system.peer(role));
-        self.outbox.depth >= self.limits.backlog
-            && peers.any(|peer| self.outbox.window(peer).blocked >= self.limits.backlog)
-    }
-
     /// Sends a message after the next commit. Its enactment must be in memory.
     pub(super) fn post(&mut self, message: Outgoing) {
         let Outgoing { task, peer, .. } = &message;
@@ -185,13 +112,13 @@ impl State {
                 continue;
             };
             answered = true;
+            let has_code = |name| answer.get("code").is_some_and(|code| code.is(name));
+            let may_pass = has_code(kqml::BUSY)
+                || (has_code(kqml::UNKNOWN_SYSTEM) && sent.sendings < PATIENCE);
+            self.outbox.pressure(sent.message.peer).heard = Some(Instant::now());
             if answer.is("reply") {
                 self.settle(label, None);
-            } else if sent.sendings >= PATIENCE
-                || !answer
-                    .get("code")
-                    .is_some_and(|code| code.is(kqml::UNKNOWN_SYSTEM))
-            {
+            } else if !may_pass {
                 self.counts.refused += 1;
                 self.settle(
                     label,
@@ -210,8 +137,7 @@ impl State {
         let Some(Outgoing { task, peer, .. }) = self.outbox.settle(label) else {
             return;
         };
-        // Waking the waiters only when there is room for many keeps a long queue cheap.
-        self.has_room |= self.outbox.window(peer).backlog == self.limits.backlog / 2;
+        self.outbox.pressure(peer).offer_room(self.limits.backlog);
         match refusal {
             Some(refusal) => self.park(task, refusal),
             None => self.journal.end(task.id),

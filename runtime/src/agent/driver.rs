@@ -148,14 +148,18 @@ impl Driver {
             read(shared, &event, &mut self.arrivals);
         }
         let arrivals = &mut self.arrivals;
-        match shared
+        if let Ok(mut state) = shared
             .resident(|| arrivals.iter().flat_map(Arrival::needs))
             .await
         {
-            Ok(mut state) => arrivals.drain(..).for_each(|arrival| state.judge(arrival)),
-            Err(error) => arrivals
-                .drain(..)
-                .for_each(|arrival| shared.lock().postpone(arrival, &error)),
+            return arrivals.drain(..).for_each(|arrival| state.judge(arrival));
+        }
+        // One enactment that cannot be read must not hold up the others.
+        for arrival in arrivals.drain(..) {
+            match shared.resident(|| arrival.needs()).await {
+                Ok(mut state) => state.judge(arrival),
+                Err(error) => shared.lock().postpone(arrival, &error),
+            }
         }
     }
 
@@ -257,11 +261,10 @@ impl Driver {
                 .outgoing
                 .into_iter()
                 .for_each(|message| state.outbox.push(message));
-            let (resent, done) = state.outbox.pack(&state.directory, &mut packets);
-            state.counts.resent += resent;
-            for label in done {
+            for label in state.outbox.paced() {
                 state.settle(label, None);
             }
+            state.counts.resent += state.outbox.pack(&state.directory, &mut packets);
             self.arrivals.extend(
                 journal
                     .to_myself
@@ -287,9 +290,6 @@ impl Driver {
         let mut state = shared.lock();
         state.evict();
         state.is_mid_turn = !self.arrivals.is_empty();
-        if std::mem::take(&mut state.has_room) {
-            shared.room.notify_waiters();
-        }
         if state.is_idle() {
             shared.idle.notify_waiters();
         }
@@ -313,7 +313,6 @@ impl Drop for Driver {
         };
         drop((journal, lock(&shared.store).take()));
         shared.router.stop();
-        shared.room.notify_waiters();
         shared.phase.send_replace(Phase::Stopped);
     }
 }

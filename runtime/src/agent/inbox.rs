@@ -186,16 +186,23 @@ impl State {
                 );
                 return Err(Refusal::new(Reason::WrongParty, schema.name, text));
             }
+            if let Some(peer) = self
+                .overwhelming_peer(&system)
+                .filter(|_| matches!(source, Source::Kqml(_)))
+            {
+                let text = format!(
+                    "`{}` takes no more in `{}` until `{}` answers",
+                    self.directory.myself(),
+                    system.name,
+                    self.directory.peers[peer].name
+                );
+                return Err(Refusal::new(Reason::Busy, schema.name, text));
+            }
             Ok((system, instance, parts))
         });
         match addressed {
             // Without an answer the sender tries again later.
-            Ok((system, ..))
-                if matches!(source, Source::Kqml(_))
-                    && (self.phase != Phase::Running || self.is_overwhelmed(&system)) =>
-            {
-                None
-            }
+            Ok(_) if matches!(source, Source::Kqml(_)) && self.phase != Phase::Running => None,
             Ok((system, instance, parts)) => Some(Arrival {
                 source,
                 system,

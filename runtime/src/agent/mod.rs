@@ -15,6 +15,7 @@ mod metrics;
 mod observation;
 mod outbox;
 mod packets;
+mod pressure;
 mod recovery;
 mod residence;
 mod search;
@@ -32,11 +33,11 @@ pub use self::builder::Builder;
 pub use self::call::Call;
 pub(crate) use self::call::catching;
 pub use self::counts::Counts;
-pub(crate) use self::delivery::Author;
 pub(crate) use self::directory::System;
 pub use self::discovery::Invitation;
 pub use self::group::Group;
 pub use self::observation::Observation;
+pub(crate) use self::pressure::Author;
 pub(crate) use self::shared::{Deciding, Shared};
 use self::state::Phase;
 pub(crate) use self::state::{Happening, Part};
@@ -147,12 +148,7 @@ impl Agent {
 
     /// Waits until something else shuts it down.
     pub async fn stopped(&self) {
-        let _ = self
-            .0
-            .phase
-            .subscribe()
-            .wait_for(|phase| *phase == Phase::Stopped)
-            .await;
+        self.0.stopped().await;
     }
 }
 

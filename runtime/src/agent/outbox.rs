@@ -8,6 +8,7 @@ use tokio::time::Instant;
 
 use super::directory::{Directory, MYSELF};
 use super::packets::Packets;
+use super::pressure::Pressure;
 use super::task::{Duty, Task};
 use crate::adapter::{Reason, Refusal};
 use crate::codec::{Envelope, json, kqml};
@@ -16,6 +17,8 @@ use crate::transport::Endpoint;
 
 /// How many messages, and bytes, may await one peer's answer. More would overflow its socket.
 const WINDOW: (usize, usize) = (256, 128 << 10);
+/// How long a message that nothing will answer stays in the window, which paces such messages.
+const PACE: Duration = Duration::from_millis(25);
 const FIRST_WAIT: Duration = Duration::from_millis(200);
 const LONGEST_WAIT: Duration = Duration::from_secs(10);
 
@@ -86,14 +89,11 @@ pub(super) struct InFlight {
 
 /// What is on its way to one peer.
 #[derive(Default)]
-pub(super) struct Window {
+struct Window {
     messages: usize,
     bytes: usize,
     waiting: VecDeque<Outgoing>,
-    /// How many messages have been committed and not settled.
-    pub(super) backlog: usize,
-    /// How many handlers are waiting for that to shrink.
-    pub(super) blocked: usize,
+    pressure: Pressure,
 }
 
 pub(super) struct Outbox {
@@ -123,7 +123,11 @@ impl Outbox {
         }
     }
 
-    pub(super) fn window(&mut self, peer: usize) -> &mut Window {
+    pub(super) fn pressure(&mut self, peer: usize) -> &mut Pressure {
+        &mut self.window(peer).pressure
+    }
+
+    fn window(&mut self, peer: usize) -> &mut Window {
         if self.windows.len() <= peer {
             self.windows.resize_with(peer + 1, Window::default);
         }
@@ -133,7 +137,11 @@ impl Outbox {
     /// Counts a message that `push` will be given once it is in the store.
     pub(super) fn expect(&mut self, message: &Outgoing) {
         self.depth += 1;
-        self.window(message.peer).backlog += 1;
+        let pressure = self.pressure(message.peer);
+        if pressure.backlog == 0 {
+            pressure.heard = Some(Instant::now());
+        }
+        pressure.backlog += 1;
     }
 
     pub(super) fn push(&mut self, message: Outgoing) {
@@ -155,46 +163,76 @@ impl Outbox {
         self.in_flight.get(&label)
     }
 
-    /// Packs what is due again, and what the windows let through. Returns how many it sent again,
-    /// and the labels of those that nothing will answer, which must now be settled.
-    pub(super) fn pack(
-        &mut self,
-        directory: &Directory,
-        packets: &mut Packets<'_>,
-    ) -> (u64, Vec<u64>) {
-        let (now, mut resent, mut done) = (Instant::now(), 0, Vec::new());
-        while let Some(&(_, label)) = self.by_due.first().filter(|(due, _)| *due <= now) {
-            self.by_due.pop_first();
-            if let Some(InFlight {
-                message, sendings, ..
-            }) = self.in_flight.remove(&label)
-            {
-                resent += 1;
-                packets.add(
-                    &directory.peers[message.peer].address,
-                    message.codec,
-                    &message.text,
-                );
-                self.await_answer(message, sendings + 1, now);
+    /// The labels of messages that nothing will answer, and that have had their time in the window.
+    pub(super) fn paced(&self) -> Vec<u64> {
+        let now = Instant::now();
+        let due = self
+            .by_due
+            .iter()
+            .take_while(|(due, _)| *due <= now)
+            .map(|&(_, label)| label);
+        due.filter(|label| {
+            self.in_flight
+                .get(label)
+                .is_some_and(|sent| !self.is_repeated(&sent.message))
+        })
+        .collect()
+    }
+
+    fn is_repeated(&self, message: &Outgoing) -> bool {
+        message.expects_answer() || self.insisted.contains(&message.task.id)
+    }
+
+    /// Packs what is due again, and what the windows let through. Returns how many it sent again.
+    pub(super) fn pack(&mut self, directory: &Directory, packets: &mut Packets<'_>) -> u64 {
+        let now = Instant::now();
+        let due = self.by_due.iter().take_while(|(due, _)| *due <= now);
+        let again = |(_, label): &&(Instant, u64)| {
+            self.in_flight
+                .get(label)
+                .is_some_and(|sent| self.is_repeated(&sent.message))
+        };
+        let due: Vec<(Instant, u64)> = due.filter(again).copied().collect();
+        for key in &due {
+            self.by_due.remove(key);
+            let Some(sent) = self.in_flight.remove(&key.1) else {
+                continue;
+            };
+            // What it waits for may take days, and must not keep other messages back.
+            if !sent.message.expects_answer() && sent.sendings == 1 {
+                self.release(&sent.message);
             }
+            self.send(sent.message, sent.sendings + 1, directory, packets);
         }
         while let Some(peer) = self.stirred.pop() {
             while let Some(message) = self.windows[peer].admit() {
-                packets.add(&directory.peers[peer].address, message.codec, &message.text);
-                if !message.expects_answer() && !self.insisted.contains(&message.task.id) {
-                    done.push(message.task.id);
-                }
-                self.await_answer(message, 1, now);
+                self.send(message, 1, directory, packets);
             }
         }
-        (resent, done)
+        due.len() as u64
     }
 
-    fn await_answer(&mut self, message: Outgoing, sendings: u32, now: Instant) {
+    fn send(
+        &mut self,
+        message: Outgoing,
+        sendings: u32,
+        directory: &Directory,
+        packets: &mut Packets<'_>,
+    ) {
+        packets.add(
+            &directory.peers[message.peer].address,
+            message.codec,
+            &message.text,
+        );
         let wait = FIRST_WAIT
             .saturating_mul(2u32.saturating_pow(sendings - 1))
             .min(LONGEST_WAIT);
-        let due = now + wait.mul_f64(0.75 + self.jitter.f64() / 2.0);
+        let wait = if self.is_repeated(&message) {
+            wait.mul_f64(0.75 + self.jitter.f64() / 2.0)
+        } else {
+            PACE
+        };
+        let due = Instant::now() + wait;
         self.by_due.insert((due, message.task.id));
         self.in_flight.insert(
             message.task.id,
@@ -208,19 +246,28 @@ impl Outbox {
 
     /// Stops sending a message, if it is in flight.
     pub(super) fn settle(&mut self, label: u64) -> Option<Outgoing> {
-        let InFlight { message, due, .. } = self.in_flight.remove(&label)?;
+        let InFlight {
+            message,
+            sendings,
+            due,
+        } = self.in_flight.remove(&label)?;
         self.by_due.remove(&(due, label));
         self.depth -= 1;
-        let window = &mut self.windows[message.peer];
-        window.backlog -= 1;
-        if message.expects_answer() {
-            window.messages -= 1;
-            window.bytes -= message.text.len();
+        self.pressure(message.peer).backlog -= 1;
+        if message.expects_answer() || sendings == 1 {
+            self.release(&message);
         }
+        Some(message)
+    }
+
+    /// Gives up a message's place in the window.
+    fn release(&mut self, message: &Outgoing) {
+        let window = &mut self.windows[message.peer];
+        window.messages -= 1;
+        window.bytes -= message.text.len();
         if !window.waiting.is_empty() && self.stirred.last() != Some(&message.peer) {
             self.stirred.push(message.peer);
         }
-        Some(message)
     }
 }
 
@@ -228,10 +275,8 @@ impl Window {
     fn admit(&mut self) -> Option<Outgoing> {
         let has_room = self.messages < WINDOW.0 && self.bytes < WINDOW.1;
         let message = self.waiting.pop_front_if(|_| has_room)?;
-        if message.expects_answer() {
-            self.messages += 1;
-            self.bytes += message.text.len();
-        }
+        self.messages += 1;
+        self.bytes += message.text.len();
         Some(message)
     }
 }

@@ -102,12 +102,30 @@ impl State {
             .iter()
             .filter(|(name, _)| !config.systems.contains_key(*name))
         {
-            if let Err(error) =
-                self.add_system(name, &System::new(&stored.protocol, &stored.roles), false)
+            if !self
+                .parts
+                .iter()
+                .any(|part| *part.protocol_name == stored.protocol)
             {
-                tracing::warn!(agent = config.name, %error, "the stored system `{name}` is left out");
+                tracing::warn!(
+                    agent = config.name,
+                    "the stored system `{name}` is left out, as the agent has no role of `{}`",
+                    stored.protocol
+                );
                 self.directory.left_out.insert(name.clone(), stored.clone());
+                continue;
             }
+            // Going on without it would look like an empty history to whatever added it again.
+            self.add_system(name, &System::new(&stored.protocol, &stored.roles), false)
+                .map_err(|error| {
+                    let mistake = SetupError::new(format!(
+                        "the stored system `{name}` cannot be restored: {error}"
+                    ));
+                    mistake.with_help(format!(
+                        "add it to the configuration, with its roles {:?} and any new ones",
+                        stored.roles
+                    ))
+                })?;
         }
         Ok(())
     }

@@ -28,8 +28,6 @@ pub(crate) struct Shared {
     /// Makes the driver end at once, as a simulated crash.
     pub(crate) crash: Notify,
     pub(super) idle: Notify,
-    /// Tells those who wait to send that a backlog has shrunk.
-    pub(super) room: Notify,
     /// A copy of the state's, to wait on.
     pub(super) phase: watch::Sender<Phase>,
 }
@@ -52,7 +50,6 @@ impl Shared {
             wake: Notify::new(),
             crash: Notify::new(),
             idle: Notify::new(),
-            room: Notify::new(),
             phase: watch::Sender::new(Phase::Running),
         }
     }
@@ -71,6 +68,14 @@ impl Shared {
             .phase
             .subscribe()
             .wait_for(|phase| *phase != Phase::Running)
+            .await;
+    }
+
+    pub(super) async fn stopped(&self) {
+        let _ = self
+            .phase
+            .subscribe()
+            .wait_for(|phase| *phase == Phase::Stopped)
             .await;
     }
 
@@ -96,7 +101,6 @@ impl Shared {
         look: impl Fn(&Adapter) -> Option<T>,
     ) -> Result<T> {
         let watch = Watch::new(self, part, instance);
-        let mut phase = self.phase.subscribe();
         loop {
             let news = watch.news.notified();
             let answer = look(&self.resident(|| [(part, instance)]).await?.adapters[part]);
@@ -107,7 +111,7 @@ impl Shared {
             tokio::select! {
                 biased;
                 () = news => {}
-                _ = phase.wait_for(|phase| *phase == Phase::Stopped) => return Err(Stopped.into()),
+                () = self.stopped() => return Err(Stopped.into()),
             }
         }
     }

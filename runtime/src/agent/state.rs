@@ -80,8 +80,6 @@ pub(crate) struct State {
     pub(super) outbox: Outbox,
     /// By enactment.
     pub(super) insistences: HashMap<waiters::Key, Vec<Insistence>>,
-    /// Whether a backlog has shrunk enough to wake those who wait to send.
-    pub(super) has_room: bool,
     pub(super) waiters: Waiters,
     pub(super) counts: Counts,
     pub(super) phase: Phase,
@@ -132,7 +130,6 @@ impl State {
             work: Work::default(),
             outbox: Outbox::new(),
             insistences: HashMap::default(),
-            has_room: false,
             waiters: Waiters::default(),
             counts: Counts::default(),
             phase: Phase::Running,

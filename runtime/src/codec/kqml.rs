@@ -14,6 +14,8 @@ use crate::value::{MAX_DEPTH, Type, Value, refuse_huge_integers};
 
 /// The `:code` of a refusal that may pass, as systems can be added while an agent runs.
 pub(crate) const UNKNOWN_SYSTEM: &str = "unknown-system";
+/// The `:code` of one that will pass.
+pub(crate) const BUSY: &str = "busy";
 
 pub(crate) fn tell(envelope: &Envelope<'_>, label: u64) -> String {
     let mut out = open("tell", envelope.sender, Some(envelope.receiver));
@@ -62,9 +64,11 @@ pub(crate) fn error(
         out.push_str(" :in-reply-to ");
         label.write(&mut out);
     }
-    if refusal.reason() == Reason::UnknownSystem {
-        let _ = write!(out, " :code {UNKNOWN_SYSTEM}");
-    }
+    let _ = match refusal.reason() {
+        Reason::UnknownSystem => write!(out, " :code {UNKNOWN_SYSTEM}"),
+        Reason::Busy => write!(out, " :code {BUSY}"),
+        _ => Ok(()),
+    };
     out.push_str(" :comment ");
     write_string(&mut out, &refusal.to_string());
     out.push_str(")\n");

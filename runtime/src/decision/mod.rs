@@ -184,6 +184,9 @@ impl Decision {
     /// Checks the set and sends it, and returns once it is in the store. It waits while a
     /// recipient has too many messages unanswered.
     ///
+    /// A decision maker that the agent runs need not call this, and if it does, a later run of it
+    /// after a failure or a crash sends again.
+    ///
     /// If this is cancelled, the set is sent whole or not at all.
     ///
     /// # Errors

@@ -186,7 +186,15 @@ impl Network {
                 agent.counts().last_failure?
             )))
         });
-        (std::mem::take(&mut lock(&self.0).conversation), failure)
+        let mut conversation = std::mem::take(&mut lock(&self.0).conversation);
+        // A run that is stuck ends in hours of partitions, which say nothing.
+        let weather = conversation
+            .iter()
+            .rev()
+            .take_while(|line| line.contains("s  the network "))
+            .count();
+        conversation.truncate(conversation.len() - weather.saturating_sub(2));
+        (conversation, failure)
     }
 }
 

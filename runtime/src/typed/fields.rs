@@ -10,7 +10,7 @@ use serde::ser::SerializeStruct;
 use serde::{Deserializer, Serialize, Serializer};
 
 /// A struct's name, and those of its fields.
-pub type Names = (&'static str, &'static [&'static str]);
+type Names = (&'static str, &'static [&'static str]);
 
 pub trait Written {
     const COUNT: usize;

@@ -28,10 +28,9 @@ impl Value {
             (Json::Number(number), Type::Float | Type::Json) if number.is_f64() => {
                 number.as_f64().map(Self::Float)
             }
-            (_, Type::Json) if nests_beyond(&json, MAX_DEPTH) => {
-                return Err(format!("lists and objects nest more than {MAX_DEPTH} deep"));
+            (_, Type::Json) => {
+                return check_compound(&json, MAX_DEPTH).map(|()| Self::Compound(Arc::new(json)));
             }
-            (_, Type::Json) => return Ok(Self::Compound(Arc::new(json))),
             _ => None,
         };
         value.ok_or_else(|| mismatch(ty, &json))
@@ -108,13 +107,29 @@ fn timestamp(text: &str) -> Option<jiff::Timestamp> {
     text.parse().ok().filter(|_| rfc_3339)
 }
 
-fn nests_beyond(json: &Json, depth: usize) -> bool {
+fn check_compound(json: &Json, depth: usize) -> Result<(), String> {
+    /// `serde_json` reads an object with such a name as something else, so it could not be stored.
+    const RESERVED: &str = "$serde_json::private::";
+    let inner = || {
+        depth
+            .checked_sub(1)
+            .ok_or_else(|| format!("lists and objects nest more than {MAX_DEPTH} deep"))
+    };
     match json {
-        Json::Array(items) => depth == 0 || items.iter().any(|item| nests_beyond(item, depth - 1)),
-        Json::Object(fields) => {
-            depth == 0 || fields.values().any(|item| nests_beyond(item, depth - 1))
+        Json::Array(items) => inner().and_then(|inner| {
+            items
+                .iter()
+                .try_for_each(|item| check_compound(item, inner))
+        }),
+        Json::Object(fields) if fields.keys().any(|name| name.starts_with(RESERVED)) => {
+            Err(format!("no name in an object may begin with {RESERVED}"))
         }
-        _ => false,
+        Json::Object(fields) => inner().and_then(|inner| {
+            fields
+                .values()
+                .try_for_each(|item| check_compound(item, inner))
+        }),
+        _ => Ok(()),
     }
 }
 
@@ -171,6 +186,12 @@ mod tests {
         assert!(refuse_huge_integers("-9223372036854775809").is_err());
         let fine = format!(r#"["\"{huge}", {huge}.0, 18446744073709551615, -9223372036854775808]"#);
         assert_eq!(refuse_huge_integers(&fine), Ok(()));
+    }
+
+    #[test]
+    fn an_object_that_would_not_be_read_back_is_refused() {
+        let reserved = Json::from_iter([("$serde_json::private::RawValue", "7")]);
+        assert!(Value::from_json(Json::Array(vec![reserved]), Type::Json).is_err());
     }
 
     #[test]

@@ -167,7 +167,8 @@ fn run(seed: u64, tally: &mut Tally) {
 #[test]
 fn the_adapter_agrees_with_the_model_on_every_result_and_every_set_of_forms() {
     let mut tally = Tally::default();
-    for seed in 0..cases(300) {
+    // 4971 has a chain of enclosing instances that ends in a key of the form.
+    for seed in (0..cases(300)).chain([4971]) {
         run(seed, &mut tally);
     }
     println!("{tally:?}");

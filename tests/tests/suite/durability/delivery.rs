@@ -226,3 +226,89 @@ fn a_failing_handler_is_tried_four_times_and_then_parked() {
             bob.wait_until_complete(&first).await
         });
 }
+
+#[test]
+fn two_agents_that_overload_each_other_both_finish() {
+    Simulation::new()
+        .seeds(0..5)
+        .loss(0.2)
+        .run(async |network| {
+            let agent = |name| {
+                let config = Config::new(name)
+                    .system("a", purchase_system("ann", "ben"))
+                    .system("b", purchase_system("ben", "ann"));
+                Agent::builder(config.limits(|limits| limits.backlog = 4))
+                    .role(role::Buyer, Eager)
+                    .role(role::Seller, FixedPrice(4))
+            };
+            let group = network.start([agent("ann"), agent("ben")]).await?;
+            for agent in group.agents() {
+                let d = agent.decision();
+                let form = d.forms::<msg::Rfq>().one().await?;
+                for _ in 0..100 {
+                    d.send(
+                        &form,
+                        out::Rfq {
+                            id: enact::fresh(),
+                            item: "fig".into(),
+                        },
+                    )?;
+                }
+                d.commit().await?;
+            }
+            // Long enough for each to take the other for away.
+            sleep(Duration::from_millis(40)).await;
+            network.partition(["ann"]);
+            sleep(Duration::from_mins(2)).await;
+            network.heal();
+            group.idle().await;
+            assert!(
+                group
+                    .agents()
+                    .iter()
+                    .all(|agent| (agent.counts().sent, agent.counts().open) == (300, 0))
+            );
+            Ok(())
+        });
+}
+
+#[tokio::test]
+async fn a_waiting_sender_goes_on_as_soon_as_there_is_room_for_one() -> enact::Result<()> {
+    let mut sally = RawPeer::bind().await;
+    let config = config("bob")
+        .agent("sally", sally.address())
+        .limits(|limits| limits.backlog = 4);
+    let bob = Agent::builder(config).role(role::Buyer, ()).start().await?;
+    for _ in 0..4 {
+        ask(&bob, "fig").await?;
+    }
+    let answer_one = async {
+        let label = field(&sally.next(&["tell"]).await, "reply-with");
+        sally
+            .send(&bob, format!("(reply :in-reply-to {label})"))
+            .await;
+    };
+    tokio::join!(biased; ask(&bob, "jam"), answer_one).0?;
+    assert_eq!((bob.counts().sent, bob.counts().outbox), (5, 4));
+    Ok(())
+}
+
+#[test]
+fn messages_that_get_no_answer_are_paced() {
+    Simulation::new().seeds(0..1).run(async |network| {
+        let config = config("bob").agent("sally", Peer::new("udp://:9").codec(Codec::Json));
+        let group = network
+            .start([Agent::builder(config).role(role::Buyer, ())])
+            .await?;
+        let start = Instant::now();
+        for _ in 0..2560 {
+            ask(&group["bob"], "fig").await?;
+        }
+        group.idle().await;
+        assert_eq!(
+            (start.elapsed().as_millis(), group["bob"].counts().resent),
+            (250, 0)
+        );
+        Ok(())
+    });
+}

@@ -128,3 +128,41 @@ async fn an_incompatible_change_is_refused_naming_the_message_and_harms_nothing(
     );
     Ok(())
 }
+
+#[tokio::test]
+async fn a_stored_system_that_lacks_a_new_role_stops_the_start_until_it_is_given_one()
+-> enact::Result<()> {
+    use audited::order::{msg, role};
+    let store = ten_orders().await?;
+    let start = |config| {
+        Agent::builder(config)
+            .role(role::A, ())
+            .role(role::B, ())
+            .role(role::C, ())
+            .store(store.clone())
+            .start()
+    };
+    let error = start(Config::new("solo")).await.unwrap_err().to_string();
+    assert!(
+        error.contains("`main` cannot be restored") && error.contains("role `C`"),
+        "{error}"
+    );
+
+    let system = System::new("Order", ["A", "B", "C"].map(|role| (role, "solo")));
+    assert_eq!(
+        start(Config::new("solo").system("main", system))
+            .await?
+            .decision()
+            .forms::<msg::Audit>()
+            .await?
+            .len(),
+        10
+    );
+    Ok(())
+}
+
+mod audited {
+    enact::protocol!(
+        "Order { roles A, B, C  parameters out id: key int, out item: int  A -> B: Ask[out id, out item]  B -> C: Audit[in id] }"
+    );
+}
