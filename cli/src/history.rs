@@ -95,7 +95,7 @@ pub(crate) fn run(args: &Args) -> miette::Result<ExitCode> {
                     .each(&archive, |enactment| {
                         args.format.print(&enactment, describe)
                     })
-                    .await?
+                    .await?;
             }
         }
         Ok(ExitCode::SUCCESS)

@@ -94,7 +94,7 @@ pub mod __private {
     pub use crate::typed::logic::{D0, D1};
     pub use crate::typed::values::{Read, Reader, Writer};
     pub use crate::typed::{
-        BindsKey, BindsNoKey, Emit, Plays, Tables, ignore, mapped_param, param,
+        BindsKey, BindsNoKey, Emit, Plays, Running, Tables, ignore, mapped_param, param,
     };
     pub use crate::value::{Mapped, Type, Value, fits, refuse_huge_integers};
 

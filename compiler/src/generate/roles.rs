@@ -110,15 +110,9 @@ impl Module<'_> {
         let roles = self.names.roles.iter().enumerate().map(|(id, role)| {
             let arms = handlers(self.protocol, &self.names, id).into_iter().map(|Handler { message, name, receives }| {
                 let (step, message) = (if receives { quote!(On) } else { quote!(When) }, number(message));
-                quote!((rt::Step::#step, #message) => handlers.#name(&call.values()?, call.enactment()).await)
+                quote!((rt::Step::#step, #message) => Box::pin(handlers.#name(call.values()?, call.enactment())))
             });
             let index = number(id);
-            let arms: Vec<_> = arms.collect();
-            let body = if arms.is_empty() {
-                quote!(rt::ignore(handlers, call).await)
-            } else {
-                quote!(match call.step() { #(#arms,)* _ => Ok(()) })
-            };
             quote! {
                 impl enact::Role for role::#role {
                     type Protocol = Protocol;
@@ -126,8 +120,11 @@ impl Module<'_> {
                 }
 
                 impl<T: super::#role> rt::Plays<T> for role::#role {
-                    async fn dispatch(handlers: &T, call: &rt::Call) -> enact::Result<()> {
-                        #body
+                    fn dispatch<'a>(handlers: &'a T, call: &'a rt::Call) -> enact::Result<rt::Running<'a>> {
+                        Ok(match call.step() {
+                            #(#arms,)*
+                            _ => Box::pin(rt::ignore(handlers, call)),
+                        })
                     }
                 }
             }

@@ -1,12 +1,12 @@
 //! Runs one task. A handler is a transaction.
 
+use std::any::Any;
 use std::marker::PhantomData;
 use std::panic::AssertUnwindSafe;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use futures_util::FutureExt;
-use futures_util::future::BoxFuture;
 use tracing::Instrument;
 
 use super::directory::System;
@@ -16,19 +16,19 @@ use super::{Agent, Author};
 use crate::adapter::{Adapter, Draft, Focus, Instance, Refusal};
 use crate::transport::lock;
 use crate::typed::values::{Read, read};
-use crate::typed::{Enactment, Plays, Role};
+use crate::typed::{Enactment, Plays, Role, Running};
 use crate::{Error, Result};
 
 /// An implementation of some role's trait.
 pub(super) trait Handlers: Send + Sync {
-    fn call<'a>(&'a self, call: &'a Call) -> BoxFuture<'a, Result<()>>;
+    fn call<'a>(&'a self, call: &'a Call) -> Result<Running<'a>>;
 }
 
 pub(super) struct Typed<R, T>(pub(super) T, pub(super) PhantomData<fn() -> R>);
 
 impl<R: Plays<T>, T: Send + Sync> Handlers for Typed<R, T> {
-    fn call<'a>(&'a self, call: &'a Call) -> BoxFuture<'a, Result<()>> {
-        Box::pin(R::dispatch(&self.0, call))
+    fn call<'a>(&'a self, call: &'a Call) -> Result<Running<'a>> {
+        R::dispatch(&self.0, call)
     }
 }
 
@@ -38,6 +38,8 @@ pub struct Call {
     part: usize,
     step: Step,
     instance: Instance,
+    /// The instance as its generated type, which the handler borrows.
+    values: OnceLock<Box<dyn Any + Send + Sync>>,
     system: Arc<System>,
     draft: Mutex<Draft>,
     /// Whether something that arrived during the run has made a send fail.
@@ -54,8 +56,10 @@ impl Call {
     ///
     /// # Errors
     /// If a type of the user's refuses a value that it accepted on arrival.
-    pub fn values<T: Read>(&self) -> Result<T> {
-        read(&self.instance)
+    pub fn values<T: Read + Any + Send + Sync>(&self) -> Result<&T> {
+        let values: T = read(&self.instance)?;
+        let kept = self.values.get_or_init(|| Box::new(values)).downcast_ref();
+        kept.ok_or_else(|| Error::new("a call's values are read once"))
     }
 
     /// A handle that is focused on the message or form.
@@ -93,6 +97,7 @@ impl Call {
             part: task.part,
             step,
             instance: instance.clone(),
+            values: OnceLock::new(),
             system: state.directory.systems[instance.system()].clone(),
             draft: Mutex::new(adapter.draft()),
             stale: AtomicBool::new(false),
@@ -105,7 +110,10 @@ impl Call {
             (self.system.protocol, self.agent.name(), &*self.system.name);
         let cause = self.instance.bindings(protocol);
         let span = tracing::info_span!("handler", agent, protocol = protocol.name, system, keys = %cause.keys());
-        let outcome = match catching(handlers.call(&self)).instrument(span).await {
+        let outcome = match catching(async { handlers.call(&self)?.await })
+            .instrument(span)
+            .await
+        {
             Ok(()) => {
                 let draft = self
                     .draft

@@ -40,9 +40,11 @@ pub(crate) struct System {
     pub(crate) id: usize,
     pub(crate) name: Arc<str>,
     pub(crate) protocol: &'static Protocol,
-    /// By role: the peer's position and name. A role with no messages may have none.
-    agents: Vec<Option<(usize, Arc<str>)>>,
+    agents: Cast,
 }
+
+/// By role: the peer's position and name. A role with no messages may have none.
+type Cast = Vec<Option<(usize, Arc<str>)>>;
 
 impl System {
     pub(crate) fn peer(&self, role: usize) -> Option<usize> {
@@ -171,38 +173,14 @@ impl Directory {
         })
     }
 
-    /// Checks a system against the roles that the agent can play, and adds it. Returns `None` if
-    /// it has the very same one already.
-    pub(super) fn add_system(
-        &mut self,
+    /// The agent of each of the protocol's roles.
+    fn cast(
+        &self,
         name: &str,
         system: &config::System,
-    ) -> Result<Option<Arc<System>>, SetupError> {
-        if let Some(facilitator) = self.facilitator.clone() {
-            for (_, agent) in &system.roles {
-                self.relay(&agent.text, facilitator.clone());
-            }
-        }
+        protocol: &Protocol,
+    ) -> Result<Cast, SetupError> {
         let (me, wanted, playable) = (self.myself(), &system.protocol, &self.playable);
-        let protocols = || playable.iter().map(|&(protocol, _)| protocol);
-        let protocol = protocols()
-            .find(|protocol| protocol.name == wanted.text)
-            .ok_or_else(|| {
-                let mut names: Vec<&str> = protocols().map(|protocol| protocol.name).collect();
-                names.dedup();
-                let help = if names.is_empty() {
-                    "give it one with `Builder::role`".to_owned()
-                } else {
-                    suggestion(&wanted.text, names)
-                };
-                wanted
-                    .mistake(format!(
-                        "`{me}` has no role of a protocol called `{}`",
-                        wanted.text
-                    ))
-                    .with_help(help)
-            })?;
-
         let mut agents = vec![None; protocol.roles.len()];
         for (role, agent) in &system.roles {
             let id = protocol.role(&role.text).ok_or_else(|| {
@@ -258,7 +236,42 @@ impl Directory {
             ));
             return Err(mistake.with_help("add it to `roles`"));
         }
+        Ok(agents)
+    }
 
+    /// Checks a system against the roles that the agent can play, and adds it. Returns `None` if
+    /// it has the very same one already.
+    pub(super) fn add_system(
+        &mut self,
+        name: &str,
+        system: &config::System,
+    ) -> Result<Option<Arc<System>>, SetupError> {
+        if let Some(facilitator) = self.facilitator.clone() {
+            for (_, agent) in &system.roles {
+                self.relay(&agent.text, facilitator.clone());
+            }
+        }
+        let (me, wanted, playable) = (self.myself(), &system.protocol, &self.playable);
+        let protocols = || playable.iter().map(|&(protocol, _)| protocol);
+        let protocol = protocols()
+            .find(|protocol| protocol.name == wanted.text)
+            .ok_or_else(|| {
+                let mut names: Vec<&str> = protocols().map(|protocol| protocol.name).collect();
+                names.dedup();
+                let help = if names.is_empty() {
+                    "give it one with `Builder::role`".to_owned()
+                } else {
+                    suggestion(&wanted.text, names)
+                };
+                wanted
+                    .mistake(format!(
+                        "`{me}` has no role of a protocol called `{}`",
+                        wanted.text
+                    ))
+                    .with_help(help)
+            })?;
+
+        let agents = self.cast(name, system, protocol)?;
         if self
             .left_out
             .get(name)

@@ -31,7 +31,7 @@ pub trait Message: Read + Clone + Send + Sync + 'static {
     #[doc(hidden)]
     type Protocol: Tables;
     /// Its `in` parameters: the type of the same name in the `form` module.
-    type Form: Read + Clone + Send + Sync;
+    type Form: Read + Clone + Send + Sync + 'static;
     #[doc(hidden)]
     type Ins: Set;
     #[doc(hidden)]
@@ -105,11 +105,17 @@ pub trait Tables: 'static {
     const TABLES: &'static Protocol;
 }
 
+/// A handler's future. Awaiting it in generated code would be slow to compile.
+pub type Running<'a> = futures_util::future::BoxFuture<'a, crate::Result<()>>;
+
 /// Calls the method of the role's trait that a [`Call`] asks for.
 #[diagnostic::on_unimplemented(message = "`{T}` does not implement the trait of the role `{Self}`")]
 pub trait Plays<T>: Role {
     /// Does nothing if the role has no such handler.
-    fn dispatch(handlers: &T, call: &Call) -> impl Future<Output = crate::Result<()>> + Send;
+    ///
+    /// # Errors
+    /// As for [`Call::values`].
+    fn dispatch<'a>(handlers: &'a T, call: &'a Call) -> crate::Result<Running<'a>>;
 }
 
 /// The role `R` may send this message when it knows `S`. Generated bounds say why not.

@@ -33,6 +33,7 @@ async fn found(store: &impl Store, change: impl FnOnce(&mut Search)) -> enact::R
         .collect())
 }
 
+#[allow(clippy::too_many_lines, reason = "one history, checked at each step")]
 async fn conforms(store: impl Store) -> enact::Result<()> {
     let odd = "'); DROP TABLE messages; --\0%";
     let (one, two, elsewhere) = (name("s", "1"), name("s", odd), name(odd, "1"));
