@@ -1,9 +1,11 @@
 //! `enact facilitator`: the library's facilitator, until it is interrupted.
 
+use std::num::NonZeroU32;
 use std::process::ExitCode;
+use std::time::Duration;
 
 use enact::kqml::Facilitator;
-use enact::transport::Address;
+use enact::transport::{Address, Security};
 use miette::IntoDiagnostic;
 
 use crate::{network, output};
@@ -15,12 +17,41 @@ pub(crate) struct Args {
     /// Where to listen for TCP connections; port 0 picks a free one
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:6200", value_parser = network::address)]
     listen: Address,
+    /// Listen off loopback without TLS, where anyone who connects can take any free name
+    #[arg(long, conflicts_with = "certificate")]
+    insecure: bool,
+    /// How long a client with no name may be quiet, and any client may take over a message [default: 60]
+    #[arg(long, value_name = "SECONDS")]
+    idle: Option<NonZeroU32>,
+    #[command(flatten)]
+    tls: network::TlsArgs,
+    /// A name that may register without TLS; can be repeated
+    #[arg(long, value_name = "NAME", requires = "certificate")]
+    plain: Vec<String>,
+}
+
+impl Args {
+    fn security(&self) -> miette::Result<Security> {
+        let mut security = if self.insecure {
+            Security::insecure()
+        } else {
+            self.tls.security()?
+        };
+        if let Some(seconds) = self.idle {
+            security = security.idle(Duration::from_secs(seconds.get().into()));
+        }
+        Ok(self
+            .plain
+            .iter()
+            .map(String::as_str)
+            .fold(security, Security::plain))
+    }
 }
 
 pub(crate) fn run(args: &Args) -> miette::Result<ExitCode> {
     network::block_on(async {
         let interruption = network::interruption().into_diagnostic()?;
-        let facilitator = Facilitator::bind(&args.listen).await?;
+        let facilitator = Facilitator::bind_with(&args.listen, &args.security()?).await?;
         output::to_stdout(&format!("listening on {}\n", facilitator.address()))?;
         interruption.await;
         facilitator.close().await;

@@ -1,10 +1,37 @@
 //! What the commands that open sockets share.
 
 use std::io;
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-use enact::transport::{Address, AddressError};
+use enact::transport::{Address, AddressError, Security};
 use miette::IntoDiagnostic;
+
+/// The files for mutual TLS.
+#[derive(clap::Args)]
+#[command(next_help_heading = "Mutual TLS")]
+pub(crate) struct TlsArgs {
+    /// Our certificate, as PEM
+    #[arg(long, value_name = "FILE", requires_all = ["key", "authority"])]
+    certificate: Option<PathBuf>,
+    /// Its private key, as PEM
+    #[arg(long, value_name = "FILE", requires = "certificate")]
+    key: Option<PathBuf>,
+    /// The authorities that sign for the other side, as PEM
+    #[arg(long, value_name = "FILE", requires = "certificate")]
+    authority: Option<PathBuf>,
+}
+
+impl TlsArgs {
+    pub(crate) fn security(&self) -> miette::Result<Security> {
+        Ok(match (&self.certificate, &self.key, &self.authority) {
+            (Some(certificate), Some(key), Some(authority)) => {
+                Security::tls(certificate, key, authority)?
+            }
+            _ => Security::default(),
+        })
+    }
+}
 
 /// An address in which a missing scheme means TCP.
 pub(crate) fn address(text: &str) -> Result<Address, AddressError> {

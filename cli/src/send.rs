@@ -13,6 +13,8 @@ use tokio::time::{sleep, timeout};
 use crate::network;
 
 const BUSY_PAUSE: Duration = Duration::from_millis(5);
+/// The first byte of what a TLS server answers to plain text.
+const TLS_ALERT: u8 = 21;
 
 /// Send KQML messages, and print the answers one to a line
 #[derive(clap::Args)]
@@ -35,6 +37,16 @@ pub(crate) struct Args {
     /// Print answers until interrupted, as for a monitor
     #[arg(long, conflicts_with = "wait")]
     follow: bool,
+    #[command(flatten)]
+    tls: network::TlsArgs,
+    /// The name that the other side's certificate must have
+    #[arg(
+        long,
+        value_name = "NAME",
+        default_value = "facilitator",
+        requires = "certificate"
+    )]
+    peer: String,
 }
 
 fn seconds(text: &str) -> Result<Duration, Box<dyn std::error::Error + Send + Sync>> {
@@ -49,8 +61,8 @@ pub(crate) fn run(args: &Args) -> miette::Result<ExitCode> {
     let messages = read(&text).wrap_err("nothing was sent, since this is not KQML")?;
     ensure!(!messages.is_empty(), "there is no message to send");
     network::block_on(async {
-        let transport = transport::client(&args.to)?;
-        let sending = send(&*transport, &args.to, &messages);
+        let (transport, to) = args.tls.security()?.client(&args.peer, &args.to)?;
+        let sending = send(&*transport, &to, &messages);
         let printing = print_answers(&*transport, args, &messages);
         let outcome = tokio::try_join!(sending, printing);
         transport.close().await;
@@ -103,6 +115,12 @@ async fn print_answers(
                 args.to
             );
         };
+        ensure!(
+            packet.bytes.first() != Some(&TLS_ALERT),
+            help = "give `--certificate`, `--key` and `--authority`",
+            "{} takes only TLS",
+            args.to
+        );
         for answer in read(&packet.bytes).wrap_err("the answer is not KQML")? {
             if answer.is("error") {
                 status = ExitCode::FAILURE;

@@ -58,6 +58,7 @@ mod schema;
 pub mod sim;
 pub mod store;
 mod text;
+mod throttle;
 pub mod transport;
 mod typed;
 #[allow(missing_docs, reason = "exported only through `__private`")]

@@ -13,6 +13,18 @@ pub(crate) fn excerpt(text: &impl Display) -> String {
     text
 }
 
+/// A complaint that quotes a peer, as one line of a length fit for a log or an answer.
+pub(crate) fn one_line(text: &impl Display) -> String {
+    const LENGTH: usize = 300;
+    let text = text.to_string();
+    let mut letters = text
+        .chars()
+        .map(|it| if it.is_control() { ' ' } else { it });
+    let mut line: String = letters.by_ref().take(LENGTH).collect();
+    line.extend(letters.next().map(|_| '…'));
+    line
+}
+
 /// A hint for someone who wrote `name` where one of `known` was expected.
 pub fn suggestion<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> String {
     const LISTED: usize = 12;

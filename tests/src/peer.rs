@@ -1,6 +1,7 @@
 //! A peer that is only a socket, for looking at what goes over the wire.
 
 use std::collections::VecDeque;
+use std::net::SocketAddr;
 use std::time::Duration;
 
 use enact::kqml::{Message, Reader};
@@ -28,10 +29,17 @@ impl RawPeer {
     }
 
     pub async fn send(&self, to: &Agent, packet: impl AsRef<[u8]>) {
-        self.socket
-            .send_to(packet.as_ref(), to.address().socket().unwrap())
-            .await
-            .unwrap();
+        self.send_to(to.address().socket().unwrap(), packet).await;
+    }
+
+    pub async fn send_to(&self, to: SocketAddr, packet: impl AsRef<[u8]>) {
+        self.socket.send_to(packet.as_ref(), to).await.unwrap();
+    }
+
+    /// Where the next packet comes from.
+    pub async fn next_source(&self) -> SocketAddr {
+        let source = tokio::time::timeout(PATIENCE, self.socket.peek_sender());
+        source.await.unwrap().unwrap()
     }
 
     pub async fn packet(&self) -> Vec<u8> {

@@ -21,7 +21,14 @@ fn command(listen: &str) -> Command {
 
 impl Running {
     pub(crate) fn start() -> Self {
-        let child = command("127.0.0.1:0").stdout(Stdio::piped()).spawn();
+        Self::with(&[])
+    }
+
+    pub(crate) fn with(flags: &[&str]) -> Self {
+        let child = command("127.0.0.1:0")
+            .args(flags)
+            .stdout(Stdio::piped())
+            .spawn();
         let mut child = child.expect("the binary runs");
         let stdout = BufReader::new(child.stdout.take().expect("it is piped"));
         let line = stdout
@@ -86,6 +93,8 @@ fn a_bad_address_is_explained() {
     for (listen, status, complaint) in [
         (&*taken.socket, 1, "cannot listen on"),
         ("udp://127.0.0.1:0", 1, "names belong to connections"),
+        // No machine has this address, so nothing could listen even if it were allowed.
+        ("192.0.2.1:0", 1, "`--insecure`"),
         ("127.0.0.1", 2, "put a port after the host"),
     ] {
         let output = command(listen).output().unwrap();

@@ -11,3 +11,4 @@ mod play;
 mod replay;
 mod send;
 mod support;
+mod tls;

@@ -120,16 +120,25 @@ impl Builder {
     }
 
     pub(crate) async fn bind(&mut self) -> Result<Endpoint, SetupError> {
+        let security = &self.config.security;
+        security
+            .check_own_name(&self.config.name)
+            .map_err(SetupError::new)?;
         if let Some(transport) = self.transport.take() {
-            return Ok(Endpoint::over(transport));
+            return Endpoint::over(transport, security).map_err(SetupError::new);
         }
+        let default = if security.has_tls() {
+            "tcp://:0"
+        } else {
+            DEFAULT_ADDRESS
+        };
         let own = self
             .config
             .agents
             .get(&self.config.name)
             .cloned()
-            .unwrap_or_else(|| Peer::new(DEFAULT_ADDRESS));
-        Endpoint::bind(&own.parse_address()?)
+            .unwrap_or_else(|| Peer::new(default));
+        Endpoint::bind(&own.parse_address()?, security)
             .await
             .map_err(|error| own.address.mistake(crate::Error::from(error)))
     }

@@ -124,7 +124,7 @@ impl State {
                     label,
                     Some(format!(
                         "the peer refused it: {}",
-                        kqml::text(answer, "comment").unwrap_or_default()
+                        crate::text::one_line(&kqml::text(answer, "comment").unwrap_or_default())
                     )),
                 );
             }

@@ -129,7 +129,7 @@ impl Directory {
         endpoint: &Endpoint,
     ) -> Result<(), SetupError> {
         self.check_resend(peer)?;
-        let address = peer.parse_address()?;
+        let address = endpoint.address_of(name, peer.parse_address()?);
         endpoint
             .reach(&address)
             .map_err(|error| peer.address.mistake(error))?;

@@ -6,14 +6,15 @@ use smallvec::SmallVec;
 use smol_str::SmolStr;
 
 use super::directory::{MYSELF, System};
+use super::guard::check_sender;
 use super::state::{Phase, State};
 use super::task::Task;
 use crate::adapter::{Instance, Reason, Refusal};
 use crate::codec::{json, kqml, unreadable};
 use crate::config::Codec;
 use crate::kqml::{Expr, Message};
-use crate::text::excerpt;
-use crate::transport::{Address, Hold, Packet};
+use crate::text::{excerpt, one_line};
+use crate::transport::{Address, Hold, Packet, Ration};
 
 /// A message that has been read, and awaits the judgement of the roles that it is for.
 pub(super) struct Arrival {
@@ -38,6 +39,7 @@ pub(super) struct Answer {
     pub(super) refusal: Option<Refusal>,
     /// Keeps the way back open, on a transport that would close it.
     _hold: Hold,
+    ration: Ration,
 }
 
 impl Arrival {
@@ -52,6 +54,7 @@ impl Source {
         Self::Kqml(Answer {
             to: packet.from.clone(),
             _hold: packet.hold.clone(),
+            ration: packet.ration.clone(),
             receiver: message
                 .and_then(|message| kqml::text(message, "sender"))
                 .map(SmolStr::from),
@@ -74,7 +77,7 @@ impl State {
     ) {
         if json::recognises(&packet.bytes) {
             for item in json::items(&packet.bytes) {
-                let instance = item.and_then(|item| self.read_json(item));
+                let instance = item.and_then(|item| self.read_json(packet, item));
                 arrivals.extend(self.arrival(Source::Json(packet.from.clone()), instance));
             }
             return;
@@ -82,14 +85,19 @@ impl State {
         for message in crate::kqml::messages(&packet.bytes) {
             match message {
                 Ok(message) if kqml::is_instance(&message) => {
-                    let instance = self.read_tell(&message);
+                    let instance = self.read_tell(packet, &message);
                     arrivals.extend(self.arrival(Source::kqml(packet, Some(&message)), instance));
                 }
                 Ok(message) if is_answer(&message) => {
                     let sender = kqml::text(&message, "sender");
+                    if let Some(Err(refusal)) = sender.as_ref().map(|it| check_sender(packet, it)) {
+                        self.reject(&packet.from, &refusal);
+                        continue;
+                    }
                     // The facilitator's word that a peer is absent is not that peer's refusal.
                     if !self.take_answer(&message, |peer| {
                         sender.as_ref().is_none_or(|sender| sender == peer)
+                            && packet.speaks_for(peer)
                     }) {
                         others.push(message);
                     }
@@ -107,11 +115,13 @@ impl State {
         }
     }
 
-    fn read_tell(&self, message: &Message) -> Result<Instance, Refusal> {
+    fn read_tell(&mut self, packet: &Packet, message: &Message) -> Result<Instance, Refusal> {
         let required = |name| {
             kqml::text(message, name)
                 .ok_or_else(|| unreadable(format!("the message has no `:{name}`")))
         };
+        let sender = required("sender")?;
+        check_sender(packet, &sender)?;
         let wrong_party = |text| Err(Refusal::new(Reason::WrongParty, "", text));
         let me = self.directory.myself();
         if let Some(receiver) =
@@ -130,10 +140,7 @@ impl State {
                 excerpt(&ontology)
             )));
         }
-        let (sender, instance) = (
-            required("sender")?,
-            kqml::read_content(message, system.protocol, system.id)?,
-        );
+        let instance = kqml::read_content(message, system.protocol, system.id)?;
         let schema = &system.protocol.messages[instance.message()];
         // Nothing from outside speaks for the agent's own roles.
         if sender != system.agent(schema.sender) || *sender == **me {
@@ -145,10 +152,11 @@ impl State {
                 excerpt(&sender)
             ));
         }
+        self.keep_connection(packet, &instance);
         Ok(instance)
     }
 
-    fn read_json(&self, item: json::Item) -> Result<Instance, Refusal> {
+    fn read_json(&mut self, packet: &Packet, item: json::Item) -> Result<Instance, Refusal> {
         let system = self.directory.system(&item.meta.system)?;
         let instance = item.into_instance(system.protocol, system.id)?;
         let schema = &system.protocol.messages[instance.message()];
@@ -160,6 +168,8 @@ impl State {
             );
             return Err(Refusal::new(Reason::WrongParty, schema.name, text));
         }
+        check_sender(packet, system.agent(schema.sender))?;
+        self.keep_connection(packet, &instance);
         Ok(instance)
     }
 
@@ -231,7 +241,7 @@ impl State {
             instance.bindings(system.protocol).keys(),
         );
         let _span =
-            tracing::info_span!("reception", protocol, system = &*system.name, %keys).entered();
+            tracing::info_span!("reception", protocol, system = &*system.name, keys = %one_line(&keys)).entered();
         let mut result = Ok(());
         for part in parts {
             match self.adapters[part].receive(instance.clone()) {
@@ -261,7 +271,11 @@ impl State {
                 if let Some(refusal) = &refusal {
                     self.reject(&answer.to, refusal);
                 }
-                if answer.label.is_some() || refusal.is_some() {
+                let has_label = answer.label.is_some();
+                if refusal
+                    .as_ref()
+                    .map_or(has_label, |_| answer.ration.allows(has_label))
+                {
                     self.journal.answers.push(Answer { refusal, ..answer });
                 }
             }
@@ -273,13 +287,6 @@ impl State {
                 self.park(*task, refusal.to_string());
             }
         }
-    }
-
-    fn reject(&mut self, from: &impl std::fmt::Display, refusal: &Refusal) {
-        self.counts.rejected += 1;
-        #[cfg(feature = "metrics")]
-        super::metrics::count_rejection(self.directory.myself(), refusal.reason());
-        tracing::warn!(agent = &**self.directory.myself(), %from, reason = ?refusal.reason(), "rejected a message: {refusal}");
     }
 }
 

@@ -8,6 +8,7 @@ mod directory;
 mod discovery;
 mod driver;
 mod group;
+mod guard;
 mod inbox;
 mod journal;
 #[cfg(feature = "metrics")]

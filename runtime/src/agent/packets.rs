@@ -6,7 +6,7 @@ use super::inbox::Answer;
 use crate::codec::kqml;
 use crate::config::Codec;
 use crate::kqml::Expr;
-use crate::transport::{Address, Endpoint};
+use crate::transport::{Address, Endpoint, Error};
 
 /// How many labels one acknowledgement lists.
 const LABELS: usize = 64;
@@ -107,6 +107,10 @@ impl<'a> Packets<'a> {
                 Ok(()) => {}
                 Err(error) if error.is_transient() && codec == Codec::Kqml => {
                     tracing::debug!(agent, %to, %error, "a packet was not sent");
+                }
+                // Whoever it answers has left.
+                Err(error @ Error::Gone(_)) => {
+                    tracing::debug!(agent, %error, "an answer was not sent");
                 }
                 Err(error) => tracing::warn!(agent, %to, %error, "a packet was not sent"),
             }

@@ -73,6 +73,7 @@ pub(crate) struct State {
     pub(super) forgotten: HashSet<EnactmentName>,
     pub(crate) directory: Directory,
     pub(super) journal: Journal,
+    pub(super) guard: super::guard::Guard,
     /// Whether the driver holds packets or a journal that it has not yet acted on.
     pub(super) is_mid_turn: bool,
     pub(super) last_task: u64,
@@ -123,6 +124,7 @@ impl State {
             epoch: 0,
             forgotten: HashSet::default(),
             journal: Journal::new(is_durable),
+            guard: super::guard::Guard::default(),
             is_mid_turn: false,
             // A task's number is its message's label, so a late answer to an earlier run of this
             // agent must not match it.

@@ -9,7 +9,7 @@ use super::{Envelope, unreadable};
 use crate::adapter::{Instance, Reason, Refusal};
 use crate::kqml::{Expr, Message, write_keyword, write_string, write_word};
 use crate::schema::Protocol;
-use crate::text::excerpt;
+use crate::text::{excerpt, one_line};
 use crate::value::{MAX_DEPTH, Type, Value, refuse_huge_integers};
 
 /// The `:code` of a refusal that may pass, as systems can be added while an agent runs.
@@ -70,7 +70,7 @@ pub(crate) fn error(
         _ => Ok(()),
     };
     out.push_str(" :comment ");
-    write_string(&mut out, &refusal.to_string());
+    write_string(&mut out, &one_line(refusal));
     out.push_str(")\n");
     out
 }

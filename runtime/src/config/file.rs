@@ -12,6 +12,7 @@ use serde::de::value::MapAccessDeserializer;
 use serde::{Deserialize, Deserializer, de};
 use toml::Spanned;
 
+use super::security::{SecurityKeys, TlsTable};
 use super::{Codec, Config, Peer, Setting, SetupError, System};
 use crate::text::suggestion;
 
@@ -22,6 +23,8 @@ struct ConfigTable {
     facilitator: Option<Spanned<String>>,
     store: Option<Spanned<String>>,
     keep_days: Option<NonZeroU32>,
+    insecure: Option<Spanned<bool>>,
+    tls: Option<TlsTable>,
     #[serde(default)]
     limits: LimitsTable,
     #[serde(default)]
@@ -36,6 +39,7 @@ struct LimitsTable {
     resident: Option<usize>,
     backlog: Option<NonZeroUsize>,
     attempts: Option<NonZeroU32>,
+    idle_seconds: Option<NonZeroU32>,
 }
 
 enum AgentEntry {
@@ -155,6 +159,12 @@ impl Config {
                 },
             );
         }
+        let keys = SecurityKeys {
+            tls: table.tls,
+            insecure: table.insecure,
+            idle_seconds: given.idle_seconds,
+        };
+        config.security = keys.read(&config, folder, setting)?;
         Ok(config)
     }
 }

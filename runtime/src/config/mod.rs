@@ -2,6 +2,7 @@
 
 mod error;
 mod file;
+mod security;
 
 use std::collections::BTreeMap;
 use std::fmt::Display;
@@ -13,7 +14,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::error::SetupError;
 use crate::store::notes;
-use crate::transport::Address;
+use crate::transport::{Address, Security};
 
 /// An agent's name, peers and systems, from code or from a TOML file.
 ///
@@ -37,6 +38,7 @@ pub struct Config {
     pub(crate) store: Option<(PathBuf, Setting)>,
     pub(crate) keep: Option<Duration>,
     pub(crate) limits: Limits,
+    pub(crate) security: Security,
 }
 
 /// How much an agent holds and tries.
@@ -99,7 +101,7 @@ pub(crate) struct Setting {
 
 impl Config {
     /// The configuration of the agent called `name`. Until [`agent`](Self::agent) gives it an
-    /// address, it listens on a free UDP port of the loopback interface.
+    /// address, it listens on a free UDP port of the loopback interface, or with TLS a TCP port.
     pub fn new(name: impl Into<String>) -> Self {
         Self {
             name: name.into(),
@@ -109,6 +111,7 @@ impl Config {
             store: None,
             keep: None,
             limits: Limits::default(),
+            security: Security::default(),
         }
     }
 

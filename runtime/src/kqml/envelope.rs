@@ -7,7 +7,7 @@ use super::verb::Verb;
 use super::{Expr, Message, Refusal};
 
 /// The name under which a facilitator speaks and is spoken to.
-pub(super) const FACILITATOR: &str = "facilitator";
+pub(crate) const FACILITATOR: &str = "facilitator";
 
 /// In a facilitator's `error`, the parameter that names a receiver who is not there.
 pub(super) const ABSENT: &str = "absent";

@@ -2,7 +2,8 @@ use std::time::Duration;
 
 use super::verb::Verb;
 use super::{Expr, Message, SyntaxError};
-use crate::transport::{self, Address};
+use crate::text::one_line;
+use crate::transport::{self, Address, Packet};
 
 /// Why a router or a facilitator could not do what was asked.
 #[derive(Debug, thiserror::Error, miette::Diagnostic)]
@@ -57,6 +58,17 @@ impl Refusal {
     /// An `error` with this comment.
     pub fn error(comment: impl std::fmt::Display) -> Self {
         Self::Error(comment.to_string())
+    }
+
+    pub(super) fn unless_proved(packet: &Packet, name: &Expr) -> Result<(), Self> {
+        let name = name.to_text();
+        if packet.speaks_for(&name) {
+            return Ok(());
+        }
+        let name = one_line(&name);
+        Err(Self::error(format!(
+            "this connection has not proved the name `{name}`"
+        )))
     }
 
     pub(super) fn of(message: &Message) -> Option<Self> {

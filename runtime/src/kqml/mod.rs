@@ -31,6 +31,7 @@ mod syntax;
 mod verb;
 
 pub use crate::transport::framing::{MAX_DEPTH, MAX_SIZE};
+pub(crate) use envelope::FACILITATOR;
 pub use error::{Error, Refusal};
 #[cfg(feature = "facilitator")]
 pub use facilitator::Facilitator;

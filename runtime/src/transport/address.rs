@@ -1,6 +1,7 @@
 use std::fmt;
 use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::str::FromStr;
+use std::sync::Arc;
 
 use smol_str::{SmolStr, StrExt};
 
@@ -19,6 +20,27 @@ pub struct Address {
     host: Host,
     /// What follows the port, or the whole place if there is no host.
     rest: SmolStr,
+    /// Given under TLS. Agents that share a socket then share no connection.
+    meant: Option<Arc<Meant>>,
+}
+
+/// Who must be found at an address.
+#[derive(PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) enum Meant {
+    /// A peer that is exempt from TLS.
+    Plain,
+    Agent(SmolStr),
+    /// One that is trusted to have checked the senders of what it passes on.
+    Relay(SmolStr),
+}
+
+impl Meant {
+    pub(super) fn name(&self) -> Option<&SmolStr> {
+        match self {
+            Self::Plain => None,
+            Self::Agent(name) | Self::Relay(name) => Some(name),
+        }
+    }
 }
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -73,6 +95,7 @@ impl Address {
             scheme: SmolStr::new_static("local"),
             host: Host::None,
             rest: name.into(),
+            meant: None,
         }
     }
 
@@ -83,9 +106,23 @@ impl Address {
                 scheme: self.scheme.clone(),
                 host: Host::Ip(SocketAddr::new(socket.ip(), 0)),
                 rest: SmolStr::default(),
+                meant: None,
             },
             _ => self.clone(),
         }
+    }
+
+    pub(super) fn meaning(self, meant: Meant) -> Self {
+        let meant = Some(Arc::new(meant));
+        Self { meant, ..self }
+    }
+
+    pub(super) fn meant(&self) -> Option<&Meant> {
+        self.meant.as_deref()
+    }
+
+    pub(super) fn can_have_tls(&self) -> bool {
+        matches!(self.scheme(), "tcp" | "http")
     }
 
     pub(super) fn rest(&self) -> &str {
@@ -100,6 +137,7 @@ impl Address {
             scheme: SmolStr::new_static(scheme),
             host: Host::Ip(socket),
             rest: SmolStr::default(),
+            meant: None,
         }
     }
 
@@ -171,7 +209,12 @@ fn parse(text: &str) -> Result<Address, &'static str> {
         (Host::None, place)
     };
     let rest = rest.into();
-    Ok(Address { scheme, host, rest })
+    Ok(Address {
+        scheme,
+        host,
+        rest,
+        meant: None,
+    })
 }
 
 fn parse_host(text: &str, default_port: Option<u16>) -> Result<Host, &'static str> {
@@ -198,7 +241,9 @@ fn is_name(text: &str, marks: &str) -> bool {
 
 impl fmt::Display for Address {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { scheme, host, rest } = self;
+        let Self {
+            scheme, host, rest, ..
+        } = self;
         match host {
             Host::None => write!(f, "{scheme}://{rest}"),
             Host::Ip(socket) => write!(f, "{scheme}://{socket}{rest}"),

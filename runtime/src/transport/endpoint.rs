@@ -5,12 +5,15 @@ use std::task::{Context, Poll};
 use futures_util::task::AtomicWaker;
 use tokio::runtime::Handle;
 
-use super::{Address, Error, Event, Local, Transport, lock};
+use super::address::Meant;
+use super::security::includes;
+use super::{Address, Error, Event, Local, Security, Transport, lock};
 
 /// One listening transport, and whichever others it takes to reach peers of other schemes.
 pub(crate) struct Endpoint {
     main: Arc<dyn Transport>,
     address: Address,
+    security: Security,
     runtime: Option<Handle>,
     others: Mutex<Others>,
     /// Woken when there is a new transport to poll.
@@ -27,27 +30,53 @@ struct Others {
 
 impl Endpoint {
     /// Listens with the built-in transport for the address's scheme.
-    pub(crate) async fn bind(address: &Address) -> Result<Self, Error> {
-        Ok(Self::over(match address.scheme() {
+    pub(crate) async fn bind(address: &Address, security: &Security) -> Result<Self, Error> {
+        security.check_listener(address)?;
+        let main: Arc<dyn Transport> = match address.scheme() {
             "local" => Arc::new(Local::bind(address).await?),
             #[cfg(feature = "http")]
-            "http" => Arc::new(super::Http::bind(address).await?),
+            "http" => Arc::new(super::Http::bind_with(address, security).await?),
             #[cfg(feature = "tcp")]
-            "tcp" => Arc::new(super::Tcp::bind(address).await?),
+            "tcp" => Arc::new(super::Tcp::bind_with(address, security).await?),
             #[cfg(feature = "udp")]
             "udp" => Arc::new(super::Udp::bind(address).await?),
             _ => return Err(Error::Scheme(address.clone())),
-        }))
+        };
+        Ok(Self::new(main, security))
     }
 
-    pub(crate) fn over(main: Arc<dyn Transport>) -> Self {
+    /// Listens with a transport of the user's, which cannot be given TLS.
+    pub(crate) fn over(main: Arc<dyn Transport>, security: &Security) -> Result<Self, Error> {
+        if security.has_tls() {
+            return Err(Error::NoTls(main.address()));
+        }
+        Ok(Self::new(main, security))
+    }
+
+    pub(crate) fn new(main: Arc<dyn Transport>, security: &Security) -> Self {
         Self {
             address: main.address(),
             main,
+            security: security.clone(),
             runtime: Handle::try_current().ok(),
             others: Mutex::default(),
             reader: AtomicWaker::new(),
         }
+    }
+
+    /// Whether nothing is taken under this name without proof.
+    pub(crate) fn demands_proof(&self, name: &str) -> bool {
+        self.security.has_tls() && !includes(&self.security.plain, name)
+    }
+
+    /// The address to send to for this agent, which must prove its name there if there is TLS.
+    pub(crate) fn address_of(&self, name: &str, address: Address) -> Address {
+        self.security.address_of(name, address, Meant::Agent)
+    }
+
+    /// The same, for an agent that is believed about the senders of what it passes on.
+    pub(crate) fn address_of_relay(&self, name: &str, address: Address) -> Address {
+        self.security.address_of(name, address, Meant::Relay)
     }
 
     pub(crate) fn address(&self) -> Address {
@@ -84,12 +113,17 @@ impl Endpoint {
         self.reader.register(cx.waker());
         let mut others = lock(&self.others);
         others.go_first = !others.go_first;
-        if others.go_first {
+        let mut event = if others.go_first {
             let event = others.poll_receive(cx);
             or_else(event, || self.main.poll_receive(cx))
         } else {
             or_else(self.main.poll_receive(cx), || others.poll_receive(cx))
+        };
+        // Here, so that no transport is a way round it.
+        if let Poll::Ready(Event::Packet(packet)) = &mut event {
+            packet.exempt = self.security.has_tls().then(|| self.security.plain.clone());
         }
+        event
     }
 
     /// The next event. Nothing is lost if this is cancelled.
@@ -110,6 +144,7 @@ impl Endpoint {
     }
 
     fn through<T>(&self, to: &Address, act: impl FnOnce(&dyn Transport) -> T) -> Result<T, Error> {
+        self.security.check_peer(to)?;
         if to.scheme() == self.address.scheme() {
             return Ok(act(&*self.main));
         }
@@ -122,7 +157,8 @@ impl Endpoint {
             return Ok(act(&**transport));
         }
         let _entered = self.runtime.as_ref().map(Handle::enter);
-        let transport = client(to)?;
+        self.security.check_side_socket(to)?;
+        let transport = open_client(to, &self.security)?;
         others.transports.push_back((to.clone(), transport.clone()));
         self.reader.wake();
         Ok(act(&*transport))
@@ -171,12 +207,20 @@ fn facing(peer: &Address) -> std::net::IpAddr {
 ///
 /// Outside a tokio runtime.
 pub fn client(peer: &Address) -> Result<Arc<dyn Transport>, Error> {
+    open_client(peer, &Security::default())
+}
+
+#[cfg_attr(not(any(feature = "http", feature = "tcp")), allow(unused_variables))]
+pub(super) fn open_client(
+    peer: &Address,
+    security: &Security,
+) -> Result<Arc<dyn Transport>, Error> {
     Ok(match peer.scheme() {
         "local" => Arc::new(Local::open(&Address::local(""))?),
         #[cfg(feature = "http")]
-        "http" => Arc::new(super::Http::client()),
+        "http" => Arc::new(super::Http::client(security)),
         #[cfg(feature = "tcp")]
-        "tcp" => Arc::new(super::Tcp::client()),
+        "tcp" => Arc::new(super::Tcp::client(security)),
         #[cfg(feature = "udp")]
         "udp" => {
             let udp = super::Udp::open(&[(facing(peer), 0).into()]);
@@ -192,7 +236,9 @@ mod tests {
     use super::*;
 
     async fn bind(address: &str) -> Endpoint {
-        Endpoint::bind(&address.parse().unwrap()).await.unwrap()
+        Endpoint::bind(&address.parse().unwrap(), &Security::default())
+            .await
+            .unwrap()
     }
 
     #[tokio::test]

@@ -22,6 +22,28 @@ pub enum Error {
          names; any other scheme needs a `Transport` of your own"
     ))]
     Scheme(Address),
+    /// Others could speak under any name at this address, or at the socket that would reach it.
+    #[error(
+        "{0} is not on loopback, so it needs TLS or the setting `insecure` (`insecure = true` in \
+         TOML, `Security::insecure()` in code, `--insecure` for the facilitator)"
+    )]
+    Exposed(Address),
+    /// TLS was asked for where there can be none.
+    #[error(
+        "{0} cannot have TLS: use the built-in `tcp://` or `http://`, or list a peer as `plain`"
+    )]
+    NoTls(Address),
+    /// The certificate is another agent's.
+    #[error("the certificate is for `{certified}`, not `{name}`")]
+    NotCertified {
+        /// The name that it should have.
+        name: String,
+        /// The names that it has.
+        certified: String,
+    },
+    /// A peer's name cannot be written in a certificate.
+    #[error("no certificate can name `{0}`: use ASCII letters, digits, `-`, `_` and `.`")]
+    Uncertifiable(String),
     /// The packet can never be sent this way.
     #[error("{size} bytes are too many for one packet, which holds {limit}")]
     TooLarge {

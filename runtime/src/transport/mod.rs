@@ -13,8 +13,12 @@ mod http;
 mod links;
 mod local;
 mod packet;
+mod ration;
+mod security;
 #[cfg(feature = "tcp")]
 mod tcp;
+#[cfg_attr(not(feature = "tls"), path = "no_tls.rs")]
+mod tls;
 #[cfg(feature = "udp")]
 mod udp;
 
@@ -31,6 +35,9 @@ pub use http::Http;
 pub use local::Local;
 pub(crate) use packet::Hold;
 pub use packet::{Event, Packet};
+pub(crate) use ration::Ration;
+pub(crate) use security::Part;
+pub use security::{Security, TlsError};
 #[cfg(feature = "tcp")]
 pub use tcp::Tcp;
 #[cfg(feature = "udp")]

@@ -1,6 +1,11 @@
+use std::sync::Arc;
+
+use smol_str::SmolStr;
 use tokio::sync::mpsc;
 
-use super::Address;
+use super::address::Meant;
+use super::security::includes;
+use super::{Address, Ration};
 
 /// What a transport reports.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -24,14 +29,44 @@ pub struct Packet {
     /// The messages. Nothing has checked that they are well formed.
     pub bytes: Vec<u8>,
     pub(crate) hold: Hold,
+    pub(crate) ration: Ration,
+    /// The names that the peer proved with its certificate.
+    pub(super) proved: Arc<[SmolStr]>,
+    /// The names that need no proof, if the others do.
+    pub(super) exempt: Option<Arc<[SmolStr]>>,
 }
 
 impl Packet {
     /// A packet that came from this address.
     #[must_use]
     pub fn new(from: Address, bytes: Vec<u8>) -> Self {
-        let hold = Hold::default();
-        Self { from, bytes, hold }
+        Self {
+            ration: Ration::new(&from, &bytes),
+            from,
+            bytes,
+            hold: Hold::default(),
+            proved: Arc::default(),
+            exempt: None,
+        }
+    }
+
+    /// Whether its messages may have this sender.
+    pub(crate) fn speaks_for(&self, name: &str) -> bool {
+        self.exempt.as_ref().is_none_or(|exempt| {
+            includes(&self.proved, name)
+                || includes(exempt, name)
+                || matches!(self.from.meant(), Some(Meant::Relay(_)))
+        })
+    }
+
+    /// Whether senders have to prove their names.
+    pub(crate) fn needs_proof(&self) -> bool {
+        self.exempt.is_some()
+    }
+
+    /// The first name that the peer proved.
+    pub(crate) fn proved_name(&self) -> Option<&str> {
+        self.proved.first().map(SmolStr::as_str)
     }
 }
 
@@ -39,6 +74,25 @@ impl Packet {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Hold {
     _sender: Option<mpsc::Sender<()>>,
+    /// Counts the clones, since a connection that is held is not idle.
+    holders: Option<Arc<()>>,
+}
+
+impl Hold {
+    /// Keeps the connection from counting as idle, but not from ending when the peer leaves.
+    pub(crate) fn lasting(&self) -> Self {
+        Self {
+            _sender: None,
+            holders: self.holders.clone(),
+        }
+    }
+
+    #[cfg(feature = "tcp")]
+    pub(super) fn is_shared(&self) -> bool {
+        self.holders
+            .as_ref()
+            .is_some_and(|it| Arc::strong_count(it) > 1)
+    }
 }
 
 #[cfg(any(feature = "http", feature = "tcp"))]
@@ -50,6 +104,7 @@ impl Hold {
         (
             Self {
                 _sender: Some(sender),
+                holders: Some(Arc::new(())),
             },
             released,
         )

@@ -3,12 +3,11 @@ use std::pin::pin;
 use std::time::Duration;
 
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncWrite, AsyncWriteExt, BufReader};
-use tokio::net::TcpStream;
-use tokio::time::timeout;
+use tokio::time::{Instant, timeout, timeout_at};
 
 use super::framing::Framer;
-use super::links::{Link, Links, STALL_TIME, connect, impl_transport, tune};
-use super::{Address, Error, Hold};
+use super::links::{Link, Links, Stream, impl_transport};
+use super::{Address, Error, Hold, Security};
 
 /// How long a closing connection waits for the peer to close too. Closing with unread input
 /// resets a connection, which can lose what was written last.
@@ -28,15 +27,19 @@ pub struct Tcp {
 }
 
 impl Tcp {
-    /// Listens for connections.
+    /// Listens for connections, without TLS, on whatever address it is given.
     ///
     /// # Errors
     ///
     /// The address is taken or not of this machine, or the scheme is not `tcp`.
     pub async fn bind(address: &Address) -> Result<Self, Error> {
-        let mut tcp = Self::client();
-        let accept = |links: Links, stream, peer| async move {
-            if let Some(link) = links.accept(peer) {
+        Self::bind_with(address, &Security::default()).await
+    }
+
+    pub(super) async fn bind_with(address: &Address, security: &Security) -> Result<Self, Error> {
+        let mut tcp = Self::client(security);
+        let accept = |links: Links, stream, caller| async move {
+            if let Some(link) = links.accept(&caller) {
                 link.run(serve(&link, stream)).await;
             }
         };
@@ -45,8 +48,8 @@ impl Tcp {
     }
 
     /// A transport that opens connections and accepts none.
-    pub(super) fn client() -> Self {
-        let links = Links::new("tcp");
+    pub(super) fn client(security: &Security) -> Self {
+        let links = Links::new("tcp", security);
         let address = links.nowhere();
         Self { address, links }
     }
@@ -55,13 +58,12 @@ impl Tcp {
 impl_transport!(Tcp, dial);
 
 async fn dial(link: Link) {
-    let work = async { serve(&link, connect(&link.peer).await?).await };
+    let work = async { serve(&link, Stream::dial(&link.peer, &link.terms.security).await?).await };
     link.run(work).await;
 }
 
-async fn serve(link: &Link, mut stream: TcpStream) -> io::Result<()> {
-    tune(&stream)?;
-    let (input, output) = stream.split();
+async fn serve(link: &Link, stream: Stream) -> io::Result<()> {
+    let (input, output) = tokio::io::split(stream);
     let (hold, released) = Hold::watched();
     let mut reading = pin!(read(link, input, hold));
     let mut writing = pin!(write(link, output));
@@ -88,9 +90,28 @@ async fn serve(link: &Link, mut stream: TcpStream) -> io::Result<()> {
 async fn read(link: &Link, input: impl AsyncRead + Unpin, hold: Hold) -> io::Result<()> {
     let mut input = BufReader::with_capacity(READ_BUFFER, input);
     let mut framer = Framer::with_json();
+    let idle = link.terms.security.idle;
+    let mut deadline = Instant::now() + idle;
     loop {
-        let bytes = input.fill_buf().await?;
+        let unfinished = framer.unfinished();
+        let Ok(bytes) = timeout_at(deadline, input.fill_buf()).await else {
+            if unfinished.is_some() {
+                let late = "the peer did not finish a message in time";
+                return Err(io::Error::new(io::ErrorKind::TimedOut, late));
+            }
+            // Reading goes on, for a message that crosses the closing.
+            if link.peer.is_connection() && !hold.is_shared() {
+                link.outbox.seal();
+            }
+            deadline = Instant::now() + idle;
+            continue;
+        };
+        let bytes = bytes?;
         link.take_in(&mut framer, bytes, &hold).await;
+        // A trickle of bytes buys a message no more time.
+        if unfinished.is_none() || unfinished != framer.unfinished() {
+            deadline = Instant::now() + idle;
+        }
         match bytes.len() {
             0 => return Ok(()),
             length => input.consume(length),
@@ -100,12 +121,8 @@ async fn read(link: &Link, input: impl AsyncRead + Unpin, hold: Hold) -> io::Res
 
 async fn write(link: &Link, mut output: impl AsyncWrite + Unpin) -> io::Result<()> {
     while let Some(bytes) = link.outbox.take().await {
-        let mut rest = &bytes[..];
-        while !rest.is_empty() {
-            if timeout(STALL_TIME, output.write_buf(&mut rest)).await?? == 0 {
-                return Err(io::ErrorKind::WriteZero.into());
-            }
-        }
+        output.write_all(&bytes).await?;
+        output.flush().await?;
     }
     output.shutdown().await
 }

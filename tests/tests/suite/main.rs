@@ -8,6 +8,7 @@ mod compile_errors;
 mod discovery;
 mod durability;
 mod generated;
+mod guards;
 mod kiko;
 mod python;
 mod simulator;

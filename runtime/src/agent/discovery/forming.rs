@@ -140,7 +140,8 @@ impl Agent {
             address => address?,
         };
         let is_near = reach::can_send(&self.address(), &address, &self.facilitator()?);
-        Ok((is_near && self.0.endpoint.reach(&address).is_ok()).then_some(address))
+        let meant = self.0.endpoint.address_of(name, address.clone());
+        Ok((is_near && self.0.endpoint.reach(&meant).is_ok()).then_some(address))
     }
 }
 

@@ -13,7 +13,7 @@ use crate::agent::{Agent, Happening, Shared, System};
 use crate::codec::kqml::{text, write_content};
 use crate::kqml::{Expr, KnowledgeBase, Query, Refusal, Watcher};
 use crate::schema::Protocol;
-use crate::transport::lock;
+use crate::transport::{Endpoint, lock};
 use crate::value::{Type, Value};
 
 /// An instance as a sentence, with the position of its system.
@@ -80,14 +80,14 @@ impl History {
 impl KnowledgeBase for History {
     async fn ask(&self, query: &Query) -> Result<Vec<Expr>, Refusal> {
         let agent = upgrade(&self.0.agent)?;
-        let asker = agent.0.lock().asker(query)?;
+        let asker = agent.0.lock().asker(query, &agent.0.endpoint)?;
         let facts = look_up(&agent, asker, query).await?;
         Ok(facts.into_iter().map(|(_, sentence)| sentence).collect())
     }
 
     async fn watch(&self, query: &Query, watcher: Watcher) -> Result<Vec<Expr>, Refusal> {
         let agent = upgrade(&self.0.agent)?;
-        let asker = agent.0.lock().asker(query)?;
+        let asker = agent.0.lock().asker(query, &agent.0.endpoint)?;
         let number = self.0.subscribed.fetch_add(1, Ordering::Relaxed);
         lock(&self.0.subscriptions).push(Subscription {
             number,
@@ -112,13 +112,14 @@ impl KnowledgeBase for History {
 }
 
 impl State {
-    /// The peer who asks, if the question's origin bears its `:sender` out.
-    fn asker(&self, query: &Query) -> Result<usize, Refusal> {
+    /// The peer who asks, if TLS or the question's origin bears its `:sender` out.
+    fn asker(&self, query: &Query, endpoint: &Endpoint) -> Result<usize, Refusal> {
         let (directory, origin) = (&self.directory, query.origin());
         let peer = query.sender().and_then(|name| directory.peer(&name));
         let asker = peer.filter(|&peer| {
             directory.facilitator.as_ref() == Some(origin)
                 || directory.peers[peer].address == *origin
+                || endpoint.demands_proof(&directory.peers[peer].name)
         });
         let is_member = |&asker: &usize| {
             let mut systems = directory.systems.iter();

@@ -17,7 +17,7 @@ use super::driver::Listener;
 use super::state::State;
 use super::{Agent, Builder, Shared};
 use crate::config::{Config, SetupError};
-use crate::kqml::{KnowledgeBase, Refusal, Request, Router, RouterBuilder, Topic};
+use crate::kqml::{FACILITATOR, KnowledgeBase, Refusal, Request, Router, RouterBuilder, Topic};
 use crate::schema::Protocol;
 use crate::transport::{Address, Endpoint};
 use crate::typed::{Role, Tables};
@@ -165,6 +165,7 @@ pub(super) fn facilitator(
         let mistake = place.mistake(format!("a facilitator cannot be at {address}"));
         return Err(mistake.with_help("names belong to connections, so use a `tcp://` address"));
     }
+    let address = endpoint.address_of_relay(FACILITATOR, address);
     endpoint
         .reach(&address)
         .map_err(|error| place.mistake(error))?;

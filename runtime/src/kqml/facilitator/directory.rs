@@ -6,7 +6,7 @@ use std::hash::BuildHasher;
 use super::interest::Interest;
 use crate::kqml::envelope::FACILITATOR;
 use crate::kqml::{Expr, Message, Refusal};
-use crate::transport::Address;
+use crate::transport::{Address, Hold, Packet};
 
 /// The memory that one connection's names, advertisements and subscriptions may take.
 const MAX_WEIGHT: usize = 4 << 20;
@@ -38,6 +38,8 @@ struct Client {
     /// The key of the name that it was lent, if it spoke before it registered.
     guest: Option<String>,
     broadcasts: VecDeque<u64>,
+    /// A client with a name may be quiet for any time.
+    connection: Hold,
     weight: usize,
 }
 
@@ -129,20 +131,38 @@ impl Directory {
     }
 
     /// Who speaks when no `:sender` is given. A connection with no name is lent one, for answers.
-    pub(super) fn speaker(&mut self, address: &Address) -> Agent {
+    pub(super) fn speaker(&mut self, packet: &Packet) -> Result<Agent, Refusal> {
+        let address = &packet.from;
         let client = self.clients.entry(address.clone()).or_default();
         let key = client.names.first().or(client.guest.as_ref());
         if let Some(entry) = key.and_then(|key| self.names.get(key)) {
-            return entry.agent.clone();
+            return Ok(entry.agent.clone());
         }
+        let mark = match (packet.needs_proof(), packet.proved_name()) {
+            (false, _) => '-',
+            // No certificate can have this name, so a guest passes for nobody.
+            (true, Some(_)) => '+',
+            (true, None) => return Err(Refusal::error("without TLS, register first")),
+        };
         let name = loop {
             self.guests += 1;
-            let name = format!("guest-{}", self.guests);
+            let name = format!("guest{mark}{}", self.guests);
             if !self.names.contains_key(&name) {
                 break client.guest.insert(name).clone();
             }
         };
-        self.enter(address, &Expr::word(&name)).agent.clone()
+        Ok(self.enter(address, &Expr::word(&name)).agent.clone())
+    }
+
+    pub(super) fn keep_connection(&mut self, packet: &Packet) {
+        if let Some(client) = self.clients.get_mut(&packet.from) {
+            let has_name = !client.names.is_empty() || client.guest.is_some();
+            client.connection = if has_name {
+                packet.hold.lasting()
+            } else {
+                Hold::default()
+            };
+        }
     }
 
     /// The agent of this name, or else the members of the group, one for each connection.

@@ -6,7 +6,7 @@ use super::post::Post;
 use crate::kqml::envelope::FACILITATOR;
 use crate::kqml::verb::Verb;
 use crate::kqml::{Message, Refusal, SyntaxError};
-use crate::transport::{Address, Endpoint};
+use crate::transport::{Address, Endpoint, Packet};
 
 pub(super) struct Hub<'a> {
     pub(super) post: Post<'a>,
@@ -23,9 +23,10 @@ impl<'a> Hub<'a> {
         }
     }
 
-    pub(super) fn receive(&mut self, client: &Address, message: Result<Message, SyntaxError>) {
+    pub(super) fn receive(&mut self, packet: &Packet, message: Result<Message, SyntaxError>) {
+        let client = &packet.from;
         let answer = match message {
-            Ok(message) => self.accept(client, &message).err().and_then(|refusal| {
+            Ok(message) => self.accept(packet, &message).err().and_then(|refusal| {
                 tracing::debug!(%client, %refusal, "refused a message");
                 refusal.answering(&self.as_answered(client, message))
             }),
@@ -37,6 +38,7 @@ impl<'a> Hub<'a> {
         if let Some(answer) = answer {
             self.post.say(client, answer);
         }
+        self.directory.keep_connection(packet);
     }
 
     pub(super) fn closed(&mut self, client: &Address) {
@@ -59,18 +61,18 @@ impl<'a> Hub<'a> {
         .or("reply-with", inner.as_ref().and_then(Message::label))
     }
 
-    fn accept(&mut self, client: &Address, message: &Message) -> Result<(), Refusal> {
-        let verb = message.verb();
+    fn accept(&mut self, packet: &Packet, message: &Message) -> Result<(), Refusal> {
+        let (client, verb) = (&packet.from, message.verb());
         let receiver = message
             .given("receiver")
             .filter(|it| it.key() != FACILITATOR);
         if verb == Verb::Register && receiver.is_none() {
-            return self.register(client, message);
+            return self.register(packet, message);
         }
         self.check_claims(client, message)?;
         let speaker = match message.given("sender") {
             Some(name) => self.directory.own(client, name)?,
-            None => self.directory.speaker(client),
+            None => self.directory.speaker(packet)?,
         };
         // Set even if it is given, so that no second `:sender` slips past behind the first.
         let sender = message.given("sender").unwrap_or(&speaker.name);

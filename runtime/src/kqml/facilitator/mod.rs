@@ -14,8 +14,9 @@ use tokio::sync::oneshot;
 use tokio::task::JoinHandle;
 use tokio::time::{Instant, sleep_until};
 
+use super::envelope::FACILITATOR;
 use super::{Error, messages};
-use crate::transport::{Address, Endpoint, Event, Transport};
+use crate::transport::{Address, Endpoint, Event, Security, Transport};
 use hub::Hub;
 
 /// A running facilitator: it routes messages by name and by content, and finds agents for tasks.
@@ -30,16 +31,26 @@ pub struct Facilitator {
 }
 
 impl Facilitator {
-    /// Starts one on a `tcp://` or `local://` address.
+    /// Starts one on a `tcp://` address of loopback, or a `local://` one.
     ///
     /// # Errors
     ///
     /// The address cannot be listened on, or its scheme has no lasting connections.
     pub async fn bind(address: &Address) -> Result<Self, Error> {
+        Self::bind_with(address, &Security::default()).await
+    }
+
+    /// Starts one with TLS, or off loopback without it. Its certificate must name `facilitator`.
+    ///
+    /// # Errors
+    ///
+    /// As for [`bind`](Self::bind), or the certificate is another agent's.
+    pub async fn bind_with(address: &Address, security: &Security) -> Result<Self, Error> {
+        security.check_own_name(FACILITATOR)?;
         if matches!(address.scheme(), "udp" | "http") {
             return Err(Error::Connectionless(address.clone()));
         }
-        Ok(Self::start(Endpoint::bind(address).await?))
+        Ok(Self::start(Endpoint::bind(address, security).await?))
     }
 
     /// Starts one on a transport of yours, which must report [`Event::Closed`] when a client goes.
@@ -48,7 +59,7 @@ impl Facilitator {
     ///
     /// Outside a tokio runtime.
     pub fn over(transport: Arc<dyn Transport>) -> Self {
-        Self::start(Endpoint::over(transport))
+        Self::start(Endpoint::new(transport, &Security::default()))
     }
 
     fn start(endpoint: Endpoint) -> Self {
@@ -87,7 +98,7 @@ async fn serve(endpoint: Endpoint, mut stopped: oneshot::Receiver<()>) {
                 Event::Closed(client) => hub.closed(&client),
                 Event::Packet(packet) => {
                     for message in messages(&packet.bytes) {
-                        hub.receive(&packet.from, message);
+                        hub.receive(&packet, message);
                     }
                 }
             },

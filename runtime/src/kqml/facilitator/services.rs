@@ -5,10 +5,11 @@ use super::hub::Hub;
 use super::interest::Interest;
 use crate::kqml::verb::Verb;
 use crate::kqml::{Expr, Message, Refusal};
-use crate::transport::Address;
+use crate::transport::Packet;
 
 impl Hub<'_> {
-    pub(super) fn register(&mut self, client: &Address, message: &Message) -> Result<(), Refusal> {
+    pub(super) fn register(&mut self, packet: &Packet, message: &Message) -> Result<(), Refusal> {
+        let client = &packet.from;
         let name = message
             .needed("name")
             .or_else(|none| message.given("sender").ok_or(none))?;
@@ -18,8 +19,12 @@ impl Hub<'_> {
             Some(list @ Expr::List(_)) => list.clone(),
             group => Expr::list(group.cloned()),
         };
-        self.directory
-            .register(client, name, groups.as_list().unwrap_or_default())?;
+        let groups = groups.as_list().unwrap_or_default();
+        // A group gets the messages for an absent agent of its name, so it needs proof too.
+        for name in std::iter::once(name).chain(groups) {
+            Refusal::unless_proved(packet, name)?;
+        }
+        self.directory.register(client, name, groups)?;
         self.post
             .acknowledge(client, &message.clone().with("sender", name));
         Ok(())

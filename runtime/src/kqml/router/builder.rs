@@ -13,8 +13,10 @@ use super::link::Link;
 use super::shared::{Phase, Shared};
 use super::topic::Handlers;
 use super::{Owner, Request, Router, Topic};
+use crate::kqml::envelope::FACILITATOR;
 use crate::kqml::{Error, Expr, Message, Refusal};
-use crate::transport::{Address, Endpoint, Transport};
+use crate::throttle::Throttle;
+use crate::transport::{Address, Endpoint, Security, Transport};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
 
@@ -26,6 +28,7 @@ pub struct RouterBuilder {
     facilitator: Option<Address>,
     peers: BTreeMap<String, Address>,
     timeout: Duration,
+    security: Security,
     handlers: Handlers,
     advertised: Vec<Message>,
 }
@@ -43,6 +46,7 @@ impl RouterBuilder {
             facilitator: None,
             peers: BTreeMap::new(),
             timeout: DEFAULT_TIMEOUT,
+            security: Security::default(),
             handlers: Handlers::default(),
             advertised: Vec::new(),
         }
@@ -69,6 +73,12 @@ impl RouterBuilder {
     /// Sends straight to this address whatever is for this agent.
     pub fn peer(mut self, name: &str, address: Address) -> Self {
         self.peers.insert(Expr::word(name).key(), address);
+        self
+    }
+
+    /// Asks for TLS, or allows an address off loopback without it.
+    pub fn security(mut self, security: Security) -> Self {
+        self.security = security;
         self
     }
 
@@ -101,11 +111,13 @@ impl RouterBuilder {
     ///
     /// The address cannot be listened on, the name is taken, or the facilitator stays out of reach.
     pub async fn start(mut self) -> Result<Router, Error> {
+        let security = &self.security;
+        security.check_own_name(&self.name.to_text())?;
         let listens = self.listener.is_some();
         let endpoint = match self.listener.take() {
-            Some(Listener::At(address)) => Endpoint::bind(&address).await?,
-            Some(Listener::Over(transport)) => Endpoint::over(transport),
-            None => Endpoint::bind(&Address::local("")).await?,
+            Some(Listener::At(address)) => Endpoint::bind(&address, security).await?,
+            Some(Listener::Over(transport)) => Endpoint::over(transport, security)?,
+            None => Endpoint::bind(&Address::local(""), security).await?,
         };
         let router = self.launch(Arc::new(endpoint), listens, true);
         if let Err(error) = router.registered().await {
@@ -130,17 +142,26 @@ impl RouterBuilder {
     }
 
     fn launch(self, endpoint: Arc<Endpoint>, listens: bool, owns_endpoint: bool) -> Router {
+        let facilitator = self
+            .facilitator
+            .map(|it| endpoint.address_of_relay(FACILITATOR, it));
+        let peers = self.peers.into_iter().map(|(name, address)| {
+            let address = endpoint.address_of(&name, address);
+            (name, address)
+        });
+        let peers = Mutex::new(peers.collect());
         let shared = Arc::new(Shared {
             name: self.name,
             link: Link::new(listens.then(|| endpoint.address()), self.advertised),
             endpoint,
-            facilitator: self.facilitator,
+            facilitator,
             timeout: self.timeout,
             handlers: self.handlers,
-            peers: Mutex::new(self.peers),
+            peers,
             exchanges: Exchanges::new(),
             conversations: Conversations::default(),
             lanes: Lanes::default(),
+            warnings: Throttle::default(),
             runtime: Handle::current(),
             tasks: Mutex::new(Some(JoinSet::new())),
             phase: watch::Sender::new(Phase::Running),

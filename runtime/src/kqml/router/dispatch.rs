@@ -9,12 +9,16 @@ use super::{Request, Router};
 use crate::kqml::envelope::{ABSENT, FACILITATOR};
 use crate::kqml::verb::Verb;
 use crate::kqml::{Expr, Message, Refusal, SyntaxError};
+use crate::text::one_line;
 use crate::transport::{Address, Packet};
 
 impl Router {
     /// Takes one message of a packet, and never waits.
     pub(crate) fn deliver(&self, packet: &Packet, message: Message) {
         let shared = &self.shared;
+        let Some(message) = self.authenticated(packet, message) else {
+            return;
+        };
         let (message, wrapper) = self.unwrapped(message);
         if message.verb() == Verb::Error
             && shared.facilitator.as_ref() == Some(&packet.from)
@@ -41,9 +45,12 @@ impl Router {
     }
 
     /// Answers text that is not KQML.
-    pub(super) fn reject(&self, from: &Address, error: &SyntaxError) {
+    pub(super) fn reject(&self, packet: &Packet, error: &SyntaxError) {
+        let from = &packet.from;
         tracing::debug!(%from, %error, "refused text that is not KQML");
-        if let Some(answer) = error.answer() {
+        if let Some(answer) = error.answer()
+            && packet.ration.allows(answer.get("in-reply-to").is_some())
+        {
             self.shared.try_transmit(from, answer);
         }
     }
@@ -101,7 +108,10 @@ impl Request {
             return handler(self.clone()).await;
         }
         if let Some(refusal) = Refusal::of(message) {
-            tracing::warn!(origin = %self.origin(), %refusal, "a peer refused a KQML message");
+            if shared.warnings.allows() {
+                let refusal = one_line(&refusal);
+                tracing::warn!(origin = %self.origin(), %refusal, "a peer refused a KQML message");
+            }
             return Ok(());
         }
         let performative = message.performative();
@@ -124,11 +134,15 @@ mod tests {
 
     use super::*;
     use crate::kqml::{FactBase, Topic, messages};
-    use crate::transport::{Endpoint, Event};
+    use crate::transport::{Endpoint, Event, Security};
 
     #[tokio::test]
     async fn a_router_can_share_an_endpoint_that_another_reads() {
-        let endpoint = Arc::new(Endpoint::bind(&Address::local("")).await.unwrap());
+        let endpoint = Arc::new(
+            Endpoint::bind(&Address::local(""), &Security::default())
+                .await
+                .unwrap(),
+        );
         let depot = Router::builder("depot").serve(Topic::any(), FactBase::new());
         let depot = depot.attach(Arc::clone(&endpoint), true);
         let joe = Router::builder("joe").peer("depot", endpoint.address());

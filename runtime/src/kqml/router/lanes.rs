@@ -39,7 +39,9 @@ impl Lanes {
             None => state.lanes.len() < MAX_LANES,
         };
         if !has_room || state.weight >= MAX_WEIGHT {
-            tracing::warn!(origin = %request.origin(), "too many KQML messages are waiting");
+            if request.router().shared.warnings.allows() {
+                tracing::warn!(origin = %request.origin(), "too many KQML messages are waiting");
+            }
             return request.refuse(&Refusal::sorry("too many messages are waiting here"));
         }
         if !state.lanes.contains_key(&peer) {

@@ -8,6 +8,7 @@ mod lanes;
 mod link;
 mod replies;
 mod request;
+mod senders;
 mod shared;
 mod topic;
 
@@ -71,6 +72,7 @@ impl Router {
 
     /// From now on, sends straight to this address whatever is for this agent.
     pub fn add_peer(&self, name: &str, address: Address) {
+        let address = self.shared.endpoint.address_of(name, address);
         lock(&self.shared.peers).insert(Expr::word(name).key(), address);
     }
 

@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use super::Router;
 use crate::kqml::{Error, Expr, Message, Refusal};
-use crate::transport::{Address, Hold, Packet};
+use crate::transport::{Address, Hold, Packet, Ration};
 
 /// A message for a handler, with the means to answer it.
 #[derive(Clone, Debug)]
@@ -13,6 +13,7 @@ pub struct Request {
     /// If the message came in a `forward`, the one that its answers return in.
     wrapper: Option<Arc<Message>>,
     _hold: Hold,
+    ration: Ration,
 }
 
 /// One sender, as far as a router can tell senders apart.
@@ -31,6 +32,7 @@ impl Request {
             origin: packet.from.clone(),
             wrapper: wrapper.map(Arc::new),
             _hold: packet.hold.clone(),
+            ration: packet.ration.clone(),
         }
     }
 
@@ -49,7 +51,8 @@ impl Request {
         self.message.needed("content")
     }
 
-    /// Where the message came from. Only if this is the facilitator has `:sender` been checked.
+    /// Where the message came from. Its `:sender` has been checked only if this is the facilitator,
+    /// or the router has TLS.
     #[must_use]
     pub fn origin(&self) -> &Address {
         &self.origin
@@ -98,7 +101,9 @@ impl Request {
 
     pub(super) fn refuse(&self, refusal: &Refusal) {
         tracing::debug!(origin = %self.origin, %refusal, "refused a KQML message");
-        if let Some(answer) = refusal.answering(&self.message) {
+        if let Some(answer) = refusal.answering(&self.message)
+            && self.ration.allows(self.message.label().is_some())
+        {
             let answer = self.addressed(answer);
             self.router.shared.try_transmit(&self.origin, answer);
         }

@@ -16,12 +16,11 @@ use super::lanes::Lanes;
 use super::link::Link;
 use super::topic::Handlers;
 use crate::kqml::{Error, Expr, Message, messages};
+use crate::throttle::Throttle;
 use crate::transport::{self, Address, Endpoint, Event, finish, lock};
 
 /// The pause before another try at a queue that was full.
 const BUSY_PAUSE: Duration = Duration::from_millis(5);
-/// The most faults that are answered in one datagram, whose source anyone can forge.
-const MAX_DATAGRAM_FAULTS: usize = 8;
 
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 pub(super) enum Phase {
@@ -41,6 +40,7 @@ pub(super) struct Shared {
     pub(super) exchanges: Exchanges,
     pub(super) conversations: Conversations,
     pub(super) lanes: Lanes,
+    pub(super) warnings: Throttle,
     pub(super) runtime: Handle,
     /// Absent once no more may start.
     pub(super) tasks: Mutex<Option<JoinSet<()>>>,
@@ -132,15 +132,10 @@ impl Router {
             match self.shared.endpoint.receive().await {
                 Event::Closed(peer) => self.closed(&peer),
                 Event::Packet(packet) => {
-                    let mut faults = 0;
                     for message in messages(&packet.bytes) {
-                        faults += usize::from(message.is_err());
                         match message {
                             Ok(message) => self.deliver(&packet, message),
-                            Err(_)
-                                if faults > MAX_DATAGRAM_FAULTS
-                                    && packet.from.scheme() == "udp" => {}
-                            Err(error) => self.reject(&packet.from, &error),
+                            Err(error) => self.reject(&packet, &error),
                         }
                         tokio::task::coop::consume_budget().await;
                     }

@@ -34,6 +34,7 @@ pub(crate) struct Framer {
     open: Option<Nesting>,
     handed_over: bool,
     kept: Vec<u8>,
+    begun: u64,
 }
 
 impl Framer {
@@ -82,6 +83,12 @@ impl Framer {
         None
     }
 
+    /// The number of the frame that has begun and not ended, if one has.
+    #[cfg(feature = "tcp")]
+    pub(crate) fn unfinished(&self) -> Option<u64> {
+        self.open.is_some().then_some(self.begun)
+    }
+
     /// The unfinished message at the end of the stream, if there is one.
     pub(crate) fn finish(&mut self) -> Option<Frame> {
         self.open = None;
@@ -102,6 +109,7 @@ impl Framer {
             b']' if self.in_array => self.in_array = false,
             byte => {
                 self.handed_over = false;
+                self.begun += 1;
                 self.in_array &= byte == b'{';
                 self.open = Some(if self.in_array {
                     self.kept.push(b'[');

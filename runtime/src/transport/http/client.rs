@@ -12,7 +12,7 @@ use tokio::time::timeout;
 
 use super::{CONTENT_TYPE, read};
 use crate::transport::Hold;
-use crate::transport::links::{Link, STALL_TIME, connect, tune};
+use crate::transport::links::{Link, Stream};
 
 /// The most responses that one peer may keep open, each on a connection of its own.
 const MAX_OPEN: usize = 256;
@@ -48,7 +48,7 @@ impl Poster {
                 Some(read) = self.responses.join_next() => self.idle.push(read??),
                 body = self.link.outbox.take(), if self.responses.len() < MAX_OPEN => {
                     let Some(body) = body else { return Ok(()) };
-                    let (connection, response) = timeout(STALL_TIME, self.post(body)).await??;
+                    let (connection, response) = timeout(self.link.terms.security.idle, self.post(body)).await??;
                     let link = self.link.clone();
                     self.responses.spawn(async move {
                         read(&link, response, &Hold::default()).await?;
@@ -91,8 +91,7 @@ impl Poster {
                 return Ok(connection);
             }
         }
-        let stream = connect(&self.link.peer).await?;
-        tune(&stream)?;
+        let stream = Stream::dial(&self.link.peer, &self.link.terms.security).await?;
         let (connection, driver) = handshake(TokioIo::new(stream))
             .await
             .map_err(io::Error::other)?;

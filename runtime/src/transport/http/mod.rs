@@ -6,7 +6,7 @@ use hyper::body::Incoming;
 
 use super::framing::Framer;
 use super::links::{Link, Links, impl_transport};
-use super::{Address, Error, Hold};
+use super::{Address, Error, Hold, Security};
 
 const CONTENT_TYPE: &str = "text/plain; charset=utf-8";
 
@@ -21,22 +21,27 @@ pub struct Http {
 }
 
 impl Http {
-    /// Listens for requests to the address's path, or to any path if it has none.
+    /// Listens for requests to the address's path, or to any path if it has none. It has no TLS,
+    /// and listens on whatever address it is given.
     ///
     /// # Errors
     ///
     /// The address is taken or not of this machine, or the scheme is not `http`.
     pub async fn bind(address: &Address) -> Result<Self, Error> {
-        let mut http = Self::client();
+        Self::bind_with(address, &Security::default()).await
+    }
+
+    pub(super) async fn bind_with(address: &Address, security: &Security) -> Result<Self, Error> {
+        let mut http = Self::client(security);
         let path = smol_str::SmolStr::new(address.rest());
-        let serve = move |links, stream, peer| server::serve(links, stream, peer, path.clone());
+        let serve = move |links, stream, caller| server::serve(links, stream, caller, path);
         http.address = http.links.listen(address, serve).await?;
         Ok(http)
     }
 
     /// A transport that makes requests and accepts none.
-    pub(super) fn client() -> Self {
-        let links = Links::new("http");
+    pub(super) fn client(security: &Security) -> Self {
+        let links = Links::new("http", security);
         let address = links.nowhere();
         Self { address, links }
     }

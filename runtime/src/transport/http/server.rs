@@ -2,7 +2,6 @@
 
 use std::convert::Infallible;
 use std::io;
-use std::net::SocketAddr;
 use std::pin::pin;
 
 use http_body_util::combinators::UnsyncBoxBody;
@@ -14,23 +13,21 @@ use hyper::service::service_fn;
 use hyper::{Method, Request, Response, StatusCode};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use smol_str::SmolStr;
-use tokio::net::TcpStream;
 use tokio::time::timeout;
 
 use super::{CONTENT_TYPE, read};
 use crate::transport::Hold;
-use crate::transport::links::{Link, Links, STALL_TIME, tune};
+use crate::transport::links::{Caller, Link, Links, Stream};
 
 type Body = UnsyncBoxBody<Bytes, Infallible>;
 
-pub(super) async fn serve(links: Links, stream: TcpStream, peer: SocketAddr, path: SmolStr) {
+pub(super) async fn serve(links: Links, stream: Stream, caller: Caller, path: SmolStr) {
     let outcome = async {
-        tune(&stream)?;
-        let service = service_fn(|request| respond(&links, peer, &path, request));
+        let service = service_fn(|request| respond(&links, &caller, &path, request));
         let mut builder = http1::Builder::new();
         builder
             .timer(TokioTimer::new())
-            .header_read_timeout(STALL_TIME);
+            .header_read_timeout(links.terms.security.idle);
         let mut connection = pin!(builder.serve_connection(TokioIo::new(stream), service));
         tokio::select! {
             biased;
@@ -40,7 +37,7 @@ pub(super) async fn serve(links: Links, stream: TcpStream, peer: SocketAddr, pat
         connection.await.map_err(io::Error::other)
     };
     if let Err(error) = outcome.await {
-        tracing::debug!(%peer, %error, "an HTTP connection failed");
+        tracing::debug!(peer = %caller.socket, %error, "an HTTP connection failed");
     }
 }
 
@@ -55,24 +52,30 @@ impl Drop for Exchange {
 
 async fn respond(
     links: &Links,
-    peer: SocketAddr,
+    caller: &Caller,
     path: &str,
     request: Request<Incoming>,
 ) -> io::Result<Response<Body>> {
     if let Some(refusal) = refusal(path, &request) {
         return Ok(refusal);
     }
-    let link = links.accept(peer).ok_or(io::ErrorKind::ConnectionAborted)?;
+    let link = links
+        .accept(caller)
+        .ok_or(io::ErrorKind::ConnectionAborted)?;
     let exchange = Exchange(link.clone());
     let (hold, released) = Hold::watched();
     links.spawn(async move {
         let work = async {
             released.await;
-            Ok::<_, Infallible>(())
+            Ok(())
         };
         link.run(work).await;
     });
-    timeout(STALL_TIME, read(&exchange.0, request.into_body(), &hold)).await??;
+    timeout(
+        links.terms.security.idle,
+        read(&exchange.0, request.into_body(), &hold),
+    )
+    .await??;
     let answers = futures_util::stream::unfold(exchange, |exchange| async {
         let bytes = exchange.0.outbox.take().await?;
         Some((Ok(Frame::data(bytes.into())), exchange))

@@ -1,9 +1,11 @@
-use std::fmt::Display;
+use std::io;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use smol_str::SmolStr;
 use tokio::sync::mpsc;
 
+use super::Terms;
 use super::outbox::Outbox;
 use crate::transport::framing::{Frame, Framer};
 use crate::transport::{Address, Event, Hold, Packet};
@@ -13,35 +15,53 @@ use crate::transport::{Address, Event, Hold, Packet};
 pub(in crate::transport) struct Link {
     pub(in crate::transport) peer: Address,
     pub(in crate::transport) outbox: Arc<Outbox>,
+    pub(in crate::transport) terms: Arc<Terms>,
+    proved: Arc<[SmolStr]>,
     report: mpsc::Sender<Event>,
     has_ended: Arc<AtomicBool>,
 }
 
 impl Link {
-    pub(super) fn new(peer: Address, report: mpsc::Sender<Event>) -> Self {
+    pub(super) fn new(
+        peer: Address,
+        proved: Arc<[SmolStr]>,
+        terms: Arc<Terms>,
+        report: mpsc::Sender<Event>,
+    ) -> Self {
         Self {
             peer,
             outbox: Arc::default(),
+            terms,
+            proved,
             report,
             has_ended: Arc::default(),
         }
     }
 
     /// Does the link's work until that ends or the link is abandoned, and then reports the end.
-    pub(in crate::transport) async fn run(
-        &self,
-        work: impl Future<Output = Result<(), impl Display>>,
-    ) {
+    pub(in crate::transport) async fn run(&self, work: impl Future<Output = io::Result<()>>) {
         tokio::select! {
             biased;
             () = self.outbox.abandoned() => {}
             outcome = work => {
                 if let Err(error) = outcome {
-                    tracing::info!(peer = %self.peer, %error, "a connection failed");
+                    self.report_failure(&error);
                 }
             }
         }
         self.end().await;
+    }
+
+    fn report_failure(&self, error: &io::Error) {
+        if !self.terms.warnings.allows() {
+            return;
+        }
+        // TLS reports in this way, and waiting will not mend what it reports.
+        if error.kind() == io::ErrorKind::InvalidData {
+            tracing::warn!(peer = %self.peer, %error, "a connection failed");
+        } else {
+            tracing::info!(peer = %self.peer, %error, "a connection failed");
+        }
     }
 
     /// Reports `Closed`, once.
@@ -76,9 +96,9 @@ impl Link {
             && let Ok(place) = self.report.reserve().await
         {
             place.send(Event::Packet(Packet {
-                from: self.peer.clone(),
-                bytes: frame.bytes,
                 hold: hold.clone(),
+                proved: self.proved.clone(),
+                ..Packet::new(self.peer.clone(), frame.bytes)
             }));
         }
     }

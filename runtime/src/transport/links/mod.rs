@@ -1,28 +1,30 @@
 //! What transports with connections share: a queue and a task for each peer, and one line of events.
 
+mod as_transport;
 mod link;
 mod outbox;
+mod stream;
 
 use std::collections::BTreeMap;
-use std::io;
 use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::{Arc, Mutex};
 use std::task::{Context, Poll, ready};
 use std::time::Duration;
 
-use socket2::{SockRef, TcpKeepalive};
+use smol_str::SmolStr;
 use tokio::net::{TcpListener, TcpStream};
 use tokio::runtime::Handle;
 use tokio::sync::mpsc;
 use tokio::task::JoinSet;
 
+use super::address::Meant;
 use super::error::check_scheme;
-use super::{Address, Error, Event, finish, lock};
+use super::{Address, Error, Event, Security, finish, lock};
+use crate::throttle::Throttle;
+pub(super) use as_transport::impl_transport;
 pub(super) use link::Link;
+pub(super) use stream::Stream;
 
-const CONNECT_TIME: Duration = Duration::from_secs(10);
-/// A peer that takes no bytes for this long is dropped, and a quiet one is probed.
-pub(super) const STALL_TIME: Duration = Duration::from_mins(1);
 /// Beyond this many tasks, connections from peers are closed at once, and none is opened.
 const MAX_CONNECTIONS: usize = 4096;
 /// Connections are not read while this many events wait.
@@ -34,7 +36,22 @@ const ACCEPT_PAUSE: Duration = Duration::from_millis(50);
 #[derive(Clone, Debug)]
 pub(super) struct Links {
     scheme: &'static str,
+    pub(super) terms: Arc<Terms>,
     open: Arc<Mutex<Option<Open>>>,
+}
+
+/// What holds for every link of a transport.
+#[derive(Debug)]
+pub(super) struct Terms {
+    pub(super) security: Security,
+    warnings: Throttle,
+}
+
+/// A peer that came to us, and the names that it proved.
+#[derive(Clone)]
+pub(super) struct Caller {
+    pub(super) socket: SocketAddr,
+    names: Arc<[SmolStr]>,
 }
 
 #[derive(Debug)]
@@ -49,7 +66,7 @@ struct Open {
 }
 
 impl Links {
-    pub(super) fn new(scheme: &'static str) -> Self {
+    pub(super) fn new(scheme: &'static str, security: &Security) -> Self {
         let (report, events) = mpsc::channel(MAX_EVENTS);
         let open = Open {
             runtime: Handle::current(),
@@ -61,7 +78,15 @@ impl Links {
             events,
         };
         let open = Arc::new(Mutex::new(Some(open)));
-        Self { scheme, open }
+        let terms = Arc::new(Terms {
+            security: security.clone(),
+            warnings: Throttle::default(),
+        });
+        Self {
+            scheme,
+            terms,
+            open,
+        }
     }
 
     /// What stands for the address of a transport that does not listen.
@@ -73,7 +98,7 @@ impl Links {
     pub(super) async fn listen<F>(
         &self,
         address: &Address,
-        serve: impl Fn(Self, TcpStream, SocketAddr) -> F + Send + 'static,
+        serve: impl FnOnce(Self, Stream, Caller) -> F + Clone + Send + 'static,
     ) -> Result<Address, Error>
     where
         F: Future<Output = ()> + Send + 'static,
@@ -88,10 +113,13 @@ impl Links {
             loop {
                 match listener.accept().await {
                     Ok((stream, peer)) if links.has_room() => {
-                        links.spawn(serve(links.clone(), stream, peer));
+                        links.spawn(links.clone().greet(stream, peer, serve.clone()));
                     }
                     Ok((_, peer)) => {
-                        tracing::warn!(%peer, "refused a connection beyond {MAX_CONNECTIONS}");
+                        links.warn_of_refusal(
+                            peer,
+                            &format_args!("there are {MAX_CONNECTIONS} already"),
+                        );
                     }
                     Err(error) => {
                         tracing::warn!(%error, "cannot accept a connection");
@@ -106,12 +134,31 @@ impl Links {
         Ok(bound)
     }
 
+    async fn greet<F: Future<Output = ()>>(
+        self,
+        stream: TcpStream,
+        socket: SocketAddr,
+        serve: impl FnOnce(Self, Stream, Caller) -> F,
+    ) {
+        match Stream::accept(stream, &self.terms.security).await {
+            Ok((stream, names)) => serve(self, stream, Caller { socket, names }).await,
+            Err(error) => self.warn_of_refusal(socket, &error),
+        }
+    }
+
+    fn warn_of_refusal(&self, peer: SocketAddr, why: &dyn std::fmt::Display) {
+        if self.terms.warnings.allows() {
+            tracing::warn!(%peer, "refused a connection: {why}");
+        }
+    }
+
     /// A link for answers to a peer that came to us.
-    pub(super) fn accept(&self, peer: SocketAddr) -> Option<Link> {
+    pub(super) fn accept(&self, caller: &Caller) -> Option<Link> {
         let mut open = lock(&self.open);
         let open = open.as_mut()?;
         open.accepted += 1;
-        Some(open.add(Address::of_connection(self.scheme, peer, open.accepted)))
+        let peer = Address::of_connection(self.scheme, caller.socket, open.accepted);
+        Some(open.add(peer, caller.names.clone(), &self.terms))
     }
 
     /// Queues a packet, and starts `connect` if there is no link with the peer.
@@ -136,7 +183,9 @@ impl Links {
         if !open.has_room() {
             return Err(Error::Busy(to.clone()));
         }
-        let link = open.add(to.clone());
+        // Nothing is read from the peer before it has proved this name.
+        let names = to.meant().and_then(Meant::name).into_iter().cloned();
+        let link = open.add(to.clone(), names.collect(), &self.terms);
         link.outbox.push(to, packet)?;
         open.tasks.spawn_on(connect(link), &open.runtime);
         Ok(())
@@ -203,8 +252,8 @@ impl Links {
 }
 
 impl Open {
-    fn add(&mut self, peer: Address) -> Link {
-        let link = Link::new(peer.clone(), self.report.clone());
+    fn add(&mut self, peer: Address, names: Arc<[SmolStr]>, terms: &Arc<Terms>) -> Link {
+        let link = Link::new(peer.clone(), names, terms.clone(), self.report.clone());
         self.links.insert(peer, link.clone());
         link
     }
@@ -214,60 +263,3 @@ impl Open {
         self.tasks.len() < MAX_CONNECTIONS
     }
 }
-
-/// Makes a stream send small messages at once, and notice a peer that has vanished.
-pub(super) fn tune(stream: &TcpStream) -> io::Result<()> {
-    stream.set_nodelay(true)?;
-    SockRef::from(stream).set_tcp_keepalive(&TcpKeepalive::new().with_time(STALL_TIME))
-}
-
-pub(super) async fn connect(peer: &Address) -> io::Result<TcpStream> {
-    let connect = async { TcpStream::connect(&*peer.resolve().await?).await };
-    tokio::time::timeout(CONNECT_TIME, connect).await?
-}
-
-/// Makes a transport of a type with `address` and `links`, given the task for a new link.
-macro_rules! impl_transport {
-    ($transport:ty, $connect:expr) => {
-        impl $crate::transport::Transport for $transport {
-            fn address(&self) -> Address {
-                self.address.clone()
-            }
-
-            fn max_packet(&self) -> usize {
-                $crate::transport::framing::MAX_SIZE
-            }
-
-            fn batch_size(&self) -> usize {
-                $crate::transport::STREAM_BATCH
-            }
-
-            fn send(&self, to: &Address, packet: &[u8]) -> Result<(), Error> {
-                $crate::transport::error::check_size(self, packet)?;
-                self.links.send(to, packet, $connect)
-            }
-
-            fn poll_receive(
-                &self,
-                cx: &mut std::task::Context<'_>,
-            ) -> std::task::Poll<$crate::transport::Event> {
-                self.links.poll_receive(cx)
-            }
-
-            fn disconnect(&self, peer: &Address) {
-                self.links.disconnect(peer);
-            }
-
-            fn close(&self) -> futures_util::future::BoxFuture<'_, ()> {
-                Box::pin(self.links.close())
-            }
-        }
-
-        impl Drop for $transport {
-            fn drop(&mut self) {
-                self.links.abort();
-            }
-        }
-    };
-}
-pub(super) use impl_transport;

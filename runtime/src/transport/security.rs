@@ -1,0 +1,193 @@
+//! Whom an agent, a router or a facilitator listens to, and for how long.
+
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use smol_str::SmolStr;
+
+use super::address::Meant;
+use super::tls::Tls;
+use super::{Address, Error, Transport};
+
+const DEFAULT_IDLE: Duration = Duration::from_mins(1);
+const LONGEST_IDLE: Duration = Duration::from_hours(24 * 365);
+
+/// How peers prove their names. By default they do not, and so only loopback is listened on.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Security {
+    pub(super) tls: Option<Tls>,
+    pub(super) plain: Arc<[SmolStr]>,
+    #[cfg_attr(not(any(feature = "http", feature = "tcp")), allow(dead_code))]
+    pub(super) idle: Duration,
+    is_insecure: bool,
+}
+
+/// Why certificates could not be used.
+#[derive(Debug, thiserror::Error, miette::Diagnostic)]
+#[error("cannot use {} as the {}: {fault}", .path.display(), .part.name())]
+pub struct TlsError {
+    pub(crate) part: Part,
+    pub(super) path: std::path::PathBuf,
+    pub(super) fault: String,
+}
+
+/// One of the files that TLS needs.
+#[derive(Clone, Copy, Debug)]
+#[cfg_attr(not(feature = "tls"), allow(dead_code))]
+pub(crate) enum Part {
+    Certificate,
+    Key,
+    Authority,
+}
+
+impl Part {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Certificate => "certificate",
+            Self::Key => "key",
+            Self::Authority => "authority",
+        }
+    }
+}
+
+impl Default for Security {
+    fn default() -> Self {
+        Self {
+            tls: None,
+            plain: Arc::default(),
+            idle: DEFAULT_IDLE,
+            is_insecure: false,
+        }
+    }
+}
+
+impl Security {
+    /// No proof, on any address: whoever can reach it can speak under any name.
+    pub fn insecure() -> Self {
+        Self {
+            is_insecure: true,
+            ..Self::default()
+        }
+    }
+
+    /// Mutual TLS on `tcp://` and `http://`, from three PEM files: this agent's certificate chain,
+    /// its private key, and the authorities that sign for its peers.
+    ///
+    /// A peer may speak under the DNS names among its certificate's subject alternative names.
+    ///
+    /// # Errors
+    ///
+    /// A file cannot be read or does not hold what it should, or the feature `tls` is off.
+    pub fn tls(
+        certificate: impl AsRef<Path>,
+        key: impl AsRef<Path>,
+        authority: impl AsRef<Path>,
+    ) -> Result<Self, TlsError> {
+        let tls = Tls::load(certificate.as_ref(), key.as_ref(), authority.as_ref())?;
+        Ok(Self {
+            tls: Some(tls),
+            ..Self::default()
+        })
+    }
+
+    /// Exempts one peer from TLS. Whoever can reach the listener can then speak under its name.
+    pub fn plain(self, name: &str) -> Self {
+        let plain = self.plain.iter().cloned().chain([name.into()]).collect();
+        Self { plain, ..self }
+    }
+
+    /// How long a connection may stay unused, or take over one message: a minute unless set.
+    pub fn idle(self, time: Duration) -> Self {
+        let idle = time.clamp(Duration::from_millis(1), LONGEST_IDLE);
+        Self { idle, ..self }
+    }
+
+    /// Like [`client`](super::client), for the peer of this name. Send to the address that comes
+    /// with the transport, which remembers whose certificate to expect.
+    ///
+    /// # Errors
+    ///
+    /// As for [`client`](super::client), or the scheme cannot have the TLS that is asked for.
+    ///
+    /// # Panics
+    ///
+    /// Outside a tokio runtime.
+    pub fn client(
+        &self,
+        name: &str,
+        address: &Address,
+    ) -> Result<(Arc<dyn Transport>, Address), Error> {
+        let address = self.address_of(name, address.clone(), Meant::Agent);
+        self.check_peer(&address)?;
+        Ok((super::endpoint::open_client(&address, self)?, address))
+    }
+
+    pub(crate) fn has_tls(&self) -> bool {
+        self.tls.is_some()
+    }
+
+    /// Fails if there is a certificate, and it is not this agent's.
+    pub(crate) fn check_own_name(&self, name: &str) -> Result<(), Error> {
+        match &self.tls {
+            Some(tls) if !includes(tls.names(), name) => Err(Error::NotCertified {
+                name: name.to_owned(),
+                certified: tls.names().join("`, `"),
+            }),
+            _ => Ok(()),
+        }
+    }
+
+    pub(super) fn check_listener(&self, address: &Address) -> Result<(), Error> {
+        match (address.scheme(), self.has_tls()) {
+            ("udp", true) => Err(Error::NoTls(address.clone())),
+            ("udp" | "tcp" | "http", false) if !address.is_loopback() && !self.is_insecure => {
+                Err(Error::Exposed(address.clone()))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub(super) fn check_peer(&self, address: &Address) -> Result<(), Error> {
+        let Some(name) = address.meant().and_then(Meant::name) else {
+            return Ok(());
+        };
+        match &self.tls {
+            Some(tls) if address.can_have_tls() => tls.check_name(name),
+            _ => Err(Error::NoTls(address.clone())),
+        }
+    }
+
+    /// A UDP socket that can hear a peer off loopback can hear anyone there.
+    pub(super) fn check_side_socket(&self, peer: &Address) -> Result<(), Error> {
+        let is_exposed = peer.scheme() == "udp" && !peer.is_loopback();
+        if is_exposed && !self.has_tls() && !self.is_insecure {
+            return Err(Error::Exposed(peer.clone()));
+        }
+        Ok(())
+    }
+
+    /// The address, with what its holder must prove.
+    pub(super) fn address_of(
+        &self,
+        name: &str,
+        address: Address,
+        kind: fn(SmolStr) -> Meant,
+    ) -> Address {
+        if !self.has_tls() || address.scheme() == "local" {
+            address
+        } else if !includes(&self.plain, name) {
+            address.meaning(kind(name.to_ascii_lowercase().into()))
+        } else if address.can_have_tls() {
+            address.meaning(Meant::Plain)
+        } else {
+            address
+        }
+    }
+}
+
+/// Names in certificates are DNS names, whose case means nothing.
+pub(super) fn includes(names: &[SmolStr], name: &str) -> bool {
+    names.iter().any(|it| it.eq_ignore_ascii_case(name))
+}
