@@ -12,15 +12,25 @@ use crate::source::Span;
 pub(super) const MESSAGE_SHAPE: &str =
     "a message is written `Sender -> Recipient: Name[in a, out b]`";
 
-const LIST_SHAPE: &str =
+pub(super) const ROLES_SHAPE: &str =
+    "roles are bare names, with no type or count, as in `roles Buyer, Seller`";
+
+const REFERENCE_SHAPE: &str = "a reference `Protocol(Role, in a, out b)`";
+
+pub(super) const LIST_SHAPE: &str =
     "the items of a list are written like `out id: key uuid`, and parted by commas";
+
+const SENDER_FIRST: &str = "put the sender first, as in `Sender -> Recipient`";
 
 type Fault = ParseError<Span, Token, Infallible>;
 
-pub(super) fn broken_list(fault: Fault, report: &mut Report) -> Statement {
+pub(super) fn broken_list(fault: Fault, shape: &str, report: &mut Report) -> Statement {
     let mut error = describe(fault);
-    if error.suggestion.as_deref() == Some(MESSAGE_SHAPE) {
-        error = error.suggest(LIST_SHAPE);
+    if matches!(
+        error.suggestion.as_deref(),
+        Some(MESSAGE_SHAPE | SENDER_FIRST)
+    ) {
+        error = error.suggest(shape);
     }
     report.push(error);
     Statement::BrokenDeclaration
@@ -28,6 +38,14 @@ pub(super) fn broken_list(fault: Fault, report: &mut Report) -> Statement {
 
 /// A statement that begins with a word and is no message may be a list with a misspelt heading.
 pub(super) fn broken_head(first: &Token, fault: Fault, report: &mut Report) -> Statement {
+    let is_alone = matches!(&fault, ParseError::UnrecognizedToken { token, expected }
+        if matches!(token.1.kind, Kind::End | Kind::Colon) && expected == &["\"->\""]);
+    if first.is("messages") && is_alone {
+        let message = "messages have no heading in BSPL";
+        let error = Diagnostic::error(code::DIALECT, first.span, message);
+        report.push(error.suggest(format!("delete {}", quote(first))));
+        return Statement::BrokenStep;
+    }
     let lacks_arrow = matches!(&fault, ParseError::UnrecognizedToken { token, expected }
         if matches!(token.1.kind, Kind::Word | Kind::Colon) && expected == &["\"->\""]);
     let Some(heading) = first.misspelt_heading().filter(|_| lacks_arrow) else {
@@ -65,8 +83,8 @@ pub(super) fn describe(error: Fault) -> Diagnostic {
     };
     let message = format!("expected {wanted}{place} {}", quote(&token));
     let suggestion = match token.kind {
-        Kind::OpenSquare if expects("->") => {
-            format!("{MESSAGE_SHAPE}, and a reference `Protocol(Role, in a, out b)`")
+        Kind::OpenSquare if expects("->") || expected == ["END"] => {
+            format!("{MESSAGE_SHAPE}, and {REFERENCE_SHAPE}")
         }
         Kind::Comma if expects("->") => "give the message one sender".to_owned(),
         Kind::End | Kind::CloseSquare | Kind::CloseRound if closer.is_some() => {
@@ -110,8 +128,9 @@ pub(super) fn invalid(token: &Token) -> Option<Diagnostic> {
         '\0' => "save the file as UTF-8",
         '`' => "delete the Markdown round the protocol",
         '\u{1b}' => "remove the terminal's colour codes",
+        '\u{ff01}'..='\u{ff5e}' => "write the ASCII character in place of this full-width one",
         '%' => "begin a comment with `//` or `#`",
-        '<' | '←' => "put the sender first, as in `Sender -> Recipient`",
+        '<' | '←' => SENDER_FIRST,
         '-' | '>' | '=' => "an arrow is written `->`",
         '{' | '}' => "a message's parameters go between `[` and `]`",
         ';' => "part the items of a list with commas",

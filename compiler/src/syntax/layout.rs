@@ -70,6 +70,9 @@ impl Layout<'_> {
         if token.kind == Kind::Semicolon && !is_in_brackets {
             return self.end_statement();
         }
+        if self.continues_heading(at) {
+            return;
+        }
         let begun = self.statement_at(at);
         if let Some(kind) = begun.or(is_between.then_some(Kind::Message)) {
             self.end_statement();
@@ -97,9 +100,35 @@ impl Layout<'_> {
             Kind::Arrow => open.has_arrow = true,
             Kind::Colon => open.has_colon = true,
             Kind::OpenSquare | Kind::OpenRound => open.has_bracket = true,
-            Kind::CloseSquare | Kind::CloseRound => self.end_statement(),
+            Kind::CloseSquare | Kind::CloseRound if self.closes_statement(at) => {
+                self.end_statement();
+            }
             _ => {}
         }
+    }
+
+    /// Brackets in a list, and a second pair after the first, are faults of the open statement.
+    fn closes_statement(&self, at: usize) -> bool {
+        let is_step = |open: Statement| matches!(open.kind, Kind::Message | Kind::Reference);
+        let reopens = |next: &Token| next.kind == Kind::OpenSquare && !next.starts_line;
+        self.open.is_some_and(is_step) && !self.tokens.get(at + 1).is_some_and(reopens)
+    }
+
+    /// Whether this is the second word of `private parameters x`, rather than a name.
+    fn continues_heading(&self, at: usize) -> bool {
+        let (Some(open), [word, next, ..]) = (self.open, &self.tokens[at..]) else {
+            return false;
+        };
+        let first = &self.tokens[open.start];
+        matches!(open.kind, Kind::Parameters | Kind::Private)
+            && at == open.start + 1
+            && (first.is("private") || first.is("public"))
+            && (word.is("parameter") || word.is("parameters"))
+            && self.word_ends[open.start] > at + 1
+            && !next.is("key")
+            && next.as_heading().is_none()
+            && self.kind(at + 2) != Some(Kind::Arrow)
+            && !self.precedes_round_bracket(at)
     }
 
     fn end_statement(&mut self) {
@@ -173,14 +202,18 @@ impl Layout<'_> {
         {
             return Some(heading);
         }
-        if self.precedes_round_bracket(at) {
+        if self.precedes_round_bracket(at) && !self.is_before_name(at - 1, list) {
             let is_last_word = self.word_ends[at] == at + 1;
             let is_whole_line = token.starts_line && Adornment::of(token).is_none();
             return (is_last_word || is_whole_line).then_some(Kind::Reference);
         }
         // A message with a fault in its head, or a misspelt heading: the parser says which.
         let is_new_line = token.starts_line && !may_be_name && !is_tag;
-        let is_faulty = || self.line_has_square_bracket(at) || token.misspelt_heading().is_some();
+        let is_faulty = || {
+            self.line_has_square_bracket(at)
+                || token.misspelt_heading().is_some()
+                || token.is("messages")
+        };
         (is_new_line && is_faulty()).then_some(Kind::Message)
     }
 

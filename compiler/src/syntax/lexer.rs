@@ -10,7 +10,9 @@ use crate::source::Span;
 #[derive(Logos, Clone, Copy, Debug, PartialEq)]
 // `$`, `~`, `\\` and the like only lay out a LaTeX listing.
 #[logos(skip r"[ \t\x0b\x0c$~\u{a0}\u{2000}-\u{200b}\u{202f}\u{2060}\u{3000}\u{feff}]+")]
-#[logos(skip r"\\[\\,;:! ]")]
+#[logos(skip r"\\[\\,;:! ()]|\(\*@|@\*\)")]
+// Papers set adornments in corner quotes.
+#[logos(skip r"[⌜⌝]")]
 enum Raw {
     #[regex(r"[\r\n\u{85}\u{2028}\u{2029}]")]
     Newline,
@@ -22,14 +24,18 @@ enum Raw {
     #[regex(r"[^\x00-\x7f]", rest_of_word, priority = 0)]
     Word,
     // Typeset listings and word processors change the dash.
-    #[regex(r"(\|?-?-|[–—−])>|→|↦|⟶|⟼")]
+    #[regex(r"(\|?-?-|[–—−])>|−?→|↦|⟶|⟼")]
     Arrow,
     #[regex(r"==?>|⇒|->>|-[ \t]+>")]
     OtherArrow,
-    #[regex(r"\\(begin|end)\{", rest_of_line)]
-    Environment,
+    /// LaTeX whose argument is no part of the protocol.
+    #[regex(r"\\(begin|end)\{", rest_of_environment)]
+    #[regex(r"\\(label|color|[hv]space\*?)\{[^{}\r\n]*\}")]
+    Markup,
     /// The start of a font or style, such as `\msf{`.
     #[regex(r"\\[A-Za-z]+\{")]
+    #[regex(r"\\textcolor\{[^{}\r\n]*\}\{")]
+    #[regex(r"\{\\(bf|em|it|rm|sc|sf|tt) ")]
     Wrapper,
     #[regex(r"\\[A-Za-z]+(\{\})?")]
     Command,
@@ -53,6 +59,19 @@ fn rest_of_line(lexer: &mut Lexer<'_, Raw>) {
     lexer.bump(rest.find(['\n', '\r']).unwrap_or(rest.len()));
 }
 
+/// A listing's options may run over several lines.
+fn rest_of_environment(lexer: &mut Lexer<'_, Raw>) {
+    let rest = lexer.remainder();
+    let after_name = rest.trim_start_matches(char::is_alphabetic);
+    if let Some(options) = after_name.strip_prefix("}[")
+        && let Some(end) = options.find(['[', ']'])
+        && options[end..].starts_with(']')
+    {
+        lexer.bump(rest.len() - options.len() + end);
+    }
+    rest_of_line(lexer);
+}
+
 fn rest_of_block(lexer: &mut Lexer<'_, Raw>) {
     let rest = lexer.remainder();
     lexer.bump(rest.find("*/").map_or(rest.len(), |at| at + 2));
@@ -66,10 +85,25 @@ fn is_typeset_dash(c: char) -> bool {
     matches!(c, '\u{2010}' | '\u{2011}' | '\u{2212}')
 }
 
-/// A word as it reads: composed, with plain dashes and without LaTeX's escapes.
+/// A word as it reads: composed, with plain dashes, and without ligatures or LaTeX.
 fn normalise(word: &str) -> String {
-    let plain = |c| if is_typeset_dash(c) { '-' } else { c };
-    word.nfc().filter(|&c| c != '\\').map(plain).collect()
+    let mut plain = String::new();
+    for c in word.nfc() {
+        match c {
+            '\\' | '$' | '{' | '}' => {}
+            '\u{fb00}'..='\u{fb06}' => plain.extend(std::iter::once(c).nfkc()),
+            _ if is_typeset_dash(c) => plain.push('-'),
+            _ => plain.push(c),
+        }
+    }
+    plain
+}
+
+/// The length of a subscript such as `_{12}` at the start of a text.
+fn braced_subscript(text: &str) -> Option<usize> {
+    let inside = text.strip_prefix("_{")?;
+    let rest = inside.trim_start_matches(is_letter).strip_prefix('}')?;
+    Some(text.len() - rest.len())
 }
 
 /// A dash belongs to the word unless it begins an arrow. A dot between letters does too, for
@@ -81,6 +115,8 @@ fn rest_of_word(lexer: &mut Lexer<'_, Raw>) -> bool {
     loop {
         let rest = lexer.remainder();
         let length = match rest.chars().next() {
+            Some('_') => braced_subscript(rest).unwrap_or(1),
+            Some('$') if rest.starts_with("$_") => 1,
             Some(c) if is_letter(c) => c.len_utf8(),
             Some('-') if !rest.starts_with("->") && !rest.starts_with("-->") => 1,
             Some(c) if is_typeset_dash(c) && rest[c.len_utf8()..].starts_with(is_letter) => {
@@ -98,9 +134,8 @@ fn rest_of_word(lexer: &mut Lexer<'_, Raw>) -> bool {
 fn command(written: &str) -> Option<(Kind, &str)> {
     let name = written.trim_matches(['\\', '{', '}']);
     Some(match name {
-        "mo" | "mapsto" | "longmapsto" | "to" | "rightarrow" | "longrightarrow" => {
-            (Kind::Arrow, written)
-        }
+        "mo" | "mapsto" | "longmapsto" | "to" | "rightarrow" | "longrightarrow"
+        | "textrightarrow" => (Kind::Arrow, written),
         "role" | "roles" => (Kind::Word, "roles"),
         "param" | "params" | "parameter" | "parameters" | "pub" | "public" => {
             (Kind::Word, "parameters")
@@ -109,7 +144,7 @@ fn command(written: &str) -> Option<(Kind, &str)> {
         "in" | "inn" => (Kind::Word, "in"),
         "out" | "nil" | "opt" | "any" | "key" | "protocol" => (Kind::Word, name),
         "mid" => (Kind::Bar, written),
-        "quad" | "qquad" => return None,
+        "quad" | "qquad" | "ulcorner" | "urcorner" => return None,
         _ => (Kind::Invalid, written),
     })
 }
@@ -119,6 +154,7 @@ pub(super) fn lex(file: usize, text: &str, report: &mut Report) -> (Vec<Token>, 
     let (mut tokens, mut comments) = (Vec::new(), Vec::new());
     let mut starts_line = true;
     let mut open_wrappers = 0_usize;
+    let mut sevens = 0_usize;
     for (raw, range) in Raw::lexer(text).spanned() {
         let written = &text[range.clone()];
         let span = Span {
@@ -139,10 +175,16 @@ pub(super) fn lex(file: usize, text: &str, report: &mut Report) -> (Vec<Token>, 
                 comments.push(span);
                 continue;
             }
-            Ok(Raw::Environment) => continue,
+            Ok(Raw::Markup) => continue,
             Ok(Raw::Wrapper) => {
                 open_wrappers += 1;
-                continue;
+                // `\out{x}` says something of `x`, where `\role{A}` is only a font.
+                match command(written) {
+                    Some((kind, word @ ("in" | "out" | "nil" | "opt" | "any" | "key"))) => {
+                        (kind, word.to_owned())
+                    }
+                    _ => continue,
+                }
             }
             Ok(Raw::CloseBrace) if open_wrappers > 0 => {
                 open_wrappers -= 1;
@@ -163,9 +205,11 @@ pub(super) fn lex(file: usize, text: &str, report: &mut Report) -> (Vec<Token>, 
             Ok(Raw::Punctuation(kind)) => (kind, written.to_owned()),
             Err(()) => (Kind::Invalid, written.to_owned()),
         };
-        if text == "→" && ends_with_half_an_arrow(&tokens, span) {
+        if text.ends_with('→') && ends_with_half_an_arrow(&tokens, span, sevens > 1) {
             tokens.pop();
+            sevens -= 1;
         }
+        sevens += usize::from(text == "7");
         tokens.push(Token {
             kind,
             text,
@@ -177,10 +221,11 @@ pub(super) fn lex(file: usize, text: &str, report: &mut Report) -> (Vec<Token>, 
     (tokens, comments)
 }
 
-/// Text copied from a paper's PDF has `B 7→ S` where the page shows `B ↦ S`.
-fn ends_with_half_an_arrow(tokens: &[Token], arrow: Span) -> bool {
+/// Text copied from a paper's PDF has `B 7→ S` where the page shows `B ↦ S`. Where `7` is
+/// also a name, only the start of a line tells the two apart.
+fn ends_with_half_an_arrow(tokens: &[Token], arrow: Span, seven_is_name: bool) -> bool {
     matches!(tokens, [.., sender, seven]
-        if sender.kind == Kind::Word && sender.starts_line
+        if sender.kind == Kind::Word && (sender.starts_line || !seven_is_name)
             && seven.is("7") && !seven.starts_line && seven.span.end == arrow.start)
 }
 

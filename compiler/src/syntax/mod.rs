@@ -38,7 +38,8 @@ pub(crate) fn parse(file: usize, text: &str, lines: &Lines, report: &mut Report)
         return tree::File::default();
     }
     let errors = report.errors();
-    let (tokens, comments) = lexer::lex(file, text, report);
+    let (mut tokens, comments) = lexer::lex(file, text, report);
+    outline::drop_line_numbers(&mut tokens, report);
     let comments = comments::attach(text, lines, &comments, &tokens);
     let blocks = outline::blocks(&tokens, report);
     if blocks.is_empty() && report.errors() == errors {

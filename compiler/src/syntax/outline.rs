@@ -26,6 +26,14 @@ pub(super) fn blocks<'a>(mut tokens: &'a [Token], report: &mut Report) -> Vec<Bl
         let (body, close, rest) = split_body(&tokens[open + 1..]);
         let words = match header {
             [keyword, name @ ..] if keyword.text == "protocol" && !name.is_empty() => name,
+            [modifier, keyword, name @ ..]
+                if is_visibility(modifier) && keyword.text == "protocol" && !name.is_empty() =>
+            {
+                let message = "a protocol's visibility belongs to another dialect of BSPL";
+                let error = Diagnostic::error(code::DIALECT, modifier.span, message);
+                report.push(error.suggest(format!("delete `{}`", modifier.text)));
+                name
+            }
             name => name,
         };
         let before = &tokens[..start];
@@ -49,13 +57,60 @@ pub(super) fn blocks<'a>(mut tokens: &'a [Token], report: &mut Report) -> Vec<Bl
                 close,
             });
         } else {
-            let message = "expected the name of a protocol before `{`";
-            report.push(Diagnostic::error(code::SYNTAX, brace.span, message).suggest(SHAPE));
+            report.push(faulty_header(&before[own_line.unwrap_or(start)..], brace));
         }
         tokens = rest;
     }
     report_strays(tokens, report);
     blocks
+}
+
+fn is_visibility(word: &Token) -> bool {
+    ["public", "protected", "package", "private"].contains(&word.text.as_str())
+}
+
+/// The complaint about a line on which no name stands directly before the `{`.
+fn faulty_header(line: &[Token], brace: &Token) -> Diagnostic {
+    let name = line.iter().take_while(|it| it.kind == Kind::Word).count();
+    match (line.get(name), line.last()) {
+        (Some(first), Some(last)) if name > 0 && first.kind != Kind::CloseBrace => {
+            let message = format!(
+                "expected `{{` after the protocol's name, found {}",
+                complaint::quote(first)
+            );
+            Diagnostic::error(code::SYNTAX, first.span.to(last.span), message)
+                .note("a name holds letters, digits, spaces, `-`, `_` and `@`")
+                .suggest("leave only the name before `{`, and put any description in a comment")
+        }
+        _ => {
+            let message = "expected the name of a protocol before `{`";
+            Diagnostic::error(code::SYNTAX, brace.span, message).suggest(SHAPE)
+        }
+    }
+}
+
+/// Reports a listing's line numbers once and drops them, or each would spoil its line.
+pub(super) fn drop_line_numbers(tokens: &mut Vec<Token>, report: &mut Report) {
+    let number = |it: &Token| it.text.parse::<u32>().ok().filter(|_| it.starts_line);
+    let numbers: Vec<_> = tokens.iter().filter_map(number).collect();
+    // Numbers can be names too, so it takes a rising run with one before `roles`.
+    let is_run = numbers.len() > 2 && numbers.is_sorted_by(|a, b| a < b);
+    let before_roles = tokens.windows(2).find(|pair| {
+        number(&pair[0]).is_some()
+            && !pair[1].starts_line
+            && pair[1].as_heading() == Some(Kind::Roles)
+    });
+    let Some(pair) = before_roles.filter(|_| is_run) else {
+        return;
+    };
+    let error = Diagnostic::error(code::SYNTAX, pair[0].span, "the lines are numbered");
+    report.push(error.suggest("delete the number at the start of each line"));
+    let mut follows_number = false;
+    tokens.retain_mut(|token| {
+        let is_number = number(token).is_some();
+        token.starts_line |= std::mem::replace(&mut follows_number, is_number);
+        !is_number
+    });
 }
 
 /// Where the last line's final words begin, with a `protocol` on the line before.

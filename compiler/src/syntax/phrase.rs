@@ -58,6 +58,12 @@ fn missing_comma(before: &Token) -> Diagnostic {
         .suggest("part the items of a list with commas, and the words of a name with `-` or `_`")
 }
 
+fn late_adornment(adornment: &Token, name: &Name) -> Diagnostic {
+    let message = "an adornment goes before the name";
+    Diagnostic::error(code::SYNTAX, adornment.span, message)
+        .suggest(format!("write `{} {name}`", adornment.text))
+}
+
 pub(super) fn roles(runs: Vec<Vec<Token>>, report: &mut Report) -> Vec<Name> {
     let mut names = Vec::new();
     for run in runs {
@@ -111,6 +117,18 @@ fn read_parameters(mut words: &[Token], parameters: &mut Vec<Parameter>, report:
         };
         let (spelling, rest) = words.split_at(1 + words[1..].iter().take_while(continues).count());
         let name = one_word(spelling, "a parameter", report);
+        let rest = match rest {
+            [late, rest @ ..]
+                if adornment.is_none()
+                    && Adornment::of(late).is_some()
+                    && rest.iter().all(|it| it.is("key")) =>
+            {
+                adornment = Adornment::of(late);
+                report.push(late_adornment(late, &name));
+                rest
+            }
+            _ => rest,
+        };
         let key_after = rest.first().filter(|word| word.is("key"));
         parameters.push(Parameter {
             span: first.span.to(key_after.map_or(name.span, |it| it.span)),

@@ -86,6 +86,41 @@ protocol P {
   B => A: Tell[id, x]
   A $\\leadsto$ B: Ack[in id, opt x]
 }",
+    foreign_declarations: "\
+public protocol Counted {
+  roles [2] A, B
+  parameters out id key
+  messages:
+  A -> B: m[out id]
+}
+Typed {
+  roles A, B
+  parameters out id key, out xs: int[], out y
+  private zs: List<int>
+  A -> B: m[out id, out xs, out y, out zs]
+}
+Bracketed {
+  roles A, B
+  parameters out id (key), out x
+  A -> B: m[out id, out x]
+}
+Reversed {
+  roles A, B
+  parameters id out key
+  A -> B: m[id out]
+  Counted(A, B)[in id]
+  B -> A：n[in id]
+}
+Described <Protocol>(about) {
+  roles A
+}",
+    numbered_lines: "\
+1 P {
+2   roles A, B
+3   parameters out id key
+4
+5   A -> B: m[out id]
+6 }",
     names: "\
 P {
   roles Buyer, Seller, Buyer

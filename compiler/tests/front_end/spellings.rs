@@ -36,6 +36,26 @@ const RESPELLINGS: &[&[(&str, &str)]] = &[
     &[("->", "-->")],
     &[(" -> ", "\u{2212}>")],
     &[("->", "7→")],
+    &[("->", "7→"), ("\n", " ")],
+    &[("->", "7\u{2212}→")],
+    &[
+        ("parameters", "public parameters"),
+        ("private", "private parameter"),
+    ],
+    &[("in ", "⌜in⌝ "), ("out ", r"$\ulcorner$out$\urcorner$ ")],
+    &[("->", r"\(\mapsto\)")],
+    &[("->", r"(*@\textrightarrow@*)")],
+    &[("out id key", r"\out{\key{id}}"), ("in id", r"\inn{id}")],
+    &[("item", r"{\sf item}"), ("paid", r"\textcolor{red}{paid}")],
+    &[
+        ("{\n  roles", r"{\role"),
+        ("]", r"] \label{line:a}"),
+        ("  ", r"\hspace*{1em}"),
+    ],
+    &[(
+        "Pay {",
+        "\\begin{lstlisting}[caption={Paying},\n  label={pay}]\nPay {",
+    )],
     &[(":", "")],
     &[(": ", " :")],
     &[(": ", ":\n")],
@@ -186,6 +206,22 @@ fn names_are_compared_as_they_read() {
         messages(&protocol(text)),
         ["A -> B: m[out café key, out a_b-c]"]
     );
+}
+
+#[test]
+fn ligatures_and_subscripts_are_spelt_out() {
+    let text = "P { roles A, B parameters out o\u{fb00}er key, out bid_1, out bid_12
+        A -> B: m[out offer, out bid$_1$, out $bid_{12}$] }";
+    assert_eq!(
+        messages(&protocol(text)),
+        ["A -> B: m[out offer key, out bid_1, out bid_12]"]
+    );
+}
+
+#[test]
+fn numbers_that_are_names_stay_names() {
+    let text = "P { roles\n1,\n2,\n7\nparameters out id key 7→1, 2: m[out id] }";
+    assert_eq!(messages(&protocol(text)), ["7 -> 1, 2: m[out id key]"]);
 }
 
 #[test]
