@@ -5,6 +5,7 @@ use tokio::time::Instant;
 use super::directory::MYSELF;
 use super::outbox::Outgoing;
 use super::state::State;
+use super::task::Duty;
 use super::task::Task;
 use super::waiters;
 use crate::Result;
@@ -15,6 +16,8 @@ use crate::transport::Endpoint;
 
 /// How often a peer may say that it does not have the system before that counts as a refusal.
 const PATIENCE: u32 = 8;
+/// Ends the reason for such a refusal. The store keeps only the words, so they have to tell.
+const AS_UNKNOWN: &str = " (unknown-system)";
 
 /// A message that is sent until a parameter is known in its context.
 pub(super) struct Insistence {
@@ -120,16 +123,33 @@ impl State {
                 self.settle(label, None);
             } else if !may_pass {
                 self.counts.refused += 1;
+                let mark = if has_code(kqml::UNKNOWN_SYSTEM) {
+                    AS_UNKNOWN
+                } else {
+                    ""
+                };
                 self.settle(
                     label,
                     Some(format!(
-                        "the peer refused it: {}",
+                        "the peer refused it: {}{mark}",
                         crate::text::one_line(&kqml::text(answer, "comment").unwrap_or_default())
                     )),
                 );
             }
         }
         answered
+    }
+
+    /// Sends again the messages of a system that were parked because a peer did not have it.
+    pub(super) fn unpark_unknown(&mut self, system: usize) {
+        let parked = self.work.parked.values().filter(|(task, error)| {
+            matches!(&task.duty, Duty::Send(_, it) if it.system() == system)
+                && error.ends_with(AS_UNKNOWN)
+        });
+        let ids: Vec<_> = parked.map(|(task, _)| task.id).collect();
+        for id in ids {
+            self.unpark(id);
+        }
     }
 
     /// Ends the task of a message in flight, or parks it with the reason for its refusal.

@@ -136,15 +136,28 @@ impl Message {
         let inner = earlier.embedded().ok();
         let labels = [earlier.label(), inner.as_ref().and_then(Self::label)];
         let is_label = |it: &Expr| labels.iter().flatten().any(|label| label.key() == it.key());
-        let is_content = |it: &Expr| earlier.content().is_some_and(|own| is_variant(own, it));
-        let is_itself = |it: Self| it.has_verb_of(earlier) && it.content().is_some_and(is_content);
+        let is_itself = |it: Self| it.has_verb_of(earlier) && it.repeats_content_of(earlier);
         match (self.given("in-reply-to"), self.content()) {
             (Some(label), _) => is_label(label),
             (None, Some(it)) => {
-                is_label(it) || is_content(it) || self.embedded().is_ok_and(is_itself)
+                is_label(it)
+                    || self.repeats_content_of(earlier)
+                    || self.embedded().is_ok_and(is_itself)
             }
             (None, None) => false,
         }
+    }
+
+    fn repeats_content_of(&self, earlier: &Self) -> bool {
+        // Only for advertisements: a subscription can select by `:sender` and the like.
+        if earlier.verb() == Verb::Advertise
+            && let (Ok(one), Ok(other)) = (self.embedded(), earlier.embedded())
+        {
+            let offer = |it: Self| Expr::from(OF_DELIVERY.into_iter().fold(it, Self::without));
+            return is_variant(&offer(one), &offer(other));
+        }
+        let contents = self.content().zip(earlier.content());
+        contents.is_some_and(|(one, other)| is_variant(one, other))
     }
 
     pub(super) fn weight(&self) -> usize {

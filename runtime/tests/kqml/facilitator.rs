@@ -60,6 +60,10 @@ async fn a_connection_speaks_only_for_its_own_names() {
         "(route :to ann :content (forward :from ann :content (tell)))",
         "(broadcast :from ann :content (tell))",
         "(recruit :from ann :content (tell))",
+        "(tell :receiver ann :from ann)",
+        "(tell :receiver ann :from eve :from ann)",
+        "(route :to ann :content (tell :from ann))",
+        "(forward :to ann :content (tell :sender nil :sender ann))",
     ] {
         eve.asks(claim, "(error)").await;
     }
@@ -68,6 +72,9 @@ async fn a_connection_speaks_only_for_its_own_names() {
         "(sorry)",
     )
     .await;
+    eve.say("(route :to ann :from eve :content (tell :from EVE :content (trip :from rome)))")
+        .await;
+    ann.hears("(tell :from EVE)").await;
     eve.say("(request :sender eve :sender ann :content (add))")
         .await;
     assert_eq!(
@@ -289,4 +296,59 @@ async fn what_a_connection_declares_is_bounded() {
 async fn it_needs_lasting_connections() {
     let refused = Facilitator::bind(&address("udp://:0")).await;
     assert!(matches!(refused, Err(Error::Connectionless(_))));
+}
+
+#[tokio::test]
+async fn a_labelled_tell_is_answered_though_it_is_monitored() {
+    let hub = facilitator().await;
+    let mut ann = Wire::named("ann", &hub, "(monitor :reply-with mm :content (m ?x))").await;
+    let mut bob = Wire::named("bob", &hub, "").await;
+    let tell = "(tell :reply-with w :content (m 1))";
+    bob.asks(tell, "(reply :in-reply-to w :content ok)").await;
+    ann.hears("(tell :in-reply-to mm)").await;
+    ann.asks("(advertise :reply-with a :content (tell))", "(reply)")
+        .await;
+    bob.say(tell).await;
+    ann.hears("(tell :in-reply-to mm)").await;
+    ann.hears("(tell :reply-with w)").await;
+    bob.hears_nothing().await;
+}
+
+#[tokio::test]
+async fn a_forward_is_refused_as_its_content_would_be() {
+    let hub = facilitator().await;
+    let mut ann = Wire::named("ann", &hub, "(forward :to zed :content (error :comment x))").await;
+    ann.asks(
+        "(forward :to zed :content (ask-one :reply-with in))",
+        "(error :in-reply-to in :absent zed)",
+    )
+    .await;
+}
+
+#[tokio::test]
+async fn what_a_guest_declared_moves_to_its_first_name() {
+    let hub = facilitator().await;
+    let mut ann = Wire::to(&hub.address()).await;
+    ann.say(&format!(
+        "{ADDS}(advertise :content (ask-one))(register :name ann)(register :name al)"
+    ))
+    .await;
+    ann.asks("(recommend :content (ask-one))", "(reply :content ann)")
+        .await;
+    ann.asks(
+        &format!("(cancel :reply-with c :content {ADDS})"),
+        "(reply)",
+    )
+    .await;
+}
+
+#[tokio::test]
+async fn a_routed_message_for_the_facilitator_goes_by_content() {
+    let hub = facilitator().await;
+    let mut ann = Wire::named("ann", &hub, ADDS).await;
+    ann.asks(
+        "(route :content (request :receiver Facilitator :content (add)))",
+        "(request :sender ann)",
+    )
+    .await;
 }

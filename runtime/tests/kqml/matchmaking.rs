@@ -142,3 +142,25 @@ async fn a_provider_that_leaves_gives_sorry() {
     drop(ann);
     joe.hears("(sorry :in-reply-to b)").await;
 }
+
+#[tokio::test]
+async fn unadvertise_heeds_the_ontology_and_not_the_delivery() {
+    let hub = facilitator().await;
+    let both = "(advertise :ontology o1 :content (ask-one :reply-with x))
+                (advertise :ontology o2 :content (ask-one :reply-with x))";
+    let mut ann = Wire::named("ann", &hub, both).await;
+    for (withdrawn, of_o2) in [
+        (":ontology o1 :content (ask-one :reply-with x)", "(reply)"),
+        (":content (ask-one :ontology o2 :reply-with y)", "(sorry)"),
+    ] {
+        ann.asks(
+            &format!("(unadvertise :reply-with u {withdrawn})"),
+            "(reply)",
+        )
+        .await;
+        ann.asks("(recommend :content (ask-one :ontology o1))", "(sorry)")
+            .await;
+        ann.asks("(recommend :content (ask-one :ontology o2))", of_o2)
+            .await;
+    }
+}

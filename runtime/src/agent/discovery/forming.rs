@@ -96,13 +96,15 @@ impl Agent {
         (trial.add_system(name, &invitation.to_system())).map_err(Refusal::error)?;
         let proposed = trial.system(name).map_err(Refusal::error)?;
         let protocol = proposed.protocol;
-        let Ok(known) = self.0.lock().directory.system(name).cloned() else {
+        let directory = &self.0.lock().directory;
+        if let Ok(known) = directory.system(name) {
+            if std::ptr::eq(known.protocol, protocol)
+                && (0..protocol.roles.len()).all(|role| known.agent(role) == proposed.agent(role))
+            {
+                return Ok((protocol, true));
+            }
+        } else if !directory.left_out.contains_key(name) {
             return Ok((protocol, false));
-        };
-        if std::ptr::eq(known.protocol, protocol)
-            && (0..protocol.roles.len()).all(|role| known.agent(role) == proposed.agent(role))
-        {
-            return Ok((protocol, true));
         }
         Err(Refusal::error(format!(
             "`{me}` has another system called `{name}`, and a system never changes"
@@ -129,7 +131,12 @@ impl Agent {
             }
             (state.add_system(invitation.system(), &invitation.to_system(), true))
                 .map_err(Refusal::error)?;
+            // If it had joined already, it may have spoken before the others had.
+            if let Ok(system) = state.directory.system(invitation.system()).map(|it| it.id) {
+                state.unpark_unknown(system);
+            }
         }
+        self.0.wake.notify_one();
         Ok(self.0.committed().await.map_err(Refusal::sorry)?)
     }
 

@@ -6,7 +6,7 @@ use super::LANGUAGE;
 use super::versions::{self, Signatures};
 use crate::codec::kqml::text;
 use crate::config;
-use crate::kqml::{Expr, Message, Refusal};
+use crate::kqml::{Expr, FACILITATOR, Message, Refusal};
 use crate::schema::Protocol;
 use crate::typed::{Role, Tables};
 
@@ -65,6 +65,13 @@ impl Invitation {
         if is_unfit(name) || note.roles.values().any(|agent| is_unfit(agent)) {
             return Err(Refusal::error(format!(
                 "the name of a system or an agent must have from 1 to {MAX_NAME} bytes"
+            )));
+        }
+        // Anyone can make a message come from this name, by having it brokered.
+        let is_reserved = |agent: &str| agent.eq_ignore_ascii_case(FACILITATOR);
+        if is_reserved(inviter) || note.roles.values().any(|agent| is_reserved(agent)) {
+            return Err(Refusal::error(format!(
+                "`{FACILITATOR}` can neither invite nor be a member"
             )));
         }
         Ok(Self {

@@ -90,12 +90,22 @@ impl Directory {
         let fixed = if is_new { 3 * MAX_NAME } else { 0 };
         let weight = fixed + groups.iter().map(Expr::weight).sum::<usize>();
         let held = self.charge(client, weight)?;
+        let was_guest = held.names.is_empty() && held.guest.is_some();
         if !held.names.contains(&key) {
             held.names.push(key.clone());
         }
         let entry = self.enter(client, name);
         entry.groups.extend(groups.iter().map(Expr::key));
         entry.weight += weight;
+        // From now on it speaks under this name, and could not take back what the guest declared.
+        if was_guest {
+            let agent = entry.agent.clone();
+            for it in &mut self.declarations {
+                if it.agent.client == *client {
+                    it.agent = agent.clone();
+                }
+            }
+        }
         Ok(())
     }
 

@@ -5,7 +5,7 @@ use super::directory::Directory;
 use super::post::Post;
 use crate::kqml::envelope::FACILITATOR;
 use crate::kqml::verb::Verb;
-use crate::kqml::{Message, Refusal, SyntaxError};
+use crate::kqml::{Expr, Message, Refusal, SyntaxError};
 use crate::transport::{Address, Endpoint, Packet};
 
 pub(super) struct Hub<'a> {
@@ -28,7 +28,7 @@ impl<'a> Hub<'a> {
         let answer = match message {
             Ok(message) => self.accept(packet, &message).err().and_then(|refusal| {
                 tracing::debug!(%client, %refusal, "refused a message");
-                refusal.answering(&self.as_answered(client, message))
+                refusing(&refusal, &self.as_answered(client, message))
             }),
             Err(error) => {
                 tracing::debug!(%client, %error, "refused text that is not KQML");
@@ -47,18 +47,14 @@ impl<'a> Hub<'a> {
         self.post.closed(client);
     }
 
-    /// The message with a `:sender` that is true, and the label that a refusal should cite.
+    /// The message with a `:sender` that is true.
     fn as_answered(&self, client: &Address, message: Message) -> Message {
         let sender = message
             .given("sender")
             .and_then(|it| self.directory.own(client, it).ok());
-        let passes_on =
-            message.verb().is_passed_on() || matches!(message.verb(), Verb::Recommend(_));
-        let inner = passes_on.then(|| message.embedded().ok()).flatten();
-        (message
+        message
             .without("sender")
-            .with_some("sender", sender.as_ref().map(|it| &it.name)))
-        .or("reply-with", inner.as_ref().and_then(Message::label))
+            .with_some("sender", sender.as_ref().map(|it| &it.name))
     }
 
     fn accept(&mut self, packet: &Packet, message: &Message) -> Result<(), Refusal> {
@@ -103,18 +99,18 @@ impl<'a> Hub<'a> {
                     .say(client, Message::acknowledgement().answering(&message));
                 Ok(())
             }
-            _ => self.send_by_content(&message.without("receiver")),
+            _ => self.send_by_content(&speaker, &message.without("receiver")),
         }
     }
 
-    /// A message that is passed on may name only its own connection's agents as its source.
+    /// A message, and one that it passes on, may name only its own connection's agents as its source.
     fn check_claims(&self, client: &Address, message: &Message) -> Result<(), Refusal> {
-        if !message.verb().is_passed_on() {
-            return Ok(());
-        }
-        let inner = message.embedded().ok();
-        let inner_sender = inner.iter().filter_map(|it| it.given("sender"));
-        for name in message.given("from").into_iter().chain(inner_sender) {
+        let passes_on = message.verb().is_passed_on();
+        let inner = passes_on.then(|| message.embedded().ok()).flatten();
+        let within = inner
+            .iter()
+            .flat_map(|it| claims(it, "from").chain(claims(it, "sender")));
+        for name in claims(message, "from").chain(within) {
             self.directory.own(client, name)?;
         }
         match inner {
@@ -126,4 +122,24 @@ impl<'a> Hub<'a> {
             _ => Ok(()),
         }
     }
+}
+
+/// Every name given for a parameter, since a receiver may read a later one than we do.
+fn claims<'a>(message: &'a Message, parameter: &'a str) -> impl Iterator<Item = &'a Expr> {
+    message
+        .parameters()
+        .filter(move |(name, value)| name.eq_ignore_ascii_case(parameter) && !value.is("nil"))
+        .map(|(_, value)| value)
+}
+
+/// The answer to a refused message. A wrapper stands for the message in it.
+pub(super) fn refusing(refusal: &Refusal, message: &Message) -> Option<Message> {
+    let verb = message.verb();
+    let is_wrapper = verb.is_passed_on() || matches!(verb, Verb::Recommend(_));
+    let inner = is_wrapper.then(|| message.embedded().ok()).flatten();
+    if verb == Verb::Forward && inner.as_ref().is_some_and(|it| it.verb().is_refusal()) {
+        return None;
+    }
+    let answer = refusal.answering(message)?;
+    Some(answer.or("in-reply-to", inner.as_ref().and_then(Message::label)))
 }

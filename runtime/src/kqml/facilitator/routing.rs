@@ -1,9 +1,9 @@
 //! Passes messages on: by name, by subscription and by advertisement.
 
 use super::directory::{Agent, Declaration};
-use super::hub::Hub;
+use super::hub::{Hub, refusing};
 use super::interest::{Candidate, Interest};
-use crate::kqml::envelope::ABSENT;
+use crate::kqml::envelope::{ABSENT, FACILITATOR};
 use crate::kqml::verb::Reach;
 use crate::kqml::{Expr, Message, Refusal};
 
@@ -17,7 +17,7 @@ impl Hub<'_> {
         let receivers = self.directory.receivers(name);
         if receivers.is_empty() {
             let refusal = Refusal::error(format!("no agent or group is named {name}"));
-            if let Some(answer) = refusal.answering(message) {
+            if let Some(answer) = refusing(&refusal, message) {
                 self.post.say(&speaker.client, answer.with(ABSENT, name));
             }
         }
@@ -29,27 +29,39 @@ impl Hub<'_> {
     }
 
     /// Gives a copy to each matching subscription, and one to the first suitable advertiser.
-    pub(super) fn send_by_content(&mut self, message: &Message) -> Result<(), Refusal> {
+    pub(super) fn send_by_content(
+        &mut self,
+        speaker: &Agent,
+        message: &Message,
+    ) -> Result<(), Refusal> {
         let candidate = Candidate::new(message);
         let is_awaited = message.label().is_some() || !message.verb().is_statement();
         let provider = self
             .providers(message, Reach::One)
             .unwrap_or_default()
             .pop();
-        let (as_sent, mut outcomes) = (message.to_packet(), Vec::new());
+        let (as_sent, mut outcomes, mut notices) = (message.to_packet(), Vec::new(), Vec::new());
         let mut is_provider_served = false;
         for it in &self.directory.declarations {
             if !it.is_advertisement && it.interest.wants(&candidate) {
-                let notice = notice(it, message).map(|notice| notice.to_packet());
                 let client = &it.agent.client;
-                outcomes.push(self.post.send(client, notice.as_ref().unwrap_or(&as_sent)));
-                is_provider_served |= provider.as_ref().is_some_and(|it| it.client == *client);
+                if let Some(notice) = notice(it, message) {
+                    notices.push(self.post.send(client, &notice.to_packet()));
+                } else {
+                    outcomes.push(self.post.send(client, &as_sent));
+                    is_provider_served |= provider.as_ref().is_some_and(|it| it.client == *client);
+                }
             }
         }
         if let Some(provider) = provider.filter(|_| !is_provider_served) {
             outcomes.push(self.send_each(&[provider], message));
         }
-        let outcome = outcomes.into_iter().reduce(Result::or);
+        // A notice has no label, so none of those who got one can answer.
+        if outcomes.is_empty() && notices.iter().any(Result::is_ok) {
+            self.post.acknowledge(&speaker.client, message);
+            return Ok(());
+        }
+        let outcome = outcomes.into_iter().reduce(Result::or).or(notices.pop());
         if is_awaited {
             outcome.unwrap_or_else(|| Err(no_provider()))?;
         }
@@ -86,9 +98,12 @@ impl Hub<'_> {
 
     pub(super) fn route(&mut self, speaker: &Agent, wrapper: &Message) -> Result<(), Refusal> {
         let message = unwrapped(speaker, wrapper)?;
-        match wrapper.given("to").or(message.given("receiver")).cloned() {
+        let receiver = message
+            .given("receiver")
+            .filter(|it| it.key() != FACILITATOR);
+        match wrapper.given("to").or(receiver).cloned() {
             Some(to) => self.send_by_name(speaker, &to, &message.with("receiver", &to)),
-            None => self.send_by_content(&message),
+            None => self.send_by_content(speaker, &message.without("receiver")),
         }
     }
 

@@ -93,7 +93,7 @@ impl Hub<'_> {
             self.post.acknowledge(&speaker.client, message);
         } else if message.verb() != Verb::Unadvertise {
             // It may take back something that was told or asked of another agent.
-            return self.send_by_content(&message.clone().without("receiver"));
+            return self.send_by_content(speaker, &message.clone().without("receiver"));
         } else if message.label().is_some() {
             return Err(Refusal::sorry("there is no such advertisement"));
         }

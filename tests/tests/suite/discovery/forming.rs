@@ -1,11 +1,12 @@
 //! Invitations: who joins, who does not, and what is kept.
 
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
-use enact::kqml::{Error, Refusal, Router};
+use enact::kqml::{Error, Facilitator, Refusal, Router};
 use enact::{Agent, Config, Group, System};
 use enact_tests::peer::{RawPeer, field};
-use enact_tests::purchase::role;
+use enact_tests::purchase::{msg, role};
 use enact_tests::{FixedPrice, ask, logistics, purchase_system, shopper};
 
 use super::{assert_says, buyer, config, facilitator, message, prices, seller, soon};
@@ -221,5 +222,42 @@ async fn a_faulty_invitation_gets_an_error_that_says_why() -> enact::Result<()> 
     );
     let loner = buyer(Config::new("ann")).start().await?;
     assert_says(loner.invite("deal", &system).await, "a facilitator");
+    Ok(())
+}
+
+#[tokio::test]
+async fn the_facilitator_neither_invites_nor_is_a_member() -> enact::Result<()> {
+    let facilitator = facilitator().await;
+    let _sally = seller(config("sally", &facilitator), 4).start().await?;
+    let bob = buyer(config("bob", &facilitator)).start().await?;
+    let brokered = message(
+        "(broker-one :content (invite :language bspl :ontology Purchase :system deal
+          :content ((Buyer facilitator) (Seller sally))))",
+    );
+    assert_says(bob.router().ask(brokered).await, "neither invite nor");
+    let system = purchase_system("bob", "Facilitator");
+    assert_says(bob.invite("deal", &system).await, "neither invite nor");
+    Ok(())
+}
+
+#[tokio::test(start_paused = true)]
+async fn inviting_again_unparks_what_a_guest_said_too_early() -> enact::Result<()> {
+    let facilitator = Facilitator::bind(&"local://too-early".parse()?).await?;
+    let bob = buyer(config("bob", &facilitator)).accept(async |_| true);
+    let bob = bob.start().await?;
+    let sally = seller(config("sally", &facilitator), 4).start().await?;
+    // The guest joins and the inviter does not, as when the answer is lost.
+    let invitation = "(invite :receiver bob :language bspl :ontology Purchase :system deal
+        :content ((Buyer bob) (Seller sally)))";
+    sally.router().ask(message(invitation)).await?;
+    let ticket = ask(&bob, "fig").await?.remove(0);
+    tokio::time::timeout(Duration::from_mins(10), bob.idle()).await?;
+    assert_eq!(bob.parked().len(), 1);
+
+    sally
+        .invite("deal", &purchase_system("bob", "sally"))
+        .await?;
+    assert_eq!(soon(bob.wait_for::<msg::Quote>(&ticket)).await?.price, 4);
+    assert!(bob.parked().is_empty());
     Ok(())
 }

@@ -86,6 +86,11 @@ async fn a_stored_system_keeps_its_name_while_its_protocol_is_not_played() -> en
     let roles = ["Merchant", "Wrapper", "Labeler", "Packer"].into_iter();
     let system = System::new("Logistics", roles.zip(["mel", "mel", "mel", "sally"]));
     assert_says(mel.invite("deal", &system).await, "never changes");
+    let tentative = message(
+        "(invite :receiver sally :language bspl :ontology Logistics :system deal :tentative true
+          :content ((Merchant mel) (Wrapper mel) (Labeler mel) (Packer sally)))",
+    );
+    assert_says(mel.router().ask(tentative).await, "never changes");
     mel.invite("orders", &system).await?;
     Ok(())
 }
