@@ -27,6 +27,14 @@ pub fn shopper(name: &str) -> Builder {
     Agent::builder(Config::new(name).system("main", purchase_system("bob", "sally")))
 }
 
+/// Bob, who buys whatever he is quoted, and Sally, who quotes 4.
+pub fn eager_pair() -> [Builder; 2] {
+    [
+        shopper("bob").role(purchase::role::Buyer, Eager),
+        shopper("sally").role(purchase::role::Seller, FixedPrice(4)),
+    ]
+}
+
 /// A seller with one price for everything.
 pub struct FixedPrice(pub i64);
 

@@ -5,15 +5,10 @@ use std::time::Duration;
 use enact::sim::{Network, Simulation};
 use enact::{After, Enactment};
 use enact_tests::purchase::{self, msg, role};
-use enact_tests::{Eager, FixedPrice, ask, shopper};
+use enact_tests::{Eager, ask, shopper};
 
 async fn purchases(network: Network) -> enact::Result<()> {
-    let group = network
-        .start([
-            shopper("bob").role(role::Buyer, Eager),
-            shopper("sally").role(role::Seller, FixedPrice(4)),
-        ])
-        .await?;
+    let group = network.start(enact_tests::eager_pair()).await?;
     for _ in 0..20 {
         ask(&group["bob"], "fig").await?;
     }
@@ -55,12 +50,7 @@ fn the_same_seed_gives_the_same_run_and_another_seed_another() {
 #[test]
 fn nothing_crosses_a_partition_until_it_heals() {
     Simulation::new().seeds(0..3).run(async |network| {
-        let group = network
-            .start([
-                shopper("bob").role(role::Buyer, Eager),
-                shopper("sally").role(role::Seller, FixedPrice(4)),
-            ])
-            .await?;
+        let group = network.start(enact_tests::eager_pair()).await?;
         network.partition(["sally"]);
         let ticket = ask(&group["bob"], "fig").await?.remove(0);
         tokio::time::sleep(Duration::from_hours(1)).await;

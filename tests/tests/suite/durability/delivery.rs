@@ -19,12 +19,7 @@ fn with_a_fifth_of_the_packets_lost_all_of_300_enactments_finish() {
         .seeds(0..1)
         .loss(0.2)
         .run(async |network| {
-            let group = network
-                .start([
-                    shopper("bob").role(role::Buyer, Eager),
-                    shopper("sally").role(role::Seller, FixedPrice(4)),
-                ])
-                .await?;
+            let group = network.start(enact_tests::eager_pair()).await?;
             for _ in 0..300 {
                 ask(&group["bob"], "fig").await?;
             }

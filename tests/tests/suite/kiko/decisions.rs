@@ -2,7 +2,7 @@
 
 use enact::{Agent, Config, Group, Reason, System};
 use enact_tests::purchase::{msg, out, param, role};
-use enact_tests::{Eager, FixedPrice, ask, logistics, purchase_system, shopper};
+use enact_tests::{FixedPrice, ask, logistics, purchase_system, shopper};
 use futures_util::FutureExt;
 
 /// A buyer that holds a quote for figs.
@@ -216,11 +216,7 @@ async fn systems_are_added_while_it_runs_and_selected_by_name_or_value() -> enac
 
 #[tokio::test]
 async fn a_caller_awaits_a_later_message_and_then_completion() -> enact::Result<()> {
-    let group = Group::start([
-        shopper("bob").role(role::Buyer, Eager),
-        shopper("sally").role(role::Seller, FixedPrice(4)),
-    ])
-    .await?;
+    let group = Group::start(enact_tests::eager_pair()).await?;
     let bob = group["bob"].clone();
     let web_handler = tokio::spawn(async move {
         let ticket = bob
