@@ -142,7 +142,7 @@ impl Module<'_> {
             #[allow(
                 dead_code, non_camel_case_types, non_snake_case, non_upper_case_globals, private_interfaces,
                 unreachable_pub, unused_imports, rustdoc::bare_urls, clippy::doc_markdown, clippy::doc_link_with_quotes,
-                clippy::match_single_binding, clippy::module_inception, clippy::pub_underscore_fields, clippy::struct_excessive_bools,
+                clippy::match_single_binding, clippy::question_mark, clippy::module_inception, clippy::pub_underscore_fields, clippy::struct_excessive_bools,
                 clippy::struct_field_names, clippy::too_many_lines, clippy::type_complexity, clippy::many_single_char_names, clippy::similar_names, clippy::upper_case_acronyms, clippy::wildcard_imports
             )]
             pub mod #name {

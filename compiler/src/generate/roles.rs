@@ -110,7 +110,7 @@ impl Module<'_> {
         let roles = self.names.roles.iter().enumerate().map(|(id, role)| {
             let arms = handlers(self.protocol, &self.names, id).into_iter().map(|Handler { message, name, receives }| {
                 let (step, message) = (if receives { quote!(On) } else { quote!(When) }, number(message));
-                quote!((rt::Step::#step, #message) => Box::pin(handlers.#name(call.values()?, call.enactment())))
+                quote!((rt::Step::#step, #message) => Box::pin(handlers.#name(call.values(), call.enactment())))
             });
             let index = number(id);
             quote! {
@@ -120,11 +120,11 @@ impl Module<'_> {
                 }
 
                 impl<T: super::#role> rt::Plays<T> for role::#role {
-                    fn dispatch<'a>(handlers: &'a T, call: &'a rt::Call) -> enact::Result<rt::Running<'a>> {
-                        Ok(match call.step() {
+                    fn dispatch<'a>(handlers: &'a T, call: &'a rt::Call) -> rt::Running<'a> {
+                        match call.step() {
                             #(#arms,)*
                             _ => Box::pin(rt::ignore(handlers, call)),
-                        })
+                        }
                     }
                 }
             }

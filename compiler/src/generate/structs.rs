@@ -176,16 +176,7 @@ impl Module<'_> {
                 .map(|field| quote!((&self.#field,)))
                 .collect::<Vec<_>>(),
         );
-        // A field may be named like a constant or a variant, so it cannot be a binding too.
-        let bindings: Vec<_> = (0..fields.len())
-            .map(|position| format_ident!("v{position}"))
-            .collect();
-        let pattern = tree(
-            &bindings
-                .iter()
-                .map(|binding| quote!((#binding,)))
-                .collect::<Vec<_>>(),
-        );
+        let (pattern, fields) = self.destructure(&carried().collect::<Vec<_>>(), false);
         quote! {
             impl serde::Serialize for msg::#name {
                 fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
@@ -195,7 +186,7 @@ impl Module<'_> {
             impl<'de> serde::Deserialize<'de> for msg::#name {
                 fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
                     match rt::deserialize(deserializer, #names) {
-                        Ok(#pattern) => Ok(Self { #(#fields: #bindings),* }),
+                        Ok(#pattern) => Ok(Self { #fields }),
                         Err(error) => Err(error),
                     }
                 }
@@ -203,25 +194,42 @@ impl Module<'_> {
         }
     }
 
+    /// One call for all the fields, since a `?` for each is slow to compile.
     fn read(&self, ty: &impl ToTokens, parameters: &[usize]) -> TokenStream {
-        let values = if parameters.is_empty() {
-            quote!(_)
-        } else {
-            quote!(values)
-        };
-        let fields = parameters.iter().map(|&parameter| {
-            let field = &self.names.fields[parameter];
-            self.mapped_type(parameter).map_or(
-                quote!(#field: values.take()?),
-                |_| quote!(#field: values.take::<rt::Mapped<_>>()?.0),
-            )
-        });
+        let (pattern, fields) = self.destructure(parameters, true);
         quote! {
             impl rt::Read for #ty {
-                fn read(#values: &mut rt::Reader<'_>) -> Option<Self> {
-                    Some(Self { #(#fields),* })
+                fn read(values: &mut rt::Reader<'_>) -> Option<Self> {
+                    let Some(#pattern) = values.take() else { return None };
+                    Some(Self { #fields })
                 }
             }
         }
+    }
+
+    /// A pattern for a tree of these parameters' values, and a struct's fields from its bindings.
+    fn destructure(&self, parameters: &[usize], unwrap_mapped: bool) -> (TokenStream, TokenStream) {
+        // A field may be named like a constant or a variant, so it cannot be a binding too.
+        let bindings: Vec<_> = (0..parameters.len())
+            .map(|position| format_ident!("v{position}"))
+            .collect();
+        let leaves = parameters
+            .iter()
+            .zip(&bindings)
+            .map(|(&parameter, binding)| {
+                let is_wrapped = unwrap_mapped && self.mapped_type(parameter).is_some();
+                if is_wrapped {
+                    quote!((rt::Mapped(#binding),))
+                } else {
+                    quote!((#binding,))
+                }
+            });
+        let fields = parameters
+            .iter()
+            .map(|&parameter| &self.names.fields[parameter]);
+        (
+            tree(&leaves.collect::<Vec<_>>()),
+            quote!(#(#fields: #bindings),*),
+        )
     }
 }

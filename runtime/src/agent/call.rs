@@ -21,13 +21,13 @@ use crate::{Error, Result};
 
 /// An implementation of some role's trait.
 pub(super) trait Handlers: Send + Sync {
-    fn call<'a>(&'a self, call: &'a Call) -> Result<Running<'a>>;
+    fn call<'a>(&'a self, call: &'a Call) -> Running<'a>;
 }
 
 pub(super) struct Typed<R, T>(pub(super) T, pub(super) PhantomData<fn() -> R>);
 
 impl<R: Plays<T>, T: Send + Sync> Handlers for Typed<R, T> {
-    fn call<'a>(&'a self, call: &'a Call) -> Result<Running<'a>> {
+    fn call<'a>(&'a self, call: &'a Call) -> Running<'a> {
         R::dispatch(&self.0, call)
     }
 }
@@ -54,12 +54,16 @@ impl Call {
 
     /// The message or form.
     ///
-    /// # Errors
-    /// If a type of the user's refuses a value that it accepted on arrival.
-    pub fn values<T: Read + Any + Send + Sync>(&self) -> Result<&T> {
-        let values: T = read(&self.instance)?;
-        let kept = self.values.get_or_init(|| Box::new(values)).downcast_ref();
-        kept.ok_or_else(|| Error::new("a call's values are read once"))
+    /// # Panics
+    /// If a type of the user's refuses a value that it accepted on arrival. That is caught, and
+    /// counts as the handler's failure.
+    pub fn values<T: Read + Any + Send + Sync>(&self) -> &T {
+        let values = || read::<T>(&self.instance).unwrap_or_else(|error| panic!("{error}"));
+        let kept = self
+            .values
+            .get_or_init(|| Box::new(values()))
+            .downcast_ref();
+        kept.expect("a call's values are read as one type")
     }
 
     /// A handle that is focused on the message or form.
@@ -110,7 +114,7 @@ impl Call {
             (self.system.protocol, self.agent.name(), &*self.system.name);
         let cause = self.instance.bindings(protocol);
         let span = tracing::info_span!("handler", agent, protocol = protocol.name, system, keys = %cause.keys());
-        let outcome = match catching(async { handlers.call(&self)?.await })
+        let outcome = match catching(async { handlers.call(&self).await })
             .instrument(span)
             .await
         {

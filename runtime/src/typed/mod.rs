@@ -112,10 +112,7 @@ pub type Running<'a> = futures_util::future::BoxFuture<'a, crate::Result<()>>;
 #[diagnostic::on_unimplemented(message = "`{T}` does not implement the trait of the role `{Self}`")]
 pub trait Plays<T>: Role {
     /// Does nothing if the role has no such handler.
-    ///
-    /// # Errors
-    /// As for [`Call::values`].
-    fn dispatch<'a>(handlers: &'a T, call: &'a Call) -> crate::Result<Running<'a>>;
+    fn dispatch<'a>(handlers: &'a T, call: &'a Call) -> Running<'a>;
 }
 
 /// The role `R` may send this message when it knows `S`. Generated bounds say why not.

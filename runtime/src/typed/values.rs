@@ -14,8 +14,31 @@ pub trait Read: Sized {
 pub struct Reader<'a>(std::slice::Iter<'a, Value>);
 
 impl Reader<'_> {
-    pub fn take<T: Field>(&mut self) -> Option<T> {
-        T::from_value(self.0.next()?)
+    pub fn take<T: Fields>(&mut self) -> Option<T> {
+        T::take(self)
+    }
+}
+
+/// A tree of fields: `()`, `(field,)`, or a pair of trees.
+pub trait Fields: Sized {
+    fn take(values: &mut Reader<'_>) -> Option<Self>;
+}
+
+impl Fields for () {
+    fn take(_: &mut Reader<'_>) -> Option<Self> {
+        Some(())
+    }
+}
+
+impl<T: Field> Fields for (T,) {
+    fn take(values: &mut Reader<'_>) -> Option<Self> {
+        Some((T::from_value(values.0.next()?)?,))
+    }
+}
+
+impl<A: Fields, B: Fields> Fields for (A, B) {
+    fn take(values: &mut Reader<'_>) -> Option<Self> {
+        Some((A::take(values)?, B::take(values)?))
     }
 }
 
