@@ -84,6 +84,8 @@ async fn finish_the_work(store: &Path) -> enact::Result<()> {
         .decide_on(Trigger::sent().delayed(Duration::from_hours(1)), rescind)
         .start()
         .await?;
+    // A message may come again before its acknowledgement is read.
+    let mut allowed = Vec::new();
     let mut expect = async |contents: &[(&str, u128, &str)]| {
         let mut awaited: Vec<String> = contents
             .iter()
@@ -91,7 +93,7 @@ async fn finish_the_work(store: &Path) -> enact::Result<()> {
                 format!(r#"({name} :ID "{}" {rest})"#, Uuid::from_u128(*number))
             })
             .collect();
-        let allowed = awaited.clone();
+        allowed.extend(awaited.clone());
         while !awaited.is_empty() {
             let message = bob.next(&["tell"]).await;
             let content = field(&message, "content");
