@@ -4,12 +4,13 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use enact_compiler::internal::{
-    Action, Allow, Analysis, Event, Protocol, ReadError, Severity, Source, Verdict, analyse,
+    Action, Allow, Analysis, Event, Protocol, ReadError, Severity, Verdict, analyse,
 };
 use miette::IntoDiagnostic;
 use serde::Serialize;
 
 use crate::output;
+use crate::protocols::Imports;
 
 /// Check that protocols are well-formed, safe and live
 #[derive(clap::Args)]
@@ -18,9 +19,8 @@ pub(crate) struct Args {
     /// The .bspl files, each checked on its own
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
-    /// A further file whose protocols may be referenced; repeatable
-    #[arg(long = "import", value_name = "FILE")]
-    imports: Vec<PathBuf>,
+    #[command(flatten)]
+    imports: Imports,
     /// Failures to report as warnings, parted by commas
     #[arg(long, value_delimiter = ',', value_parser = ["unsafe", "not-live", "undecided"])]
     allow: Vec<String>,
@@ -44,9 +44,10 @@ pub(crate) fn run(args: Args) -> miette::Result<ExitCode> {
     }
     let mut status = ExitCode::SUCCESS;
     for path in &args.files {
-        let paths = [path].into_iter().chain(&args.imports);
-        let sources: Result<_, _> = paths.map(|path| Source::read(path)).collect();
-        let result = sources.map(|sources| analyse(sources, allow));
+        let result = args
+            .imports
+            .read_with(path)
+            .map(|sources| analyse(sources, allow));
         if result.as_ref().map_or(true, Analysis::has_errors) {
             status = ExitCode::FAILURE;
         }

@@ -3,7 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use enact::__private::{self as runtime, suggestion};
-use enact_compiler::internal::{Adornment, Analysis, Protocol, Source, Type, Visibility};
+use enact_compiler::internal::{
+    Adornment, Analysis, Protocol, ReadError, Source, Type, Visibility,
+};
 use miette::{IntoDiagnostic, bail, miette};
 
 use crate::output;
@@ -12,7 +14,19 @@ use crate::output;
 pub(crate) struct Imports {
     /// A further file whose protocols may be referenced; repeatable
     #[arg(long = "import", value_name = "FILE")]
-    pub(crate) paths: Vec<PathBuf>,
+    paths: Vec<PathBuf>,
+}
+
+impl Imports {
+    /// The sources to analyse: `file`, and then these.
+    pub(crate) fn read_with(&self, file: &Path) -> Result<Vec<Source>, ReadError> {
+        let imports = self.paths.iter().map(PathBuf::as_path);
+        [file]
+            .into_iter()
+            .chain(imports)
+            .map(Source::read)
+            .collect()
+    }
 }
 
 /// Shows the errors, if there are any, and fails. Warnings are for `enact check` to show.
@@ -21,15 +35,7 @@ pub(crate) fn read(
     imports: &Imports,
     analyse: impl FnOnce(Vec<Source>) -> Analysis,
 ) -> miette::Result<Analysis> {
-    let paths = [file]
-        .into_iter()
-        .chain(imports.paths.iter().map(PathBuf::as_path));
-    let analysis = analyse(
-        paths
-            .map(Source::read)
-            .collect::<Result<_, _>>()
-            .into_diagnostic()?,
-    );
+    let analysis = analyse(imports.read_with(file).into_diagnostic()?);
     if analysis.has_errors() {
         output::diagnostics(&analysis);
         bail!("{} has errors", file.display());
