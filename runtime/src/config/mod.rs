@@ -161,12 +161,6 @@ impl Config {
         change(&mut self.limits);
         self
     }
-
-    /// The name of the agent that this configures.
-    #[must_use]
-    pub fn name(&self) -> &str {
-        &self.name
-    }
 }
 
 impl Peer {

@@ -128,8 +128,7 @@ impl Search {
     }
 
     /// Whether a row of the table that it looks in meets its conditions.
-    #[must_use]
-    pub fn matches(&self, (position, entry): &Row) -> bool {
+    fn matches(&self, (position, entry): &Row) -> bool {
         let name = &entry.enactment;
         let names = [
             (&self.protocol, &name.protocol),
