@@ -1,0 +1,1 @@
+//! An enact agent's operations over HTTP and MCP.
