@@ -106,7 +106,7 @@ pub use serde_json::{Value as Json, json};
 pub use uuid::Uuid;
 
 pub use crate::agent::decision::{Decision, Form, Seen, Select, Ticket, Trigger};
-pub use crate::agent::{Agent, Builder, Enactment, Group, Invitation, Observation};
+pub use crate::agent::{Agent, Builder, Committed, Enactment, Group, Invitation, Observation};
 pub use crate::config::{Config, Limits, Peer, System};
 pub use crate::engine::Counts;
 pub use crate::error::{Error, Result, SetupError, Stopped};
@@ -150,6 +150,8 @@ pub mod __private {
     }
 
     pub mod untyped {
+        pub use crate::agent::events::{events, last_cursor, record_outcomes};
+        pub use crate::persist::{Event, Kind};
         pub use crate::untyped::*;
     }
 

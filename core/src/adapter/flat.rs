@@ -140,9 +140,9 @@ impl Adapter {
     }
 
     /// Brings an enactment's forms and completion up to date with its instances.
-    pub(super) fn conclude_flat(&mut self, id: EnactmentId, change: &mut Change) {
+    pub(super) fn conclude_flat(&mut self, position: usize, change: &mut Change) {
         let Some(flat) = &self.plan.flat else { return };
-        let enactment = self.history.enactment_mut(id);
+        let enactment = self.history.enactment_mut(change.instances[position].0);
         let known = Known::new(flat, Some(&enactment.instances));
         for &message in &self.plan.sent {
             let is_enabled = known.enables(message);
@@ -167,7 +167,7 @@ impl Adapter {
         if known.parameters & flat.required == flat.required {
             enactment.settled = narrow(known.rows.len());
         }
-        change.opened += enactment.note_completion();
+        enactment.note_completion(change, position);
     }
 }
 

@@ -10,6 +10,7 @@ use super::index::{digest, spread};
 use super::instance::{Instance, narrow};
 use super::pages::Pages;
 use super::plan::{Bits, Plan};
+use super::state::Change;
 use super::table::Table;
 use crate::value::Value;
 
@@ -42,10 +43,16 @@ pub(super) struct Enactment {
 }
 
 impl Enactment {
-    /// Returns the change in the number of open enactments.
-    pub(super) fn note_completion(&mut self) -> i64 {
+    /// Notes in a change whether its instance at this position has opened or completed it.
+    #[inline]
+    pub(super) fn note_completion(&mut self, change: &mut Change, position: usize) {
         let is_open = (self.settled as usize) < self.instances.len();
-        i64::from(is_open) - i64::from(std::mem::replace(&mut self.is_open, is_open))
+        let was_open = std::mem::replace(&mut self.is_open, is_open);
+        change.opened += i64::from(is_open) - i64::from(was_open);
+        let is_first = |it: &Instance| it.sequence == change.instances[position].1.sequence;
+        if !is_open && (was_open || self.instances.since(0).next().is_some_and(is_first)) {
+            change.completing.push(position);
+        }
     }
 
     #[inline(always)]

@@ -67,7 +67,7 @@ impl Adapter {
             return self.conclude_generally(change);
         }
         for position in 0..change.instances.len() {
-            self.conclude_flat(change.instances[position].0, change);
+            self.conclude_flat(position, change);
         }
     }
 
@@ -86,14 +86,15 @@ impl Adapter {
             };
             update.run();
             self.history.enactment_mut(home).forms = local;
-            change.opened += self.settle(home, instance);
+            self.settle(home, instance);
+            (self.history.enactment_mut(home)).note_completion(change, position);
         }
     }
 
     /// Notes how far an enactment is complete, after a new instance. An instance that has what it
-    /// needs always will, so each is passed once. Returns the change in the number of open enactments.
+    /// needs always will, so each is passed once.
     #[inline]
-    fn settle(&mut self, id: EnactmentId, new: &Instance) -> i64 {
+    fn settle(&mut self, id: EnactmentId, new: &Instance) {
         let (plan, enactment) = (&self.plan, self.history.enactment(id));
         // Only a chain of enclosing instances lets one help that does not carry the parameter.
         if enactment.is_open
@@ -101,7 +102,7 @@ impl Adapter {
             && !plan.has_local_keys
             && !plan.layouts[new.message()].carries(awaited)
         {
-            return 0;
+            return;
         }
         let view = View::new(plan, &self.history, new.system(), Some(id));
         let (mut passed, mut awaited) = (0, None);
@@ -118,6 +119,5 @@ impl Adapter {
         enactment.awaited = awaited
             .and_then(|it| it.try_into().ok())
             .unwrap_or(u16::MAX);
-        enactment.note_completion()
     }
 }

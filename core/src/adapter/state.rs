@@ -34,6 +34,8 @@ pub struct Change {
     pub removed: FormList,
     /// How many enactments it left incomplete, less those that it completed.
     pub opened: i64,
+    /// For each enactment that it completed, the position of one of that one's `instances`.
+    pub completing: SmallVec<[usize; 1]>,
 }
 
 impl Adapter {

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use futures_util::future::BoxFuture;
 
+use super::consumer::{self, Committed, Consumer};
 use super::decision::{Decision, Installed, Starter, Trigger};
 use super::discovery::{self, Invitation, Services, Starting};
 use super::driver::{Audience, Driver, Program};
@@ -47,6 +48,7 @@ pub struct Builder {
     unnamed: Vec<String>,
     program: Program,
     starters: Vec<Starter>,
+    consumers: Vec<Consumer>,
     pub(crate) audience: Audience,
     transport: Option<Arc<dyn Transport>>,
     store: Option<Arc<dyn Store>>,
@@ -64,6 +66,7 @@ impl Agent {
             unnamed: Vec::new(),
             program: Program::default(),
             starters: Vec::new(),
+            consumers: Vec::new(),
             audience: Audience::default(),
             transport: None,
             store: None,
@@ -114,9 +117,37 @@ impl Builder {
     }
 
     /// Calls `observer` for each message that the agent sends or accepts, in order, once it is
-    /// committed. The agent waits for it, so it should be quick.
+    /// committed. The agent waits for it, so it should be quick. A crash may keep a message from
+    /// it, which a [consumer](Self::consume) is safe from.
     pub fn observe(mut self, observer: impl FnMut(&Observation) + Send + 'static) -> Self {
         self.audience.observers.push(Box::new(observer));
+        self
+    }
+
+    /// Gives `consume` each message in the store, in order and at least once, from where the
+    /// consumer of this name left off. A call that fails is repeated until it succeeds, unless
+    /// its error is [permanent](crate::Error::permanent). Retention waits for every consumer.
+    ///
+    #[doc = crate::example::begin!()]
+    /// let eve = Agent::builder(Config::new("eve"))
+    ///     .store(store::MemoryStore::default())
+    ///     .consume("mail", async |message| {
+    ///         if let Some(pong) = message.read::<msg::Pong>()? {
+    ///             println!("Dear customer, {}", pong.answer);
+    ///         }
+    ///         Ok(())
+    ///     });
+    #[doc = crate::example::end!()]
+    pub fn consume<F>(
+        mut self,
+        name: impl Into<String>,
+        consume: impl Fn(Committed) -> F + Send + Sync + 'static,
+    ) -> Self
+    where
+        F: Future<Output = crate::Result<()>> + Send + 'static,
+    {
+        let consume = Box::new(move |message| Box::pin(consume(message)) as _);
+        self.consumers.push(Consumer::new(name.into(), consume));
         self
     }
 
@@ -239,6 +270,10 @@ impl Builder {
             random: crate::fresh::random(),
         };
         let persistence = persist::open(setup, config, self.store, &endpoint).await?;
+        consumer::enrol(&config.name, persistence.feed(), &self.consumers).await?;
+        for consumer in self.consumers {
+            (self.starters).push(Box::new(|agent| Box::pin(consumer.run(agent.0.clone()))));
+        }
         let agent = Agent(Arc::new_cyclic(|agent| {
             let (directory, listeners) = (
                 persistence.engine().directory(),

@@ -2,10 +2,13 @@
 
 mod builder;
 mod call;
+mod consumer;
 pub(crate) mod decision;
 mod discovery;
 mod driver;
 mod enactment;
+#[allow(missing_docs, reason = "exported only through `__private`")]
+pub(crate) mod events;
 mod group;
 mod handle;
 mod handlers;
@@ -16,6 +19,7 @@ mod observation;
 mod shared;
 
 pub use self::builder::Builder;
+pub use self::consumer::Committed;
 pub use self::discovery::Invitation;
 pub use self::enactment::Enactment;
 pub use self::group::Group;

@@ -9,7 +9,7 @@ use crate::adapter::{Instance, Reason, Refusal};
 use crate::config::Peer;
 use crate::engine::{Emission, Lookup, Run};
 use crate::kqml::Router;
-use crate::persist::{self, EngineHandle, Persistence};
+use crate::persist::{self, EngineHandle, Feed, Persistence};
 use crate::sync::lock;
 use crate::transport::Endpoint;
 use crate::{Error, Result, SetupError, Stopped, clock};
@@ -49,6 +49,11 @@ impl Shared {
 
     fn persistence(&self) -> Result<Arc<dyn Persistence>, Stopped> {
         lock(&self.persistence).clone().ok_or(Stopped)
+    }
+
+    pub(crate) fn feed(&self) -> Result<Arc<Feed>> {
+        let feed = self.persistence()?.feed().cloned();
+        feed.ok_or_else(|| Error::new("the agent has no store"))
     }
 
     /// Lets go of the store, and of all who wait on the agent.
@@ -145,7 +150,8 @@ impl Shared {
     }
 }
 
-/// Keeps an agent from being idle while a decision maker for a timer or stream is due or running.
+/// Keeps an agent from being idle while a decision maker for a timer or stream is due or running,
+/// or a consumer is at work.
 pub(super) struct Deciding(Arc<Shared>);
 
 impl Deciding {

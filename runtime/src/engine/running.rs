@@ -13,6 +13,7 @@ use super::scheduler::{Lane, Runnable};
 use super::setup::{Cause, Step};
 use super::task::{Awaits, Fault, HistoryEvent, Run, Task, TaskKind};
 use crate::adapter::{Change, EnactmentId, Instance};
+use crate::error::Error;
 use crate::store::parked::Parked;
 
 /// How often a handler may go stale before that counts as a failure.
@@ -41,6 +42,18 @@ pub(crate) enum Setback {
     /// Something that arrived while it ran has made a send fail.
     Stale,
     Failed(String),
+    /// It has failed, and is not to be tried again.
+    Permanent(String),
+}
+
+impl From<&Error> for Setback {
+    fn from(error: &Error) -> Self {
+        if error.is_permanent() {
+            Self::Permanent(error.to_string())
+        } else {
+            Self::Failed(error.to_string())
+        }
+    }
 }
 
 impl Engine {
@@ -101,6 +114,10 @@ impl Engine {
             }
             Setback::Stale => format!("the handler went stale {STALE_RUNS} times in a row"),
             Setback::Failed(why) => why,
+            Setback::Permanent(why) => {
+                self.scheduler.exhaust_attempts(job.run.task);
+                why
+            }
         };
         let task = self.scheduler.finish(job.runnable);
         self.fail(now, task, why);

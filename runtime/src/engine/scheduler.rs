@@ -176,6 +176,11 @@ impl Scheduler {
         }
     }
 
+    /// Makes a task's next failure its last.
+    pub(super) fn exhaust_attempts(&mut self, task: TaskId) {
+        self.failures.insert(task, self.attempts.saturating_sub(1));
+    }
+
     /// Has a task tried again later, or returns it if it has failed too often.
     pub(super) fn fail(&mut self, now: Instant, task: Task) -> Option<Task> {
         let failures = self.failures.remove(&task.id).unwrap_or(0) + 1;

@@ -78,7 +78,7 @@ pub(crate) struct Run {
     pub(super) task: TaskId,
     pub(super) system: SystemId,
     /// A run that began before the engine was reset counts for nothing.
-    pub(super) generation: u64,
+    pub(crate) generation: u64,
 }
 
 /// One who asks the engine for something, and may have to wait for it.

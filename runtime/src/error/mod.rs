@@ -13,18 +13,38 @@ type Boxed = Box<dyn std::error::Error + Send + Sync>;
 /// What handlers and decision makers return.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// Any error. `?` converts every [`std::error::Error`] into it, which is why it is not one itself.
+/// Any error. `?` and `into` convert every [`std::error::Error`] and every text into it, which is
+/// why it is not a `std::error::Error` itself.
 ///
 #[doc = crate::example::begin!()]
 /// let error = ann.begin(role::Caller, "mian", out::Ping { id: 1 }).await.unwrap_err();
 /// assert_eq!(error.refusal().map(Refusal::reason), Some(Reason::UnknownSystem));
 #[doc = crate::example::end!()]
-pub struct Error(Boxed);
+pub struct Error {
+    cause: Boxed,
+    is_permanent: bool,
+}
 
 impl Error {
     /// An error from a text, or from anything else that converts to a boxed error.
     pub fn new(error: impl Into<Boxed>) -> Self {
-        Self(error.into())
+        Self {
+            cause: error.into(),
+            is_permanent: false,
+        }
+    }
+
+    /// An error that trying again will not mend. A handler or triggered decision maker that
+    /// returns one is parked at once, and a consumer goes on to its next message.
+    pub fn permanent(error: impl Into<Boxed>) -> Self {
+        Self {
+            cause: error.into(),
+            is_permanent: true,
+        }
+    }
+
+    pub(crate) fn is_permanent(&self) -> bool {
+        self.is_permanent
     }
 
     /// Why a message was not sent, if that is what went wrong.
@@ -36,7 +56,7 @@ impl Error {
     /// The original error, if it is an `E`.
     #[must_use]
     pub fn downcast_ref<E: std::error::Error + 'static>(&self) -> Option<&E> {
-        self.0.downcast_ref()
+        self.cause.downcast_ref()
     }
 
     pub(crate) fn is_stale(&self) -> bool {
@@ -50,28 +70,33 @@ impl Error {
     }
 }
 
-impl<E: std::error::Error + Send + Sync + 'static> From<E> for Error {
+// The standard library boxes errors and texts for any lifetime. `Error` is boxed only for
+// `'static`, so this bound leaves it out, and does not overlap with `From<T> for T`.
+impl<E> From<E> for Error
+where
+    for<'a> Box<dyn std::error::Error + Send + Sync + 'a>: From<E>,
+{
     fn from(error: E) -> Self {
-        Self(Box::new(error))
+        Self::new(Boxed::from(error))
     }
 }
 
 impl From<Error> for Boxed {
     fn from(error: Error) -> Self {
-        error.0
+        error.cause
     }
 }
 
 impl From<Error> for Box<dyn std::error::Error> {
     fn from(error: Error) -> Self {
-        error.0
+        error.cause
     }
 }
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}", self.0)?;
-        let mut causes = std::iter::successors(self.0.source(), |cause| cause.source());
+        write!(f, "{}", self.cause)?;
+        let mut causes = std::iter::successors(self.cause.source(), |cause| cause.source());
         causes.try_for_each(|cause| write!(f, ": {cause}"))
     }
 }

@@ -1,12 +1,15 @@
 //! What a store records of each protocol's versions.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use crate::Result;
 use crate::engine::Directory;
-use crate::store::Write;
+use crate::schema::Protocol;
 use crate::store::notes::Note;
+use crate::store::{Store, Write};
 use crate::version::Description;
 
 /// Under a protocol's name: the version for which the stored forms were last worked out.
@@ -71,45 +74,33 @@ impl RunningVersions {
     }
 }
 
-#[cfg(feature = "sqlite")]
-pub(super) use self::tables::StoredProtocol;
+/// A protocol, for those who read a store without its agent.
+pub(super) struct StoredProtocol {
+    /// The store's own version comes first.
+    pub(super) versions: Vec<Arc<Protocol>>,
+    /// Whether no other version is in use.
+    #[cfg_attr(not(feature = "sqlite"), expect(dead_code))]
+    pub(super) is_settled: bool,
+}
 
-#[cfg(feature = "sqlite")]
-mod tables {
-    use std::sync::Arc;
-
-    use super::{BTreeMap, Description, Note, OtherVersions};
-    use crate::Result;
-    use crate::schema::Protocol;
-    use crate::store::Store;
-
-    /// A protocol, for those who read a store without its agent.
-    pub(in crate::persist) struct StoredProtocol {
-        /// The store's own version comes first.
-        pub(in crate::persist) versions: Vec<Arc<Protocol>>,
-        /// Whether no other version is in use.
-        pub(in crate::persist) is_settled: bool,
-    }
-
-    impl StoredProtocol {
-        pub(in crate::persist) async fn all(store: &dyn Store) -> Result<BTreeMap<String, Self>> {
-            let mut others = OtherVersions::all(store).await?;
-            let all = Description::all(store)
-                .await?
-                .into_iter()
-                .map(|(name, own)| {
-                    let others = others.remove(&name).unwrap_or_default();
-                    let versions = std::iter::once(&own).chain(others.descriptions.iter().rev());
-                    let protocol = Self {
-                        versions: versions
-                            .filter_map(|it| it.tables(&name))
-                            .map(Arc::new)
-                            .collect(),
-                        is_settled: others.unsettled.is_none(),
-                    };
-                    (name, protocol)
-                });
-            Ok(all.collect())
-        }
+impl StoredProtocol {
+    pub(super) async fn all(store: &dyn Store) -> Result<BTreeMap<String, Self>> {
+        let mut others = OtherVersions::all(store).await?;
+        let all = Description::all(store)
+            .await?
+            .into_iter()
+            .map(|(name, own)| {
+                let others = others.remove(&name).unwrap_or_default();
+                let versions = std::iter::once(&own).chain(others.descriptions.iter().rev());
+                let protocol = Self {
+                    versions: versions
+                        .filter_map(|it| it.tables(&name))
+                        .map(Arc::new)
+                        .collect(),
+                    is_settled: others.unsettled.is_none(),
+                };
+                (name, protocol)
+            });
+        Ok(all.collect())
     }
 }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use futures_util::future::BoxFuture;
 
+use super::feed::Feed;
 use super::handle::EngineHandle;
 use super::persistence::Persistence;
 use super::remembered::Remembered;
@@ -53,6 +54,10 @@ impl Persistence for Memory {
             None
         };
         Box::pin(async move { self.0.next(commit).await })
+    }
+
+    fn feed(&self) -> Option<&Arc<Feed>> {
+        None
     }
 
     fn remember_peer(&self, _: &str, _: Option<&Peer>) {}

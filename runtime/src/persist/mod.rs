@@ -5,8 +5,11 @@
 #[cfg(feature = "sqlite")]
 #[allow(missing_docs, reason = "exported only through `__private`")]
 pub(crate) mod archive;
+mod cursor;
 mod description;
 mod evolution;
+#[allow(missing_docs, reason = "exported only through `__private`")]
+mod feed;
 mod forms;
 mod handle;
 mod memory;
@@ -25,6 +28,9 @@ mod upkeep;
 
 use std::sync::Arc;
 
+pub(crate) use self::cursor::HeldCursor;
+pub(crate) use self::feed::Feed;
+pub use self::feed::{Event, Kind};
 pub(crate) use self::handle::EngineHandle;
 pub(crate) use self::persistence::Persistence;
 pub(crate) use self::records::parked;

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use futures_util::future::BoxFuture;
 
+use super::feed::Feed;
 use super::handle::EngineHandle;
 use crate::Result;
 use crate::adapter::Instance;
@@ -19,6 +20,9 @@ pub(crate) trait Persistence: Send + Sync {
     /// The driver polls this in each of its turns, and goes on with other work while it waits. The
     /// router is told of any peer that the store brings to light.
     fn serve(self: Arc<Self>, router: Router) -> BoxFuture<'static, ()>;
+
+    /// The log of what has been committed, if there is a store.
+    fn feed(&self) -> Option<&Arc<Feed>>;
 
     /// Keeps a peer's address from the next commit on or, with `None`, no longer.
     fn remember_peer(&self, name: &str, peer: Option<&Peer>);

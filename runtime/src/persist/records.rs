@@ -161,7 +161,8 @@ pub(super) fn write(
 ) {
     out.reserve(2 * commit.events.len() + commit.tasks.len());
     let forgotten = commit.forgotten.iter();
-    out.extend(forgotten.map(|key| Write::Forget(enactment_name(directory, key))));
+    let names = forgotten.map(|key| enactment_name(directory, key));
+    out.extend(names.flat_map(|name| [name.outcomes(), name].map(Write::Forget)));
 
     let parties = commit.parties.iter();
     out.extend(parties.map(|(party, presence)| party_write(directory, party, *presence)));

@@ -7,6 +7,7 @@ use std::time::Duration;
 use futures_util::future::BoxFuture;
 use tokio::time::sleep;
 
+use super::feed::Feed;
 use super::handle::EngineHandle;
 use super::persistence::Persistence;
 use super::stored::{PAUSE, Stored};
@@ -99,7 +100,7 @@ impl SingleStore {
                 self.0.report_failure(&error);
                 sleep(PAUSE).await;
             }
-            self.0.engine.update().handle_committed(clock::instant());
+            self.0.report_commit();
             // The driver now sends and reads, so that what has just come shares the next sync.
             tokio::task::yield_now().await;
         }
@@ -121,6 +122,7 @@ impl SingleStore {
         let (commit, directory) = (commit.await, self.0.engine.directory());
         writes.append(&mut self.0.take_notes());
         records::write(&directory, &commit, None, &mut writes);
+        self.0.feed.write_outcomes(&commit, &mut writes);
         for (id, role) in directory.roles() {
             if (commit.events.iter()).any(|it| it.role == id && !it.change.instances.is_empty()) {
                 let open = commit.open[id.index()].cast_signed();
@@ -142,6 +144,10 @@ impl Persistence for SingleStore {
             let refills = overflow::serve(&self.0);
             tokio::join!(biased; self.serve_loads(), refills, self.serve_commits(), upkeep);
         })
+    }
+
+    fn feed(&self) -> Option<&Arc<Feed>> {
+        Some(&self.0.feed)
     }
 
     fn remember_peer(&self, name: &str, peer: Option<&Peer>) {

@@ -4,6 +4,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use super::feed::Feed;
 use super::forms::FormFinder;
 use super::handle::EngineHandle;
 use super::{records, rows};
@@ -13,7 +14,7 @@ use crate::engine::{Awaits, Directory, Fault, Lookup, MessageId, SystemId};
 use crate::store::notes::{Note, PeerNote};
 use crate::store::{Search, Store, Write, walk};
 use crate::sync::lock;
-use crate::{Error, Result};
+use crate::{Error, Result, clock};
 
 /// How long a store that has failed is left before it is tried again.
 pub(super) const PAUSE: Duration = Duration::from_secs(1);
@@ -23,6 +24,7 @@ const PAGES: (usize, usize) = (16, 4096);
 pub(super) struct Stored {
     pub(super) store: Arc<dyn Store>,
     pub(super) engine: Arc<EngineHandle>,
+    pub(super) feed: Arc<Feed>,
     /// How long a complete enactment is kept.
     pub(super) keep: Option<Duration>,
     /// Whether replicas of another version may have left forms that are enabled no longer.
@@ -39,6 +41,7 @@ impl Stored {
     ) -> Self {
         let notes = Mutex::default();
         Self {
+            feed: Arc::new(Feed::new(store.clone(), engine.clone())),
             store,
             engine,
             keep,
@@ -70,6 +73,12 @@ impl Stored {
     pub(super) async fn let_load_be_used(&self, patience: Duration) {
         let used = (self.engine).next(|engine| (!engine.has_unused_load()).then_some(()));
         _ = tokio::time::timeout(patience, used).await;
+    }
+
+    /// Releases what has waited for the commit.
+    pub(super) fn report_commit(&self) {
+        self.engine.update().handle_committed(clock::instant());
+        self.feed.handle_committed();
     }
 
     pub(super) fn report_failure(&self, error: &Error) {

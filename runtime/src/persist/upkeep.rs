@@ -6,9 +6,9 @@ use std::time::Duration;
 use foldhash::HashSet;
 use tokio::time::sleep;
 
-use super::records;
 use super::rows::unless_set_aside;
 use super::stored::Stored;
+use super::{feed, records};
 use crate::engine::TaskId;
 use crate::store::notes::{Note, Retry, TaskNote};
 use crate::store::walk::Walk;
@@ -75,7 +75,8 @@ async fn forget_before(stored: &Stored, cutoff: i64) -> Result<()> {
         Some(records::enactment_name(&directory, &key))
     });
     let needed: HashSet<_> = needed.collect();
-    let is_old = |(_, entry): &Row| entry.time < cutoff;
+    let consumed = feed::oldest_cursor(&*stored.store).await?;
+    let is_old = |(position, entry): &Row| entry.time < cutoff && *position <= consumed;
     let mut walk = Walk::new(&*stored.store, Search::default());
     while let Some(page) = walk.next().await? {
         let mut old = Vec::new();

@@ -26,4 +26,12 @@ impl<S: Store> Store for GuardedStore<S> {
     fn join(&self) -> BoxFuture<'_, Result<Option<Box<dyn Session>>>> {
         Box::pin(catch_async(async { self.0.join().await }))
     }
+
+    fn is_shared(&self) -> bool {
+        self.0.is_shared()
+    }
+
+    fn await_writers(&self) -> BoxFuture<'_, Result<()>> {
+        self.0.await_writers()
+    }
 }

@@ -64,6 +64,18 @@ pub trait Store: Send + Sync + 'static {
     fn join(&self) -> BoxFuture<'_, Result<Option<Box<dyn Session>>>> {
         Box::pin(async { Ok(None) })
     }
+
+    /// Whether replicas share it. It changes without notice.
+    #[doc(hidden)]
+    fn is_shared(&self) -> bool {
+        false
+    }
+
+    /// Waits until the commits that are adding messages now have ended. It changes without notice.
+    #[doc(hidden)]
+    fn await_writers(&self) -> BoxFuture<'_, Result<()>> {
+        Box::pin(async { Ok(()) })
+    }
 }
 
 /// For one that is chosen at run time, or that its owner keeps a handle on.
@@ -82,6 +94,14 @@ impl<T: Store + ?Sized> Store for Arc<T> {
 
     fn join(&self) -> BoxFuture<'_, Result<Option<Box<dyn Session>>>> {
         T::join(self)
+    }
+
+    fn is_shared(&self) -> bool {
+        T::is_shared(self)
+    }
+
+    fn await_writers(&self) -> BoxFuture<'_, Result<()>> {
+        T::await_writers(self)
     }
 }
 
@@ -105,6 +125,9 @@ pub trait Session: Send + Sync + 'static {
     /// Commits as [`Store::commit`] does, and then frees the names.
     fn commit(&mut self, writes: Arc<[Write]>) -> BoxFuture<'_, Result<()>>;
 
+    /// Holds a name until the session ends, unless another does. Returns whether this one does.
+    fn claim(&mut self, name: String) -> BoxFuture<'_, Result<bool>>;
+
     /// The numbers of the sessions that have not ended, this one included.
     fn present(&self) -> BoxFuture<'_, Result<Vec<u64>>>;
 }
@@ -120,6 +143,28 @@ pub struct EnactmentName {
     pub system: Arc<str>,
     /// A JSON object of the keys common to the role's messages. Equal values have equal text.
     pub keys: Arc<str>,
+}
+
+impl EnactmentName {
+    /// No role's name has a slash.
+    const OUTCOMES: &str = "/outcomes";
+
+    /// The name of its twin, whose rows are its completions and its refused messages.
+    pub(crate) fn outcomes(&self) -> Self {
+        Self {
+            role: [&self.role, Self::OUTCOMES].concat().into(),
+            ..self.clone()
+        }
+    }
+
+    pub(crate) fn is_outcomes(&self) -> bool {
+        self.role.ends_with(Self::OUTCOMES)
+    }
+
+    /// The role, also for a twin.
+    pub(crate) fn played_role(&self) -> &str {
+        self.role.trim_end_matches(Self::OUTCOMES)
+    }
 }
 
 /// A message or an enabled form.

@@ -61,6 +61,7 @@ impl<'a> Walk<'a> {
         let names = page
             .iter()
             .map(|(_, entry)| &entry.enactment)
+            .filter(|name| !name.is_outcomes())
             .filter(|name| seen.insert(*name) && !self.passed.contains_key(*name));
         let searches = names.map(Search::enactment).collect();
         let mut enactments = self.store.search(searches).await?;

@@ -31,7 +31,10 @@ pub(in crate::agent) enum Installed {
 }
 
 /// A decision maker that changes to the history trigger.
-pub(in crate::agent) struct TriggeredDecision(DecisionMaker<Option<Ticket>>);
+pub(in crate::agent) struct TriggeredDecision {
+    decide: DecisionMaker<Option<Ticket>>,
+    awaits_commit: bool,
+}
 
 /// When a decision maker runs, and the event `E` that it is given: see
 /// [`Builder::decide_on`](crate::Builder::decide_on).
@@ -55,6 +58,7 @@ pub(in crate::agent) struct TriggeredDecision(DecisionMaker<Option<Ticket>>);
 pub struct Trigger<E> {
     source: Source<E>,
     delay: Duration,
+    awaits_commit: bool,
     name: Option<String>,
 }
 
@@ -71,7 +75,11 @@ impl Trigger<()> {
         Self::from(Source::Once(()))
     }
 
-    /// After each reception, each committed set, and each new system that has forms.
+    /// After each reception, each set that is sent, and each new system that has forms.
+    ///
+    /// **The run may begin before that is in the store, and a crash may then undo it.** What the
+    /// run sends, and its SQL, are undone with it. Before it does anything else
+    /// that lasts, ask for [`after_commit`](Self::after_commit).
     pub fn change() -> Self {
         Self::from(Source::History(Cause::Change, |_| Ok(())))
     }
@@ -84,6 +92,10 @@ impl Trigger<()> {
 
 impl<M: Message> Trigger<Seen<M>> {
     /// After each `M` that the agent receives.
+    ///
+    /// **The run may begin before that is in the store, and a crash may then undo it.** What the
+    /// run sends, and its SQL, are undone with it. Before it does anything else
+    /// that lasts, ask for [`after_commit`](Self::after_commit).
     pub fn received() -> Self {
         Self::seen(Cause::Received(
             Arc::clone(M::Protocol::TABLES),
@@ -92,6 +104,10 @@ impl<M: Message> Trigger<Seen<M>> {
     }
 
     /// After each `M` that the agent sends.
+    ///
+    /// **The run may begin before that is in the store, and a crash may then undo it.** What the
+    /// run sends, and its SQL, are undone with it. Before it does anything else
+    /// that lasts, ask for [`after_commit`](Self::after_commit).
     pub fn sent() -> Self {
         Self::seen(Cause::Sent(
             Arc::clone(M::Protocol::TABLES),
@@ -111,6 +127,7 @@ impl<E: Clone + Send + Sync + 'static> Trigger<E> {
         Self {
             source,
             delay: Duration::ZERO,
+            awaits_commit: false,
             name: None,
         }
     }
@@ -130,6 +147,13 @@ impl<E: Clone + Send + Sync + 'static> Trigger<E> {
         Self { delay, ..self }
     }
 
+    /// Has each run wait until its message is in the store, so that no crash can undo that. The
+    /// run itself is repeated if a crash cuts it short.
+    pub fn after_commit(mut self) -> Self {
+        self.awaits_commit = true;
+        self
+    }
+
     /// The name by which its stored runs find it after a restart, among the triggers for the same
     /// message and direction. Those without one are called `1`, `2` and so on, in their order.
     pub fn named(self, name: impl Into<String>) -> Self {
@@ -143,7 +167,7 @@ impl<E: Clone + Send + Sync + 'static> Trigger<E> {
         decide: DecisionMaker<E>,
         unnamed: &mut Vec<String>,
     ) -> Installed {
-        let delay = self.delay;
+        let (delay, awaits_commit) = (self.delay, self.awaits_commit);
         match self.source {
             Source::Once(event) => Installed::Starter(Box::new(move |agent| {
                 Box::pin(run(Deciding::new(&agent.0), delay, event, decide))
@@ -158,11 +182,13 @@ impl<E: Clone + Send + Sync + 'static> Trigger<E> {
                     unnamed.iter().filter(|it| **it == kind).count().to_string()
                 });
                 let name = format!("{kind} {name}");
-                let decide =
-                    TriggeredDecision(Arc::new(move |decision, ticket| match event(ticket) {
+                let decide = TriggeredDecision {
+                    decide: Arc::new(move |decision, ticket| match event(ticket) {
                         Ok(event) => decide(decision, event),
                         Err(error) => Box::pin(async { Err(error) }),
-                    }));
+                    }),
+                    awaits_commit,
+                };
                 Installed::Rule(TriggerRule { name, cause, delay }, decide)
             }
         }
@@ -189,10 +215,13 @@ impl TriggeredDecision {
         job: &Job,
         cause: Option<&Arc<HistoryEvent>>,
     ) -> Result<()> {
+        if self.awaits_commit && agent.0.engine.committed().await? != job.run.generation {
+            return Err(Error::new("the commit of its message has failed"));
+        }
         let (task, system) = (job.task(), job.system.clone());
         let subject = system.zip(task.subject().cloned());
         let ticket = subject.map(|(system, it)| Ticket::new(agent, task.role, system, it));
-        let decide = |decision| (self.0)(decision, ticket.clone());
+        let decide = |decision| (self.decide)(decision, ticket.clone());
         agent.decide_for(cause, Some(job.run), decide).await
     }
 }

@@ -76,7 +76,7 @@ impl Program {
                     Err(error) if error.is_stale() || call.is_stale() => Err(Setback::Stale),
                     Err(error) => {
                         tracing::error!(agent = name, protocol, system, ?step, cause = %visible(&cause), error = %visible(&error), "a handler failed, and sent nothing");
-                        Err(Setback::Failed(error.to_string()))
+                        Err(Setback::from(&error))
                     }
                 }
             }
@@ -86,7 +86,7 @@ impl Program {
                     return Ok(());
                 };
                 tracing::error!(agent = name, error = %visible(&error), "a decision maker failed, and sent nothing");
-                Err(Setback::Failed(error.to_string()))
+                Err(Setback::from(&error))
             }
             _ => Err(Setback::Failed(
                 "it is neither a handler nor a decision maker".to_owned(),

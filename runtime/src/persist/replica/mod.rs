@@ -19,6 +19,7 @@ use tokio::time::sleep;
 use self::member::Member;
 pub(super) use self::member::enter;
 use super::description::OtherVersions;
+use super::feed::Feed;
 use super::handle::EngineHandle;
 use super::persistence::Persistence;
 use super::stored::{PAUSE, Stored};
@@ -123,6 +124,10 @@ impl Persistence for Replica {
             let refills = overflow::serve(&self.stored);
             tokio::join!(biased; refills, member.serve(router), upkeep, self.look_for_answers());
         })
+    }
+
+    fn feed(&self) -> Option<&Arc<Feed>> {
+        Some(&self.stored.feed)
     }
 
     fn remember_peer(&self, name: &str, peer: Option<&Peer>) {

@@ -84,6 +84,7 @@ impl Member {
 
         let directory = stored.engine.directory();
         records::write(&directory, &commit, Some(number), &mut writes);
+        stored.feed.write_outcomes(&commit, &mut writes);
         // One tally that all replicas wrote would make their commits wait for one another.
         for (id, role) in directory.roles() {
             let events = commit.events.iter().filter(|it| it.role == id);
@@ -96,7 +97,7 @@ impl Member {
         drop(directory);
         let outcome = self.session()?.commit(writes.into()).await;
         outcome.inspect_err(|_| stored.write_again(notes))?;
-        stored.engine.update().handle_committed(clock::instant());
+        stored.report_commit();
         Ok(())
     }
 

@@ -3,17 +3,22 @@
 use std::pin::pin;
 use std::time::Duration;
 
+use tokio::sync::Semaphore;
 use tokio::time::timeout;
 
 use super::servers::{Connection, Servers};
 use super::target::Target;
 use crate::{Error, Result};
 
+/// Connections for reading. A replica has one more for its transactions, and one for each consumer.
+const READERS: usize = 3;
 /// A wait that lasts this long is worth a warning.
 const SLOW: Duration = Duration::from_secs(5);
 
 pub(super) struct Database {
     pub(super) servers: Servers,
+    /// For the connections that are no session's.
+    pub(super) turns: Semaphore,
     /// It has no password.
     pub(super) name: String,
     answer_timeout: Duration,
@@ -23,6 +28,7 @@ impl Database {
     pub(super) fn new(target: &Target) -> Result<Self> {
         Ok(Self {
             servers: Servers::new(target)?,
+            turns: Semaphore::new(READERS),
             name: target.name.clone(),
             answer_timeout: target.answer_timeout,
         })

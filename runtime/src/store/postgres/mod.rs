@@ -9,6 +9,7 @@ mod target;
 mod text;
 mod tls;
 mod url;
+mod writers;
 mod writes;
 
 use std::fmt;
@@ -57,6 +58,7 @@ impl PostgresStore {
 
     /// A connection whose work fails, or is given up, is not used again.
     async fn with_client<T>(&self, work: impl AsyncFnOnce(&mut Object) -> Result<T>) -> Result<T> {
+        let _turn = self.0.turns.acquire().await?;
         let mut connection = self.0.connect().await?;
         let answer = self.0.ask(work(&mut connection)).await?;
         connection.release();
@@ -102,6 +104,14 @@ impl Store for PostgresStore {
             let session: Box<dyn Session> = Box::new(PostgresSession::begin(self.0.clone()).await?);
             Ok(Some(session))
         })
+    }
+
+    fn is_shared(&self) -> bool {
+        true
+    }
+
+    fn await_writers(&self) -> BoxFuture<'_, Result<()>> {
+        Box::pin(self.with_client(async |client| writers::await_all(client).await))
     }
 }
 

@@ -11,8 +11,8 @@ use super::target::Target;
 use crate::tls_advice::with_advice;
 use crate::{Error, Result};
 
-/// Connections for reading. A replica has one more, for its transactions.
-const POOL_SIZE: usize = 4;
+/// Connections are made as they are needed, and those for reading have a bound of their own.
+const POOL_SIZE: usize = 256;
 
 /// Every statement has its index, and the planner has no statistics on a young table. A commit
 /// that is not yet on disk must not be reported.

@@ -34,6 +34,7 @@ const PRESENT: &str = "
     SELECT objid::bigint FROM pg_locks
     WHERE locktype = 'advisory' AND classid = 'enact_replicas'::regclass AND objsubid = 2
         AND database = (SELECT oid FROM pg_database WHERE datname = current_database())";
+const CLAIM: &str = "SELECT pg_try_advisory_lock('enact_notes'::regclass::integer, hashtext($1))";
 const LOCK_ALL: &str = "SELECT pg_advisory_xact_lock('enact_format'::regclass::integer, 0)";
 const SHARE_ALL: &str = "SELECT pg_advisory_xact_lock_shared('enact_format'::regclass::integer, 0)";
 /// In one order for everybody, so that none deadlock.
@@ -135,6 +136,16 @@ impl Session for PostgresSession {
             let (begun, written, committed) =
                 tokio::join!(biased; begin_unless(is_begun, client), batch.run(client), client.batch_execute("COMMIT"));
             begun.and(written).and(committed.map_err(Into::into))
+        }))
+    }
+
+    fn claim(&mut self, name: String) -> BoxFuture<'_, Result<bool>> {
+        let client: &Object = &self.connection;
+        Box::pin(self.database.ask(async move {
+            Ok(client
+                .query_one(CLAIM, &[&escape(&name)])
+                .await?
+                .try_get(0)?)
         }))
     }
 
