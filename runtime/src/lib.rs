@@ -59,6 +59,7 @@
 //! | `tls` | | mutual TLS for `tcp://` and `http://` |
 //! | `postgres` | | the store that replicas share |
 //! | `facilitator` | | `kqml::Facilitator`, the server; its clients need only `tcp` |
+//! | `gateway` | | what the package `enact-gateway` needs, which turns it on |
 //! | `metrics` | | counters and gauges, through the `metrics` crate |
 //! | `sim` | | `sim`, the simulator |
 
@@ -147,6 +148,12 @@ pub mod __private {
     pub mod archive {
         pub use crate::persist::archive::*;
         pub use crate::persist::transfer::{back_up, move_store};
+    }
+
+    #[cfg(feature = "gateway")]
+    pub mod client {
+        pub use crate::agent::client::*;
+        pub use crate::kqml::router::serve_topics;
     }
 
     pub mod untyped {

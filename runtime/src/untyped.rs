@@ -47,7 +47,7 @@ pub async fn emit(agent: &Agent, members: Vec<Instance>) -> crate::Result<usize>
     decision.send_set(None).await
 }
 
-fn sender_of(agent: &Agent, instance: &Instance) -> Result<RoleId, Refusal> {
+pub(crate) fn sender_of(agent: &Agent, instance: &Instance) -> Result<RoleId, Refusal> {
     let directory = agent.0.engine.directory();
     let system = &directory[SystemId::of(instance)];
     let schema = &system.protocol.messages[instance.message()];

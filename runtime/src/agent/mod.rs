@@ -2,6 +2,9 @@
 
 mod builder;
 mod call;
+#[cfg(feature = "gateway")]
+#[allow(missing_docs, reason = "exported only through `__private`")]
+pub(crate) mod client;
 mod consumer;
 pub(crate) mod decision;
 mod discovery;

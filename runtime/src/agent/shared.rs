@@ -26,6 +26,8 @@ pub(crate) struct Shared {
     /// Makes the driver end at once, as a simulated crash.
     pub(crate) crash: Notify,
     pub(super) idle: Notify,
+    #[cfg(feature = "gateway")]
+    pub(super) mailbox: super::client::Mailbox,
 }
 
 impl Shared {
@@ -44,6 +46,8 @@ impl Shared {
             deciding: AtomicUsize::new(0),
             crash: Notify::new(),
             idle: Notify::new(),
+            #[cfg(feature = "gateway")]
+            mailbox: super::client::Mailbox::new(),
         }
     }
 

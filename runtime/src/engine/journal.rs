@@ -31,6 +31,8 @@ pub(crate) struct Commit {
     pub(crate) events: Vec<Arc<HistoryEvent>>,
     pub(crate) tasks: BTreeMap<TaskId, TaskChange>,
     pub(crate) parties: Vec<(Party, Presence)>,
+    /// Each after its key.
+    pub(crate) notes: Vec<(String, String)>,
     /// By role: how many enactments are incomplete afterwards.
     pub(crate) open: SmallVec<[u64; 4]>,
 }
@@ -109,6 +111,11 @@ impl Journal {
         if self.is_durable {
             self.next.events.push(event.clone());
         }
+        self.touch();
+    }
+
+    pub(super) fn add_note(&mut self, key: String, text: String) {
+        self.next.notes.push((key, text));
         self.touch();
     }
 

@@ -23,6 +23,8 @@
 #![deny(clippy::disallowed_methods, clippy::disallowed_types)]
 
 mod counts;
+#[cfg_attr(not(feature = "gateway"), allow(dead_code))]
+mod declared;
 mod delivery;
 mod directory;
 mod histories;
@@ -53,11 +55,15 @@ use std::time::Instant;
 use foldhash::HashMap;
 
 pub use self::counts::Counts;
+#[cfg(feature = "gateway")]
+pub(crate) use self::declared::{Declared, DeclaredHandler, DeclaredTrigger, Missed};
 use self::delivery::{Delivery, Outgoing};
 pub(crate) use self::delivery::{Lag, Refill};
 pub(crate) use self::directory::{Directory, SystemEntry};
 use self::histories::Histories;
 pub(crate) use self::histories::{EnactmentKey, Fetch, Fetched, Lookup, Scope};
+#[cfg(feature = "gateway")]
+pub(crate) use self::ids::TriggerId;
 pub(crate) use self::ids::{MessageId, PeerId, ReceiptId, RoleId, SystemId, TaskId, WaiterId};
 use self::inbox::Inbox;
 use self::joining::NewSystem;
@@ -92,6 +98,8 @@ pub(crate) struct Engine {
     /// The messages that are sent until a parameter is known, by enactment.
     resend_policies: HashMap<EnactmentKey, Vec<(TaskId, Instance, usize)>>,
     new_systems: Vec<NewSystem>,
+    /// Present while a client's new handlers catch up.
+    kept_events: Option<Vec<Arc<HistoryEvent>>>,
     outputs: Vec<Output>,
     /// These are empty between calls, and kept for their room.
     effects: Vec<Effect>,
@@ -142,6 +150,7 @@ impl Engine {
             formats: Formats::default(),
             resend_policies: HashMap::default(),
             new_systems: Vec::new(),
+            kept_events: None,
             outputs: Vec::new(),
             effects: Vec::new(),
             encoded: Vec::new(),

@@ -219,6 +219,9 @@ impl Engine {
                 self.fire_triggers(now, system, &event);
             }
             self.journal.add_event(&event);
+            if let Some(kept) = &mut self.kept_events {
+                kept.push(event.clone());
+            }
             if self.is_observed {
                 self.journal.defer(Effect::Output(Output::Event(event)));
             }
@@ -242,7 +245,10 @@ impl Engine {
         // A member has a handler for what it sends to its own role, which is for when it is named.
         let is_for_others =
             || step == Step::On && played.member.is_some() && !played.is_recipient(it);
-        if played.has_handler(step, MessageId::of(it)) && !is_for_others() {
+        let (message, declared) = (MessageId::of(it), self.directory.declared());
+        if (played.has_handler(step, message) || declared.handler(role, step, message).is_some())
+            && !is_for_others()
+        {
             let task = self.task(role, SystemId::of(it), TaskKind::Handle(step, it.clone()));
             self.journal.add_task(&task);
             match home {

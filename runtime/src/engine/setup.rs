@@ -1,4 +1,4 @@
-//! What an engine is told when it is made. None of it changes afterwards.
+//! What an engine is told when it is made. Only a client's triggers change afterwards.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -119,12 +119,13 @@ impl PlayedRole {
         }
     }
 
-    pub(super) fn has_handler(&self, step: Step, message: MessageId) -> bool {
+    pub(crate) fn has_handler(&self, step: Step, message: MessageId) -> bool {
         self.has_handler[message.index()][step as usize]
     }
 }
 
 /// When a decision maker runs.
+#[derive(Clone)]
 pub(crate) struct TriggerRule {
     /// What tells it from the others after a restart.
     pub(crate) name: String,
@@ -132,23 +133,55 @@ pub(crate) struct TriggerRule {
     pub(crate) delay: Duration,
 }
 
+#[derive(Clone)]
 pub(crate) enum Cause {
     Change,
     Received(Arc<Protocol>, MessageId),
     Sent(Arc<Protocol>, MessageId),
+    /// A client has declared the trigger, but does so no longer.
+    Never,
 }
 
 impl Cause {
     /// One item for each run that a change calls for, with its message if it is about one.
     pub(super) fn runs(&self, role: &PlayedRole, change: &Change) -> Vec<Option<Instance>> {
-        let (message, is_party): (_, fn(&_, &_) -> _) = match self {
-            Self::Change => return vec![None],
-            Self::Received(protocol, it) if role.is_of(protocol) => (*it, PlayedRole::is_recipient),
-            Self::Sent(protocol, it) if role.is_of(protocol) => (*it, PlayedRole::is_sender),
-            _ => return Vec::new(),
-        };
+        if let Self::Change = self {
+            return vec![None];
+        }
         let instances = change.instances.iter().map(|(_, instance)| instance);
-        let causes = instances.filter(|it| MessageId::of(it) == message && is_party(role, it));
+        let causes = instances.filter(|it| self.is(role, it));
         causes.cloned().map(Some).collect()
+    }
+
+    /// Whether it is this message, as this role has it.
+    pub(super) fn is(&self, role: &PlayedRole, instance: &Instance) -> bool {
+        let is_of = |protocol, message| role.is_of(protocol) && message == MessageId::of(instance);
+        match self {
+            Self::Received(protocol, it) => is_of(protocol, *it) && role.is_recipient(instance),
+            Self::Sent(protocol, it) => is_of(protocol, *it) && role.is_sender(instance),
+            Self::Change | Self::Never => false,
+        }
+    }
+
+    /// What a trigger is stored under. `unnamed` has the causes of the earlier ones that were given
+    /// no name, by which they are numbered.
+    pub(crate) fn trigger_name(&self, given: Option<String>, unnamed: &mut Vec<String>) -> String {
+        let of = |verb, protocol: &Protocol, message: MessageId| {
+            format!(
+                "{verb} {}/{}",
+                protocol.name,
+                protocol.messages[message.index()].name
+            )
+        };
+        let kind = match self {
+            Self::Change | Self::Never => "change".to_owned(),
+            Self::Received(protocol, message) => of("received", protocol, *message),
+            Self::Sent(protocol, message) => of("sent", protocol, *message),
+        };
+        let name = given.unwrap_or_else(|| {
+            unnamed.push(kind.clone());
+            unnamed.iter().filter(|it| **it == kind).count().to_string()
+        });
+        format!("{kind} {name}")
     }
 }

@@ -27,7 +27,7 @@ mod facilitator;
 mod index;
 mod knowledge;
 mod pattern;
-mod router;
+pub(crate) mod router;
 mod syntax;
 mod verb;
 

@@ -6,6 +6,9 @@
 #[allow(missing_docs, reason = "exported only through `__private`")]
 pub(crate) mod archive;
 mod cursor;
+#[cfg(feature = "gateway")]
+#[allow(missing_docs, reason = "exported only through `__private`")]
+pub(crate) mod declaration;
 mod description;
 mod evolution;
 #[allow(missing_docs, reason = "exported only through `__private`")]

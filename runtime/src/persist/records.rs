@@ -164,6 +164,8 @@ pub(super) fn write(
     let names = forgotten.map(|key| enactment_name(directory, key));
     out.extend(names.flat_map(|name| [name.outcomes(), name].map(Write::Forget)));
 
+    let notes = commit.notes.iter().cloned();
+    out.extend(notes.map(|(key, text)| Write::Put(key, text)));
     let parties = commit.parties.iter();
     out.extend(parties.map(|(party, presence)| party_write(directory, party, *presence)));
 

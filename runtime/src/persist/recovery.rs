@@ -30,6 +30,8 @@ pub(super) async fn recover(
     let notes = (remembered.map_err(failed)?).configure(engine, config, endpoint)?;
     let capacity = config.limits.resident;
     (recover_histories(engine, store, capacity, company).await).map_err(failed)?;
+    #[cfg(feature = "gateway")]
+    (super::declaration::Declaration::restore(engine, store).await).map_err(failed)?;
     Ok(notes)
 }
 

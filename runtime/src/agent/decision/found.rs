@@ -29,9 +29,9 @@ pub struct Seen<M> {
 #[derive(Clone)]
 pub struct Ticket {
     agent: Weak<Shared>,
-    pub(super) role: RoleId,
-    pub(super) system: Arc<SystemEntry>,
-    pub(super) instance: Instance,
+    pub(in crate::agent) role: RoleId,
+    pub(in crate::agent) system: Arc<SystemEntry>,
+    pub(in crate::agent) instance: Instance,
 }
 
 /// Gives an instance its type.
@@ -64,7 +64,7 @@ impl<M> Seen<M> {
 }
 
 impl Ticket {
-    pub(super) fn new(
+    pub(in crate::agent) fn new(
         agent: &Agent,
         role: RoleId,
         system: Arc<SystemEntry>,

@@ -9,6 +9,8 @@ mod wait;
 
 pub use self::found::{Form, Seen, Ticket};
 pub use self::select::Select;
+#[cfg(feature = "gateway")]
+pub(super) use self::select::{Selection, Source};
 pub use self::set::Decision;
 pub use self::trigger::Trigger;
 pub(super) use self::trigger::{Installed, Starter, TriggeredDecision};

@@ -9,6 +9,7 @@ use super::found::{Found, Ticket};
 use crate::adapter::{Instance, Query};
 use crate::agent::handle::Agent;
 use crate::engine::{Lookup, MessageId, SystemId};
+use crate::schema::Protocol;
 use crate::typed::{Message, Param, Tables};
 use crate::value::Value;
 use crate::{Error, Result};
@@ -25,15 +26,22 @@ use crate::{Error, Result};
 #[doc = crate::example::end!()]
 #[must_use = "a query does nothing until it is awaited"]
 pub struct Select<'a, M, T> {
-    agent: &'a Agent,
-    source: Source<'a>,
-    system: Option<String>,
-    /// Each parameter with the value that it must have.
-    values: Vec<(usize, Result<Value, String>)>,
+    selection: Selection<'a>,
     types: PhantomData<fn() -> (M, T)>,
 }
 
-pub(super) enum Source<'a> {
+/// A query without its types.
+pub(in crate::agent) struct Selection<'a> {
+    pub(in crate::agent) agent: &'a Agent,
+    pub(in crate::agent) protocol: &'a Protocol,
+    pub(in crate::agent) message: usize,
+    pub(in crate::agent) source: Source<'a>,
+    pub(in crate::agent) system: Option<String>,
+    /// Each parameter with the value that it must have.
+    pub(in crate::agent) values: Vec<(usize, Result<Value, String>)>,
+}
+
+pub(in crate::agent) enum Source<'a> {
     Forms,
     Sent,
     Received,
@@ -45,18 +53,23 @@ pub(super) enum Source<'a> {
 
 impl<'a, M: Message, T: Found> Select<'a, M, T> {
     pub(super) fn new(agent: &'a Agent, source: Source<'a>) -> Self {
-        Self {
+        let selection = Selection {
             agent,
+            protocol: M::Protocol::TABLES,
+            message: M::INDEX,
             source,
             system: None,
             values: Vec::new(),
+        };
+        Self {
+            selection,
             types: PhantomData,
         }
     }
 
     /// Only those in the named system.
     pub fn in_system(mut self, system: impl Into<String>) -> Self {
-        self.system = Some(system.into());
+        self.selection.system = Some(system.into());
         self
     }
 
@@ -64,7 +77,8 @@ impl<'a, M: Message, T: Found> Select<'a, M, T> {
     pub fn with<V>(mut self, parameter: Param<M::Protocol, V>, value: impl Into<V>) -> Self {
         let declared = &M::Protocol::TABLES.parameters[parameter.index];
         let value = (parameter.convert)(value.into(), declared.ty);
-        self.values
+        self.selection
+            .values
             .push((parameter.index, value.and_then(|it| declared.check(it))));
         self
     }
@@ -90,18 +104,24 @@ impl<'a, M: Message, T: Found> Select<'a, M, T> {
     }
 
     async fn run(self, limit: usize) -> Result<Vec<T>> {
-        let tickets = match self.source {
-            Source::Committed => self.agent.0.engine.durably(|| self.find(limit)).await?,
-            _ => self.find(limit).await?,
-        };
+        let tickets = self.selection.run(limit).await?;
         tickets.into_iter().map(T::new).collect()
+    }
+}
+
+impl Selection<'_> {
+    pub(in crate::agent) async fn run(&self, limit: usize) -> Result<Vec<Ticket>> {
+        match self.source {
+            Source::Committed => self.agent.0.engine.durably(|| self.find(limit)).await,
+            _ => self.find(limit).await,
+        }
     }
 
     async fn find(&self, limit: usize) -> Result<Vec<Ticket>> {
-        let (shared, message) = (&self.agent.0, MessageId::new(M::INDEX));
+        let (shared, message) = (&self.agent.0, MessageId::new(self.message));
         let (query, mut tickets) = (self.query()?, Vec::new());
         let roles: SmallVec<[_; 2]> = (shared.engine.lock().directory().roles())
-            .filter(|(_, role)| role.is_of(M::Protocol::TABLES))
+            .filter(|(_, role)| role.is_of(self.protocol))
             .filter(|(_, role)| match self.source {
                 Source::Forms | Source::Listed(_) | Source::Sent => role.sends(message),
                 Source::Received => role.receives(message),
@@ -154,9 +174,9 @@ impl<'a, M: Message, T: Found> Select<'a, M, T> {
         Ok(tickets)
     }
 
-    fn query(&self) -> Result<Query<'_>> {
-        let protocol = M::Protocol::TABLES;
-        let schema = &protocol.messages[M::INDEX];
+    pub(in crate::agent) fn query(&self) -> Result<Query<'_>> {
+        let protocol = self.protocol;
+        let schema = &protocol.messages[self.message];
         let width = match self.source {
             Source::Sent | Source::Received | Source::Committed => schema.width(),
             Source::Forms | Source::Listed(_) => schema.ins.len(),
@@ -166,7 +186,7 @@ impl<'a, M: Message, T: Found> Select<'a, M, T> {
             engine.directory().system(name).map(|it| it.id.index())
         });
         let mut query = Query {
-            message: M::INDEX,
+            message: self.message,
             system: system.transpose()?,
             values: SmallVec::new(),
         };
@@ -206,7 +226,7 @@ impl<M: Message, T> std::fmt::Debug for Select<'_, M, T> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_struct("Select")
             .field("message", &M::Protocol::TABLES.messages[M::INDEX].name)
-            .field("system", &self.system)
+            .field("system", &self.selection.system)
             .finish_non_exhaustive()
     }
 }

@@ -83,7 +83,7 @@ impl Agent {
     }
 
     /// A triggered decision has a `cause`, and its commit `ends` its task.
-    pub(super) async fn decide_for<T, F: Future<Output = Result<T>>>(
+    pub(in crate::agent) async fn decide_for<T, F: Future<Output = Result<T>>>(
         &self,
         cause: Option<&Arc<HistoryEvent>>,
         ends: Option<Run>,

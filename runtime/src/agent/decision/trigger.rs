@@ -176,12 +176,7 @@ impl<E: Clone + Send + Sync + 'static> Trigger<E> {
                 Box::pin(follow(agent.clone(), events, delay, decide))
             })),
             Source::History(cause, event) => {
-                let kind = name_of(&cause);
-                let name = self.name.unwrap_or_else(|| {
-                    unnamed.push(kind.clone());
-                    unnamed.iter().filter(|it| **it == kind).count().to_string()
-                });
-                let name = format!("{kind} {name}");
+                let name = cause.trigger_name(self.name, unnamed);
                 let decide = TriggeredDecision {
                     decide: Arc::new(move |decision, ticket| match event(ticket) {
                         Ok(event) => decide(decision, event),
@@ -195,17 +190,14 @@ impl<E: Clone + Send + Sync + 'static> Trigger<E> {
     }
 }
 
-fn name_of(cause: &Cause) -> String {
-    let (verb, protocol, message) = match cause {
-        Cause::Change => return "change".to_owned(),
-        Cause::Received(protocol, message) => ("received", protocol, message),
-        Cause::Sent(protocol, message) => ("sent", protocol, message),
-    };
-    format!(
-        "{verb} {}/{}",
-        protocol.name,
-        protocol.messages[message.index()].name
-    )
+impl Agent {
+    /// Waits until what has caused a job is in the store.
+    pub(in crate::agent) async fn await_cause(&self, job: &Job) -> Result<()> {
+        if self.0.engine.committed().await? != job.run.generation {
+            return Err(Error::new("the commit of its message has failed"));
+        }
+        Ok(())
+    }
 }
 
 impl TriggeredDecision {
@@ -215,8 +207,8 @@ impl TriggeredDecision {
         job: &Job,
         cause: Option<&Arc<HistoryEvent>>,
     ) -> Result<()> {
-        if self.awaits_commit && agent.0.engine.committed().await? != job.run.generation {
-            return Err(Error::new("the commit of its message has failed"));
+        if self.awaits_commit {
+            agent.await_cause(job).await?;
         }
         let (task, system) = (job.task(), job.system.clone());
         let subject = system.zip(task.subject().cloned());

@@ -5,9 +5,12 @@ use std::pin::pin;
 use std::sync::Arc;
 use std::task::Poll;
 
+use futures_util::future::BoxFuture;
 use tracing::Instrument;
 
 use crate::agent::call::Call;
+#[cfg(feature = "gateway")]
+use crate::agent::client;
 use crate::agent::decision::TriggeredDecision;
 use crate::agent::handle::Agent;
 use crate::agent::handlers::Handlers;
@@ -69,7 +72,7 @@ impl Program {
                 let system = &*system.name;
                 let span = tracing::info_span!("handler", agent = name, protocol, system, keys = %cause.keys());
                 match self
-                    .handle(job, *step, MessageId::of(instance), &call, span)
+                    .handle(agent, job, *step, MessageId::of(instance), &call, span)
                     .await
                 {
                     Ok(()) => Ok(()),
@@ -81,8 +84,14 @@ impl Program {
                 }
             }
             (TaskKind::Decide(trigger, _, cause), _) => {
-                let decided = self.decision_makers[trigger.index()].run(agent, job, cause.as_ref());
-                let Err(error) = catch_async(Box::pin(decided)).await else {
+                let decided: BoxFuture<'_, _> = match trigger.index() {
+                    #[cfg(feature = "gateway")]
+                    it if it >= self.decision_makers.len() => {
+                        Box::pin(client::decide(agent, job, *trigger))
+                    }
+                    it => Box::pin(self.decision_makers[it].run(agent, job, cause.as_ref())),
+                };
+                let Err(error) = catch_async(decided).await else {
                     return Ok(());
                 };
                 tracing::error!(agent = name, error = %visible(&error), "a decision maker failed, and sent nothing");
@@ -96,16 +105,23 @@ impl Program {
 
     async fn handle(
         &self,
+        #[cfg_attr(not(feature = "gateway"), allow(unused_variables))] agent: &Agent,
         job: &Job,
         step: Step,
         message: MessageId,
         call: &Call<'_>,
         span: tracing::Span,
     ) -> Result<()> {
-        let handlers = self.handlers[job.task().role.index()].as_deref();
-        // A stored task may be for a handler that the program has no longer.
-        if let Some(running) = handlers.and_then(|it| it.call(step, message, call)) {
-            catch_async(running).instrument(span).await?;
+        let role = job.task().role;
+        let handlers = self.handlers[role.index()].as_deref();
+        match handlers.and_then(|it| it.call(step, message, call)) {
+            Some(running) => catch_async(running).instrument(span).await?,
+            #[cfg(feature = "gateway")]
+            None if client::has_handler(agent, role, step, message) => {
+                return Box::pin(client::handle(agent, job, call).instrument(span)).await;
+            }
+            // A stored task may be for a handler that the program has no longer.
+            None => {}
         }
         call.finish(job.run).await
     }

@@ -9,8 +9,9 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use smallvec::SmallVec;
 
+use super::declared::Declared;
 use super::ids::{MessageId, PeerId, RoleId, SystemId, TriggerId};
-use super::setup::{PlayedRole, TriggerRule};
+use super::setup::{Cause, PlayedRole, TriggerRule};
 use crate::adapter::{Instance, Reason, Refusal};
 use crate::config;
 use crate::error::SetupError;
@@ -25,6 +26,7 @@ use crate::wire::{Codec, NumberedSystem, Origin, Recipient};
 pub(crate) struct Directory {
     roles: Arc<[PlayedRole]>,
     triggers: Arc<[TriggerRule]>,
+    declared: Arc<Declared>,
     facilitator: Option<Route>,
     peers: Vec<PeerEntry>,
     peers_by_name: HashMap<Arc<str>, PeerId>,
@@ -150,6 +152,7 @@ impl Directory {
         Self {
             roles: roles.into(),
             triggers: triggers.into(),
+            declared: Arc::default(),
             facilitator,
             peers: Vec::new(),
             peers_by_name: HashMap::default(),
@@ -170,6 +173,25 @@ impl Directory {
 
     pub(crate) fn triggers(&self) -> impl Iterator<Item = (TriggerId, &TriggerRule)> {
         (0..).map(TriggerId::new).zip(self.triggers.iter())
+    }
+
+    pub(crate) fn declared(&self) -> &Declared {
+        &self.declared
+    }
+
+    /// A trigger that is left out keeps its number, for the tasks that it still has.
+    pub(super) fn declare(&mut self, declared: Declared) {
+        let mut triggers = self.triggers.to_vec();
+        for former in (triggers.iter_mut()).filter(|it| self.declared.trigger(&it.name).is_some()) {
+            former.cause = Cause::Never;
+        }
+        for rule in declared.triggers.iter().map(|it| it.rule.clone()) {
+            match triggers.iter_mut().find(|it| it.name == rule.name) {
+                Some(former) => *former = rule,
+                None => triggers.push(rule),
+            }
+        }
+        (self.triggers, self.declared) = (triggers.into(), Arc::new(declared));
     }
 
     pub(crate) fn peers(&self) -> impl Iterator<Item = (PeerId, &PeerEntry)> {

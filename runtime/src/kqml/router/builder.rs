@@ -170,6 +170,7 @@ impl RouterBuilder {
             facilitator,
             timeout: self.timeout,
             handlers: self.handlers,
+            declared: Mutex::default(),
             peers,
             exchanges: Exchanges::new(),
             conversations: Conversations::new(),

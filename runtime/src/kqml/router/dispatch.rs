@@ -10,6 +10,7 @@ use super::{Request, Router};
 use crate::kqml::envelope::{ABSENT, FACILITATOR};
 use crate::kqml::verb::Verb;
 use crate::kqml::{Expr, Message, Refusal, SyntaxError, messages};
+use crate::sync::lock;
 use crate::text::one_line;
 use crate::transport::{Address, Packet, Response, Status};
 
@@ -140,7 +141,8 @@ impl Request {
         if verb.is_control() && shared.conversations.steer(&self.peer(), message) {
             return self.acknowledge().await;
         }
-        if let Some(handler) = shared.handlers.find(message) {
+        let declared = lock(&shared.declared).clone();
+        if let Some(handler) = (shared.handlers.find(message)).or_else(|| declared.find(message)) {
             return handler(self.clone()).await;
         }
         if let Some(refusal) = Refusal::of(message) {

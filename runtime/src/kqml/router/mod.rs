@@ -136,6 +136,23 @@ impl Router {
     }
 }
 
+/// Replaces the handlers of a client. `handler` is given the position of the topic that fits.
+#[cfg(feature = "gateway")]
+pub fn serve_topics<F>(
+    router: &Router,
+    topics: Vec<Topic>,
+    handler: impl Fn(usize, Request) -> F + Clone + Send + Sync + 'static,
+) where
+    F: Future<Output = Result<(), Refusal>> + Send + 'static,
+{
+    let mut handlers = topic::Handlers::default();
+    for (position, topic) in topics.into_iter().enumerate() {
+        let handler = handler.clone();
+        handlers.add(topic, move |request| handler(position, request));
+    }
+    *lock(&router.shared.declared) = Arc::new(handlers);
+}
+
 impl std::fmt::Debug for Router {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "Router({} at {})", self.shared.name, self.address())

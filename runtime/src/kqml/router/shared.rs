@@ -35,6 +35,8 @@ pub(super) struct Shared<R> {
     pub(super) facilitator: Option<Address>,
     pub(super) timeout: Duration,
     pub(super) handlers: Handlers<R>,
+    /// Those of a client, for what the others do not take.
+    pub(super) declared: Mutex<Arc<Handlers<R>>>,
     pub(super) peers: Mutex<BTreeMap<String, Address>>,
     pub(super) link: Link,
     pub(super) exchanges: Exchanges,

@@ -1,0 +1,119 @@
+//! Takes a client's declaration, and has its new handlers catch up with what they have missed.
+
+use smallvec::SmallVec;
+
+use super::mailbox::note_presence;
+use crate::adapter::Query;
+use crate::agent::handle::Agent;
+use crate::agent::shared::Shared;
+use crate::engine::{Declared, Lookup, Missed, Step};
+use crate::persist::declaration::Declaration;
+use crate::{Result, clock};
+
+/// Their tasks all go into one commit.
+const MOST_MISSED: usize = 100_000;
+
+/// Why a declaration cannot be taken.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Mistake(String);
+
+/// Replaces the last declaration, and returns once this one is in the store.
+///
+/// With `catch_up`, a handler or trigger that is new is also run for what has happened since a
+/// client was last here or, if there has never been one, for all that the store has.
+///
+/// # Errors
+/// A [`Mistake`], if nothing has changed. Or the agent has no store, or has stopped.
+pub async fn declare(agent: &Agent, declaration: &Declaration, catch_up: bool) -> Result<()> {
+    let (shared, mut declaration) = (&*agent.0, declaration.clone());
+    let (declared, faults) = declaration.resolve(&shared.engine.directory());
+    if let Some(fault) = faults.into_iter().next() {
+        return Err(Mistake(fault).into());
+    }
+    let _turn = shared.mailbox.declaring.lock().await;
+    let attempt = || take(shared, &declaration, &declared, catch_up);
+    shared.engine.durably(attempt).await?;
+    note_presence(agent);
+    Ok(())
+}
+
+async fn take(
+    shared: &Shared,
+    declaration: &Declaration,
+    declared: &Declared,
+    catch_up: bool,
+) -> Result<()> {
+    let (feed, _keeping) = (shared.feed()?, Keeping::new(shared));
+    shared.directory_saved().await?;
+    let (stored, directory) = (feed.declaration().await?, shared.engine.directory());
+    let (new, since) = match stored {
+        _ if !catch_up => (Declared::default(), 0),
+        Some(mut it) => (
+            declared.without(&it.resolve(&directory).0),
+            shared.mailbox.last_presence(),
+        ),
+        None => (declared.clone(), i64::MIN),
+    };
+
+    let mut missed = Vec::new();
+    for (role, _) in directory.roles() {
+        let has_handler = (new.handlers.iter()).any(|it| it.role == role && it.step == Step::On);
+        if has_handler || !new.triggers.is_empty() {
+            (feed.find_missed(&directory, (role, &new), (since, MOST_MISSED), &mut missed)).await?;
+        }
+    }
+    for handler in new.handlers.iter().filter(|it| it.step == Step::When) {
+        let lookup = Lookup {
+            role: handler.role,
+            query: Query {
+                message: handler.message.index(),
+                system: None,
+                values: SmallVec::new(),
+            },
+            forms: true,
+            limit: MOST_MISSED + 1,
+        };
+        missed.extend(
+            shared
+                .find(&lookup)
+                .await?
+                .into_iter()
+                .map(|instance| Missed {
+                    role: handler.role,
+                    step: Step::When,
+                    instance,
+                    age: std::time::Duration::ZERO,
+                }),
+        );
+    }
+    if missed.len() > MOST_MISSED {
+        return Err(Mistake(format!(
+            "the new handlers would run for more than {MOST_MISSED} earlier messages and forms; \
+             turn `catch_up` off to have them run only from now on"
+        ))
+        .into());
+    }
+
+    let mut engine = shared.engine.update();
+    engine.declare(declared.clone());
+    engine.catch_up(clock::instant(), &new, missed);
+    declaration.save(&mut engine);
+    Ok(())
+}
+
+/// Has the engine keep its events, until this is dropped.
+struct Keeping<'a>(&'a Shared);
+
+impl<'a> Keeping<'a> {
+    fn new(shared: &'a Shared) -> Self {
+        shared.engine.lock().keep_events(true);
+        Self(shared)
+    }
+}
+
+impl Drop for Keeping<'_> {
+    fn drop(&mut self) {
+        self.0.engine.lock().keep_events(false);
+    }
+}

@@ -1,0 +1,290 @@
+//! One run of a client's handler or decision maker, from its job to the commit of its answer.
+
+use std::sync::Mutex;
+
+use tokio::sync::oneshot;
+
+use super::queries::{Found, Source};
+use crate::adapter::{Focus, Instance, Reason, Refusal};
+use crate::agent::call::Call;
+use crate::agent::decision::Decision;
+use crate::agent::handle::Agent;
+use crate::engine::{Cause, Job, MessageId, RoleId, Step, Task, TaskKind, TriggerId};
+use crate::schema::Protocol;
+use crate::sync::lock;
+use crate::untyped::sender_of;
+use crate::value::Value;
+use crate::{Error, Result, Stopped};
+
+/// Is told if the messages of an answer are refused.
+type Report = Box<dyn FnOnce(&Error) + Send>;
+
+/// A job that waits for a client's answer. Dropping it counts as a failure.
+pub struct Run {
+    context: Context,
+    answer: oneshot::Sender<(Answer, Report)>,
+}
+
+/// What a run is about.
+#[derive(Clone)]
+pub struct Context(pub(super) Task);
+
+/// What a client is told of a run.
+pub struct Offer {
+    /// `on`, `when`, `received`, `sent` or `change`.
+    pub kind: &'static str,
+    /// The place of its handler or trigger in the declaration.
+    pub index: usize,
+    pub subject: Option<Found>,
+}
+
+pub enum Answer {
+    /// A handler's, in order.
+    Messages(Vec<Outgoing>),
+    /// A decision maker's.
+    Set(Vec<Instance>),
+    Failure(Error),
+}
+
+/// A message of a handler's, which takes its `in` values from a context.
+pub struct Outgoing {
+    pub message: usize,
+    /// The earlier one whose context that is. Without one, it is that of the run's subject.
+    pub after: Option<usize>,
+    pub outs: Vec<Value>,
+}
+
+impl Run {
+    #[must_use]
+    pub fn context(&self) -> &Context {
+        &self.context
+    }
+
+    /// Whether its job has ended without an answer.
+    #[must_use]
+    pub fn is_over(&self) -> bool {
+        self.answer.is_closed()
+    }
+
+    /// Makes it ready to be handed out, or else ends it. While it waited, its form may have been
+    /// disabled, or a later declaration may have left its handler or trigger out.
+    #[must_use]
+    pub fn offer(self, agent: &Agent) -> Option<(Self, Offer)> {
+        match self.context.offer(agent) {
+            _ if self.is_over() => None,
+            Ok(Some(offer)) => Some((self, offer)),
+            outcome => {
+                let answer = outcome.map_or_else(Answer::Failure, |_| Answer::Messages(Vec::new()));
+                self.answer(answer, |_| {});
+                None
+            }
+        }
+    }
+
+    /// `report` is called if its messages are refused, unless that is because they are stale.
+    pub fn answer(self, answer: Answer, report: impl FnOnce(&Error) + Send + 'static) {
+        drop(self.answer.send((answer, Box::new(report))));
+    }
+}
+
+impl Context {
+    /// The position of its system, if it is a handler's.
+    #[must_use]
+    pub fn handler_system(&self) -> Option<usize> {
+        matches!(self.0.kind, TaskKind::Handle(..)).then_some(self.0.system.index())
+    }
+
+    fn offer(&self, agent: &Agent) -> Result<Option<Offer>> {
+        let (task, engine) = (&self.0, agent.0.engine.lock());
+        let directory = engine.directory();
+        let declared = directory.declared();
+        let (kind, index) = match &task.kind {
+            TaskKind::Handle(step, it) => {
+                let index = declared.handler(task.role, *step, MessageId::of(it));
+                let is_usable = || {
+                    engine.adapter(task.role).is_enabled(it, None) && engine.is_open(task.role, it)
+                };
+                match step {
+                    Step::On => ("on", index),
+                    Step::When => ("when", index.filter(|_| is_usable())),
+                }
+            }
+            TaskKind::Decide(trigger, ..) => {
+                let rule = &directory[*trigger];
+                let kind = match rule.cause {
+                    Cause::Received(..) => "received",
+                    Cause::Sent(..) => "sent",
+                    Cause::Change | Cause::Never => "change",
+                };
+                let trigger = declared.trigger(&rule.name).ok_or_else(|| {
+                    Error::permanent(format!(
+                        "the agent no longer has the trigger `{}`",
+                        rule.name
+                    ))
+                })?;
+                (kind, Some(trigger.index))
+            }
+            TaskKind::Send(..) => return Ok(None),
+        };
+        let subject = task
+            .subject()
+            .map(|it| Found::new(directory, task.role, it.clone()));
+        Ok(index.map(|index| Offer {
+            kind,
+            index,
+            subject,
+        }))
+    }
+
+    /// What a handler finds, in the context of one of the messages that it has sent so far. Its
+    /// form is the only one that it could fill in, and any other source is all that it has seen.
+    ///
+    /// # Errors
+    /// If `after` is not among the messages.
+    pub fn look(
+        &self,
+        agent: &Agent,
+        (messages, after): (Vec<Outgoing>, Option<usize>),
+        source: Source,
+        message: usize,
+    ) -> Result<Vec<Found>, Refusal> {
+        let (task, shared) = (&self.0, &agent.0);
+        let (Some(instance), directory) = (task.subject(), shared.engine.directory()) else {
+            return Ok(Vec::new());
+        };
+        if after.is_some_and(|it| it >= messages.len()) {
+            return Err(no_earlier_message());
+        }
+        let emission = shared.engine.lock().emission(task.role);
+        let call = Call::new(shared, &directory[task.system], instance, emission);
+        // If they are refused, so will its answer be, and only then can it be found to be stale.
+        let Ok(foci) = stage(&call, &directory[task.system].protocol, messages) else {
+            return Ok(Vec::new());
+        };
+        let focus = after.map_or_else(|| call.focus(), |it| foci[it].clone());
+        let found: Vec<_> = call.with(|adapter, draft| match source {
+            Source::Forms => {
+                let form = adapter.form_at(&focus, draft, message).into_iter();
+                form.filter(|it| adapter.is_enabled(it, Some(draft)))
+                    .collect()
+            }
+            _ => adapter
+                .context(&focus, Some(draft), |it| it == message)
+                .cloned()
+                .collect(),
+        });
+        Ok(found
+            .into_iter()
+            .map(|it| Found::new(&directory, task.role, it))
+            .collect())
+    }
+}
+
+fn no_earlier_message() -> Refusal {
+    let text = "`after` must be the position of an earlier message of the list";
+    Refusal::new(Reason::Malformed, "", text.to_owned())
+}
+
+/// Returns the context that follows each message.
+fn stage(
+    call: &Call<'_>,
+    protocol: &Protocol,
+    messages: Vec<Outgoing>,
+) -> Result<Vec<Focus>, Refusal> {
+    let (first, mut foci) = (call.focus(), Vec::<Focus>::new());
+    for Outgoing {
+        message,
+        after,
+        outs,
+    } in messages
+    {
+        let focus = after
+            .map_or(Some(&first), |it| foci.get(it))
+            .ok_or_else(no_earlier_message)?;
+        let form = call.with(|adapter, draft| adapter.form_at(focus, draft, message))?;
+        let values = form.values.iter().cloned().chain(outs).collect();
+        let instance = Instance::new(message, focus.system(), values);
+        call.stage(&instance)?;
+        foci.push(focus.moved_to(protocol, instance));
+    }
+    Ok(foci)
+}
+
+/// Waits for as long as it takes a client to come, unless the agent is asked to stop.
+async fn ask(agent: &Agent, job: &Job) -> Result<(Answer, Report)> {
+    let ((answer, answered), context) = (oneshot::channel(), Context(job.task().clone()));
+    agent.0.mailbox.post(agent.name(), Run { context, answer });
+    tokio::select! {
+        biased;
+        answer = answered => answer.map_err(|_| Error::new("the gateway has dropped the run")),
+        () = agent.0.engine.stopping() => Err(Stopped.into()),
+    }
+}
+
+/// A job that succeeds without an emission leaves its task in the store, for the next start.
+fn unless_stopped(outcome: Result<()>) -> Result<()> {
+    match outcome {
+        Err(error) if error.downcast_ref::<Stopped>().is_some() => Ok(()),
+        outcome => outcome,
+    }
+}
+
+pub(in crate::agent) fn has_handler(
+    agent: &Agent,
+    role: RoleId,
+    step: Step,
+    message: MessageId,
+) -> bool {
+    let engine = agent.0.engine.lock();
+    engine
+        .directory()
+        .declared()
+        .handler(role, step, message)
+        .is_some()
+}
+
+pub(in crate::agent) async fn handle(agent: &Agent, job: &Job, call: &Call<'_>) -> Result<()> {
+    let (messages, report) = match ask(agent, job).await {
+        Ok((Answer::Messages(messages), report)) => (messages, report),
+        Ok((Answer::Set(_), _)) => return Err(Error::new("a handler has answered with a set")),
+        Ok((Answer::Failure(error), _)) | Err(error) => return unless_stopped(Err(error)),
+    };
+    let protocol = agent.0.engine.directory()[job.task().role].protocol.clone();
+    let outcome = match stage(call, &protocol, messages) {
+        Ok(_) => call.finish(job.run).await,
+        Err(refusal) => Err(refusal.into()),
+    };
+    if let Err(error) = &outcome
+        && !error.is_stale()
+    {
+        report(error);
+    }
+    outcome
+}
+
+pub(in crate::agent) async fn decide(agent: &Agent, job: &Job, trigger: TriggerId) -> Result<()> {
+    let awaits_commit = {
+        let directory = agent.0.engine.directory();
+        (directory.declared().trigger(&directory[trigger].name)).is_some_and(|it| it.awaits_commit)
+    };
+    if awaits_commit {
+        agent.await_cause(job).await?;
+    }
+    let last_report = &Mutex::new(None);
+    let decide = |decision: Decision| async move {
+        *lock(last_report) = None;
+        let (set, report) = match ask(agent, job).await? {
+            (Answer::Set(set), report) => (set, report),
+            (Answer::Messages(_), report) => (Vec::new(), report),
+            (Answer::Failure(error), _) => return Err(error),
+        };
+        *lock(last_report) = Some(report);
+        set.into_iter()
+            .try_for_each(|it| decision.add(sender_of(agent, &it)?, [it]))
+    };
+    let outcome = unless_stopped(agent.decide_for(None, Some(job.run), decide).await);
+    if let (Err(error), Some(report)) = (&outcome, lock(last_report).take()) {
+        report(error);
+    }
+    outcome
+}
