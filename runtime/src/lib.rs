@@ -107,7 +107,7 @@ pub use serde_json::{Value as Json, json};
 pub use uuid::Uuid;
 
 pub use crate::agent::decision::{Decision, Form, Seen, Select, Ticket, Trigger};
-pub use crate::agent::{Agent, Builder, Committed, Enactment, Group, Invitation, Observation};
+pub use crate::agent::{Agent, Builder, Committed, Enactment, Group, Invitation, Observation, Sql};
 pub use crate::config::{Config, Limits, Peer, System};
 pub use crate::engine::Counts;
 pub use crate::error::{Error, Result, SetupError, Stopped};

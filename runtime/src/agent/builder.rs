@@ -13,6 +13,7 @@ use super::handlers::{Handlers, Typed};
 use super::methods::Plays;
 use super::observation::Observation;
 use super::shared::Shared;
+use super::sql;
 use crate::config::{Config, Peer};
 use crate::engine::{PlayedRole, Setup, TriggerRule};
 use crate::error::SetupError;
@@ -49,6 +50,7 @@ pub struct Builder {
     program: Program,
     starters: Vec<Starter>,
     consumers: Vec<Consumer>,
+    statements: Vec<&'static str>,
     pub(crate) audience: Audience,
     transport: Option<Arc<dyn Transport>>,
     store: Option<Arc<dyn Store>>,
@@ -67,6 +69,7 @@ impl Agent {
             program: Program::default(),
             starters: Vec::new(),
             consumers: Vec::new(),
+            statements: Vec::new(),
             audience: Audience::default(),
             transport: None,
             store: None,
@@ -148,6 +151,15 @@ impl Builder {
     {
         let consume = Box::new(move |message| Box::pin(consume(message)) as _);
         self.consumers.push(Consumer::new(name.into(), consume));
+        self
+    }
+
+    /// Runs an SQL statement in the store each time that the agent starts, before any handler. It
+    /// is for the tables that your [`Sql`](crate::Sql) needs, as `CREATE TABLE IF NOT EXISTS`.
+    ///
+    /// The statements run in their order, in one transaction. Replicas take turns.
+    pub fn sql_at_start(mut self, statement: &'static str) -> Self {
+        self.statements.push(statement);
         self
     }
 
@@ -269,8 +281,15 @@ impl Builder {
             reports_forms: !self.audience.listeners.is_empty(),
             random: crate::fresh::random(),
         };
-        let persistence = persist::open(setup, config, self.store, &endpoint).await?;
-        consumer::enrol(&config.name, persistence.feed(), &self.consumers).await?;
+        let statements = self.statements.iter().map(|it| sql::statement(it, ()));
+        let statements = (statements.collect::<Result<Vec<_>, _>>()).map_err(SetupError::new)?;
+        let persistence = persist::open(setup, config, self.store, &endpoint, &statements).await?;
+        consumer::enrol(
+            &config.name,
+            persistence.stored().map(|it| &*it.feed),
+            &self.consumers,
+        )
+        .await?;
         for consumer in self.consumers {
             (self.starters).push(Box::new(|agent| Box::pin(consumer.run(agent.0.clone()))));
         }

@@ -1,12 +1,13 @@
 //! One run of a handler, or of a caller that begins an enactment: a transaction in the making.
 
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use super::shared::Shared;
+use super::sql::{self, RunSql, Sql};
 use crate::Result;
 use crate::adapter::{Adapter, Draft, Focus, Instance, Refusal};
-use crate::engine::{Emission, Run, SystemEntry};
+use crate::engine::{Emission, Job, SqlEmission, SystemEntry};
 use crate::sync::lock;
 use crate::typed::values::{Read, read};
 
@@ -19,6 +20,9 @@ pub struct Call<'a> {
     emission: Mutex<[Emission; 1]>,
     /// Whether something that arrived during the run has made a send fail.
     is_stale: AtomicBool,
+    /// How many messages it has sent, new or not.
+    size: AtomicUsize,
+    sql: RunSql,
 }
 
 impl<'a> Call<'a> {
@@ -34,6 +38,8 @@ impl<'a> Call<'a> {
             instance,
             emission: Mutex::new([emission]),
             is_stale: AtomicBool::new(false),
+            size: AtomicUsize::new(0),
+            sql: RunSql::default(),
         }
     }
 
@@ -56,6 +62,10 @@ impl<'a> Call<'a> {
     /// The present members of the role at this position.
     pub(super) fn members(&self, role: usize) -> Vec<String> {
         self.shared.engine.lock().members(self.system.id, role)
+    }
+
+    pub(super) fn sql(&self) -> Sql<'_> {
+        self.sql.handle(self.shared)
     }
 
     pub(super) fn is_stale(&self) -> bool {
@@ -84,12 +94,30 @@ impl<'a> Call<'a> {
                 .adapter(emission.role)
                 .stage(&mut emission.draft, set)
         });
+        if staged.is_ok() {
+            // The lock keeps others out.
+            (self.size).store(
+                self.size.load(Ordering::Relaxed) + set.len(),
+                Ordering::Relaxed,
+            );
+        }
         staged.inspect_err(|it| _ = self.is_stale.fetch_or(it.is_stale(), Ordering::Relaxed))
     }
 
     /// Sends what has been staged, and with that ends a task.
-    pub(super) async fn finish(&self, run: Run) -> Result<()> {
-        self.shared.emit(&self.emission, Some(run)).await.map(drop)
+    pub(super) async fn finish(&self, job: &Job) -> Result<()> {
+        if self.sql.is_uncommitted() {
+            let set = SqlEmission {
+                size: self.size.load(Ordering::Relaxed),
+                is_rerun: job.is_rerun(),
+                ..sql::take_set(self.shared, &self.emission, Some(job.run))
+            };
+            return Box::pin(self.sql.commit(self.shared, set)).await.map(drop);
+        }
+        self.shared
+            .emit(&self.emission, Some(job.run))
+            .await
+            .map(drop)
     }
 
     /// Sends what has been staged, and waits until it is in the store. Even a duplicate may not be.

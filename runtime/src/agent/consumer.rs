@@ -130,7 +130,7 @@ pub(super) struct Consumer {
 /// Makes sure that each consumer has a cursor, before retention can run.
 pub(super) async fn enrol(
     agent: &str,
-    feed: Option<&Arc<Feed>>,
+    feed: Option<&Feed>,
     consumers: &[Consumer],
 ) -> Result<(), SetupError> {
     let names: Vec<&str> = consumers.iter().map(|it| &*it.name).collect();
@@ -191,20 +191,24 @@ impl Consumer {
         mut progress: Progress,
     ) -> Result<()> {
         loop {
-            let page = feed.events(progress.after, PAGE, progress.time_left());
+            let page = feed.page(progress.after, PAGE, progress.deadline());
             let Some(page) = unless_stopping(shared, page).await else {
                 return progress.save().await;
             };
-            for event in page? {
-                let cursor = event.cursor;
-                progress.begin(shared);
-                if matches!(event.kind, Kind::Sent | Kind::Received)
-                    && !self.give(shared, &Committed(event), &mut progress).await?
-                {
-                    return progress.save().await;
+            if let Some((events, last)) = page? {
+                for event in events {
+                    let cursor = event.cursor;
+                    progress.begin(shared);
+                    if matches!(event.kind, Kind::Sent | Kind::Received)
+                        && !self.give(shared, &Committed(event), &mut progress).await?
+                    {
+                        return progress.save().await;
+                    }
+                    progress.after = cursor;
+                    progress.save_if_due().await?;
                 }
-                progress.after = cursor;
-                progress.save_if_due().await?;
+                progress.begin(shared);
+                progress.after = last;
             }
             progress.save_if_due().await?;
         }
@@ -283,12 +287,12 @@ impl Progress {
         (self.unsaved).get_or_insert_with(|| (Instant::now() + LONGEST_LAG, Deciding::new(shared)));
     }
 
-    fn time_left(&self) -> Duration {
-        (self.unsaved.as_ref()).map_or(WAIT, |(due, _)| *due - Instant::now())
+    fn deadline(&self) -> Instant {
+        (self.unsaved.as_ref()).map_or_else(|| Instant::now() + WAIT, |(due, _)| *due)
     }
 
     async fn save_if_due(&mut self) -> Result<()> {
-        if self.time_left().is_zero() {
+        if self.deadline() <= Instant::now() {
             self.save().await?;
         }
         Ok(())

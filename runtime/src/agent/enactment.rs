@@ -3,6 +3,7 @@
 use std::marker::PhantomData;
 
 use super::call::Call;
+use super::sql::Sql;
 use crate::Result;
 use crate::adapter::{Focus, Instance, Refusal};
 use crate::typed::knowledge::{After, Opened, Ready, Unchecked};
@@ -126,6 +127,12 @@ impl<'a, R: Role, S> Enactment<'a, R, S> {
                 .collect()
         });
         instances.iter().map(read).collect()
+    }
+
+    /// The means to run your own SQL in the transaction that commits what this handler sends.
+    #[must_use]
+    pub fn sql(&self) -> Sql<'a> {
+        self.call.sql()
     }
 
     /// The name of the system that the enactment belongs to.

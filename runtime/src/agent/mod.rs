@@ -20,6 +20,7 @@ mod membership;
 pub(crate) mod methods;
 mod observation;
 mod shared;
+mod sql;
 
 pub use self::builder::Builder;
 pub use self::consumer::Committed;
@@ -28,3 +29,4 @@ pub use self::enactment::Enactment;
 pub use self::group::Group;
 pub use self::handle::Agent;
 pub use self::observation::Observation;
+pub use self::sql::Sql;

@@ -9,7 +9,8 @@ use crate::adapter::{Instance, Reason, Refusal};
 use crate::config::Peer;
 use crate::engine::{Emission, Lookup, Run};
 use crate::kqml::Router;
-use crate::persist::{self, EngineHandle, Feed, Persistence};
+use crate::persist::{self, EngineHandle, Feed, Loan, Persistence, Stored};
+use crate::store::transaction;
 use crate::sync::lock;
 use crate::transport::Endpoint;
 use crate::{Error, Result, SetupError, Stopped, clock};
@@ -56,8 +57,13 @@ impl Shared {
     }
 
     pub(crate) fn feed(&self) -> Result<Arc<Feed>> {
-        let feed = self.persistence()?.feed().cloned();
+        let feed = self.persistence()?.stored().map(|it| it.feed.clone());
         feed.ok_or_else(|| Error::new("the agent has no store"))
+    }
+
+    pub(super) fn borrow_transaction(&self) -> Result<Loan> {
+        let loan = self.persistence()?.stored().map(Stored::borrow_transaction);
+        loan.ok_or_else(transaction::unsupported)
     }
 
     /// Lets go of the store, and of all who wait on the agent.
@@ -120,6 +126,17 @@ impl Shared {
         }
     }
 
+    /// The same for a run that has the store's transaction, and so cannot wait for a commit.
+    pub(super) async fn find_in_transaction(&self, lookup: &Lookup<'_>) -> Result<Vec<Instance>> {
+        let persistence = self.persistence()?;
+        match persistence.stored() {
+            Some(stored) if !self.engine.lock().has_all(lookup) => {
+                stored.find_committed(lookup).await
+            }
+            _ => self.find(lookup).await,
+        }
+    }
+
     /// Sends the emissions, all or none, and `ends` a run's task with them. Returns how many
     /// messages were new, without waiting for their commit.
     pub(super) async fn emit(
@@ -141,7 +158,7 @@ impl Shared {
     }
 
     /// A transport's limit may change, as when it reaches its server. This tells the engine.
-    fn has_new_packet_sizes(&self) -> bool {
+    pub(super) fn has_new_packet_sizes(&self) -> bool {
         let directory = self.engine.directory();
         directory.peers().fold(false, |has_new, (_, peer)| {
             let (to, size) = (

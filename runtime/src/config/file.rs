@@ -47,6 +47,7 @@ struct LimitsTable {
     attempts: Option<NonZeroU32>,
     handlers: Option<NonZeroUsize>,
     idle_seconds: Option<NonZeroU32>,
+    transaction_seconds: Option<NonZeroU32>,
 }
 
 enum AgentEntry {
@@ -146,6 +147,9 @@ impl Config {
         limits.backlog = given.backlog.map_or(limits.backlog, NonZeroUsize::get);
         limits.attempts = given.attempts.map_or(limits.attempts, NonZeroU32::get);
         limits.handlers = given.handlers.map_or(limits.handlers, NonZeroUsize::get);
+        limits.transaction = (given.transaction_seconds).map_or(limits.transaction, |it| {
+            Duration::from_secs(it.get().into())
+        });
         for (name, entry) in table.agents {
             let span = entry.span();
             let peer = match entry.into_inner() {

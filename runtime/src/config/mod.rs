@@ -58,6 +58,9 @@ pub struct Limits {
     /// waits for a peer's backlog does not count. A replica that is at this limit leaves its queue
     /// to the others.
     pub handlers: usize,
+    /// How long one run may keep the store's transaction for its own [SQL](crate::Sql): 5 seconds.
+    /// The agent commits nothing else meanwhile.
+    pub transaction: Duration,
 }
 
 impl Default for Limits {
@@ -67,6 +70,7 @@ impl Default for Limits {
             backlog: 10_000,
             attempts: 4,
             handlers: usize::MAX,
+            transaction: Duration::from_secs(5),
         }
     }
 }

@@ -41,6 +41,7 @@ mod running;
 mod scheduler;
 mod sending;
 mod setup;
+mod sql_emission;
 mod storing;
 mod task;
 #[cfg(test)]
@@ -78,6 +79,7 @@ use self::scheduler::Scheduler;
 pub(crate) use self::sending::{Emission, Transmit};
 pub use self::setup::Step;
 pub(crate) use self::setup::{Cause, PlayedRole, Setup, Storage, TriggerRule};
+pub(crate) use self::sql_emission::SqlEmission;
 pub(crate) use self::task::{Awaits, Fault, HistoryEvent, Run, Task, TaskKind, Waiter};
 use self::waiters::Waiters;
 use crate::adapter::{Adapter, Instance};

@@ -35,6 +35,11 @@ impl Job {
     pub(crate) fn task(&self) -> &Task {
         &self.runnable.task
     }
+
+    /// Whether the run before this one went stale.
+    pub(crate) fn is_rerun(&self) -> bool {
+        self.runnable.restarts > 0
+    }
 }
 
 /// Why a job has not ended its task.

@@ -6,7 +6,7 @@ use std::time::Instant;
 use smallvec::SmallVec;
 
 use super::Engine;
-use super::delivery::{Author, DeliveryEvent, Outgoing, Sending};
+use super::delivery::{Author, BacklogId, DeliveryEvent, Outgoing, Sending};
 use super::histories::EnactmentKey;
 use super::ids::{MessageId, PeerId, RoleId, SystemId, TaskId};
 use super::journal::Effect;
@@ -36,6 +36,12 @@ pub(crate) struct Emission {
 impl Emission {
     pub(crate) fn is_empty(&self) -> bool {
         self.draft.is_empty() && self.members.is_empty()
+    }
+
+    #[inline]
+    pub(super) fn instances(&self) -> impl Iterator<Item = (RoleId, &Instance)> {
+        let all = self.draft.instances().chain(&self.members);
+        all.map(|instance| (self.role, instance))
     }
 }
 
@@ -79,21 +85,32 @@ impl Engine {
             // The driver is about to stop it.
             return Poll::Pending;
         }
-        let instances = || {
-            emissions.iter().flat_map(|emission| {
-                let all = emission.draft.instances().chain(&emission.members);
-                all.map(|instance| (emission.role, instance))
-            })
-        };
+        let instances = || emissions.iter().flat_map(Emission::instances);
         if self.delivery.is_congested() {
             let author = ends.map_or(Author::Caller, |_| Author::Task);
-            ready!(self.find_room(waiter, instances().map(|(_, it)| it), author));
+            ready!(self.find_room(waiter, instances(), author));
         }
         ready!(self.hold(waiter, instances))?;
+        self.check_all(emissions)?;
+        Poll::Ready(Ok(self.apply_all(now, emissions, ends)))
+    }
 
+    #[inline]
+    pub(super) fn check_all(&mut self, emissions: &mut [Emission]) -> Result<(), Refusal> {
         for emission in emissions.iter_mut().filter(|it| !it.is_empty()) {
             self.check(emission).inspect_err(|_| self.encoded.clear())?;
         }
+        Ok(())
+    }
+
+    /// Records and posts what has just been checked. Returns how many messages that is.
+    #[inline]
+    pub(super) fn apply_all(
+        &mut self,
+        now: Instant,
+        emissions: &mut [Emission],
+        ends: Option<Run>,
+    ) -> usize {
         let mut sent = 0;
         for emission in emissions.iter_mut().filter(|it| !it.is_empty()) {
             let (role, mut change) = (emission.role, Change::default());
@@ -116,20 +133,28 @@ impl Engine {
         }
         self.counts.sent += sent as u64;
         self.follow_delivery(now);
-        Poll::Ready(Ok(sent))
+        sent
     }
 
-    fn find_room<'a>(
+    pub(super) fn full_backlog<'a>(
         &mut self,
-        waiter: Waiter,
-        mut instances: impl Iterator<Item = &'a Instance>,
+        mut instances: impl Iterator<Item = (RoleId, &'a Instance)>,
         author: Author,
-    ) -> Poll<()> {
-        let Some(backlog) = instances.find_map(|instance| {
+    ) -> Option<BacklogId> {
+        instances.find_map(|(_, instance)| {
             let system = &self.directory[SystemId::of(instance)];
             let mut peers = system.recipients(MessageId::of(instance)).into_iter();
             peers.find_map(|peer| self.delivery.full_backlog(peer, system.id, author))
-        }) else {
+        })
+    }
+
+    pub(super) fn find_room<'a>(
+        &mut self,
+        waiter: Waiter,
+        instances: impl Iterator<Item = (RoleId, &'a Instance)>,
+        author: Author,
+    ) -> Poll<()> {
+        let Some(backlog) = self.full_backlog(instances, author) else {
             return Poll::Ready(());
         };
         // The wait may last for days, so it keeps nothing in memory, and takes up no task's place.

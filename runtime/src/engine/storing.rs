@@ -76,10 +76,7 @@ impl Engine {
         let mut failures = HashMap::default();
         for (fetch, outcome) in loaded {
             match outcome {
-                Ok(fetched) => {
-                    let (role, news) = (fetch.role, self.histories.take_up(fetch, fetched));
-                    self.spread_news(now, role, &news);
-                }
+                Ok(fetched) => self.take_load(now, fetch, fetched),
                 Err(why) => drop(failures.insert(fetch.scope, why)),
             }
         }
@@ -108,6 +105,11 @@ impl Engine {
         }
         // What has been loaded can leave memory again only after a commit.
         self.journal.touch();
+    }
+
+    pub(super) fn take_load(&mut self, now: Instant, fetch: Fetch, fetched: Fetched) {
+        let (role, news) = (fetch.role, self.histories.take_up(fetch, fetched));
+        self.spread_news(now, role, &news);
     }
 
     /// [`handle_refill`](Self::handle_refill) must come before the next.

@@ -53,6 +53,7 @@ impl Node {
                 backlog: 2,
                 attempts: u32::MAX,
                 handlers: 2,
+                ..Limits::default()
             },
             reports_forms: false,
             random: rng.fork(),

@@ -72,6 +72,20 @@ pub(super) async fn oldest_cursor(store: &dyn Store) -> Result<u64> {
     Ok(cursors.map(|it| it.after).min().unwrap_or(u64::MAX))
 }
 
+/// Reads the table of messages in such a way that no row will later appear before the last.
+/// Replicas commit out of order, so a gap between positions may yet be filled.
+pub(super) async fn settled_rows(store: &dyn Store, search: &Search) -> Result<Vec<Row>> {
+    let rows = walk::search(store, search.clone()).await?;
+    let last = rows.last().map_or(search.after, |it| it.0);
+    if !store.is_shared() || last - search.after == rows.len() as u64 {
+        return Ok(rows);
+    }
+    store.await_writers().await?;
+    let mut rows = walk::search(store, search.clone()).await?;
+    rows.retain(|(position, _)| *position <= last);
+    Ok(rows)
+}
+
 pub(crate) struct Feed {
     pub(super) store: Arc<dyn Store>,
     engine: Arc<EngineHandle>,
@@ -123,20 +137,39 @@ impl Feed {
     /// At most `limit` of the events after a cursor. If there is none, it waits so long for one.
     pub(crate) async fn events(
         &self,
-        after: u64,
+        mut after: u64,
         limit: usize,
         wait: Duration,
     ) -> Result<Vec<Event>> {
-        let (mut commits, deadline) = (self.commits.subscribe(), Instant::now() + wait);
+        let deadline = Instant::now() + wait;
+        loop {
+            match self.page(after, limit, deadline).await? {
+                Some((events, last)) if events.is_empty() => after = last,
+                page => return Ok(page.unwrap_or_default().0),
+            }
+        }
+    }
+
+    /// The events among the next rows, and the position of the last row, if any come in time.
+    pub(crate) async fn page(
+        &self,
+        after: u64,
+        limit: usize,
+        deadline: Instant,
+    ) -> Result<Option<(Vec<Event>, u64)>> {
+        let mut commits = self.commits.subscribe();
         let search = Search {
             after,
             limit: Some(limit),
             ..Search::default()
         };
         loop {
-            let rows = self.settled_rows(&search).await?;
-            if !rows.is_empty() || deadline <= Instant::now() {
-                return self.read(rows).await;
+            let rows = settled_rows(&*self.store, &search).await?;
+            if let Some(&(last, _)) = rows.last() {
+                return Ok(Some((self.read(rows).await?, last)));
+            }
+            if deadline <= Instant::now() {
+                return Ok(None);
             }
             let recheck = (self.store.is_shared()).then(|| Instant::now() + RECHECK);
             tokio::select! {
@@ -145,19 +178,6 @@ impl Feed {
                 _ = timeout_at(deadline.min(recheck.unwrap_or(deadline)), commits.changed()) => {}
             }
         }
-    }
-
-    /// Replicas commit out of order, so a gap between positions may yet be filled.
-    async fn settled_rows(&self, search: &Search) -> Result<Vec<Row>> {
-        let rows = walk::search(&*self.store, search.clone()).await?;
-        let last = rows.last().map_or(search.after, |it| it.0);
-        if !self.store.is_shared() || last - search.after == rows.len() as u64 {
-            return Ok(rows);
-        }
-        self.store.await_writers().await?;
-        let mut rows = walk::search(&*self.store, search.clone()).await?;
-        rows.retain(|(position, _)| *position <= last);
-        Ok(rows)
     }
 
     /// The cursor of the last event so far. A store has only searches from the front, so this
@@ -182,7 +202,7 @@ impl Feed {
     async fn read(&self, rows: Vec<Row>) -> Result<Vec<Event>> {
         let (directory, mut stored) = (self.engine.directory(), None);
         let mut events = Vec::with_capacity(rows.len());
-        for (cursor, entry) in rows {
+        for (cursor, entry) in rows.into_iter().filter(|(_, it)| !it.is_mark()) {
             let (name, agent) = (&entry.enactment, directory.own_name());
             let (kind, bindings, reason) = if name.is_outcomes() {
                 let Outcome { bindings, reason } = serde_json::from_str(&entry.bindings)?;

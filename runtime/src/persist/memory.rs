@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use futures_util::future::BoxFuture;
 
-use super::feed::Feed;
 use super::handle::EngineHandle;
 use super::persistence::Persistence;
 use super::remembered::Remembered;
+use super::stored::Stored;
 use crate::adapter::Instance;
 use crate::config::{Config, Peer};
 use crate::engine::{Engine, Lookup, Setup, Storage};
@@ -56,7 +56,7 @@ impl Persistence for Memory {
         Box::pin(async move { self.0.next(commit).await })
     }
 
-    fn feed(&self) -> Option<&Arc<Feed>> {
+    fn stored(&self) -> Option<&Stored> {
         None
     }
 

@@ -15,6 +15,7 @@ mod evolution;
 mod feed;
 mod forms;
 mod handle;
+mod loan;
 mod memory;
 mod overflow;
 mod persistence;
@@ -35,35 +36,52 @@ pub(crate) use self::cursor::HeldCursor;
 pub(crate) use self::feed::Feed;
 pub use self::feed::{Event, Kind};
 pub(crate) use self::handle::EngineHandle;
+pub(crate) use self::loan::Loan;
 pub(crate) use self::persistence::Persistence;
 pub(crate) use self::records::parked;
 pub(crate) use self::remembered::route;
+pub(crate) use self::stored::Stored;
 use crate::config::Config;
 use crate::engine::Setup;
 use crate::error::SetupError;
-use crate::store::{Purpose, Store};
+use crate::store::{Purpose, Statement, Store, transaction};
 use crate::transport::Endpoint;
 
 /// Makes an engine that has the configured peers and systems, and all that its store remembers.
 /// Without a `store`, that is the one that the configuration names, if any.
+/// The user's `statements` run before anything else can.
 pub(crate) async fn open(
     setup: Setup,
     config: &Config,
     store: Option<Arc<dyn Store>>,
     endpoint: &Arc<Endpoint>,
+    statements: &[Statement],
 ) -> Result<Arc<dyn Persistence>, SetupError> {
     let store = match (store, &config.store) {
         (Some(store), _) => store,
         (None, Some((location, _))) => {
             (location.open(Purpose::Own).await).map_err(|it| config.blame_store(it))?
         }
+        (None, None) if !statements.is_empty() => {
+            return Err(SetupError::new(transaction::unsupported()));
+        }
         (None, None) => return Ok(Arc::new(memory::Memory::open(setup, config, endpoint)?)),
     };
     let session = replica::enter(&*store).await;
-    Ok(match session.map_err(|it| config.store_failed(&it))? {
-        Some(session) => {
-            Arc::new(replica::Replica::open(setup, config, store, session, endpoint).await?)
+    // They are committed only if the store proves to be this agent's.
+    let failed = |it| config.store_failed(&it);
+    if let Some(mut session) = session.map_err(failed)? {
+        if !statements.is_empty() {
+            (loan::run_all(&mut *session, statements).await).map_err(SetupError::new)?;
         }
-        None => Arc::new(single::SingleStore::open(setup, config, store, endpoint).await?),
-    })
+        let replica = replica::Replica::open(setup, config, store, session, endpoint).await?;
+        return Ok(Arc::new(replica));
+    }
+    let single = single::SingleStore::open(setup, config, store.clone(), endpoint).await?;
+    if !statements.is_empty() {
+        let mut transaction = store.begin().await.map_err(SetupError::new)?;
+        (loan::run_all(&mut *transaction, statements).await).map_err(SetupError::new)?;
+        transaction.commit([].into()).await.map_err(failed)?;
+    }
+    Ok(Arc::new(single))
 }

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use futures_util::future::BoxFuture;
 
-use super::feed::Feed;
 use super::handle::EngineHandle;
+use super::stored::Stored;
 use crate::Result;
 use crate::adapter::Instance;
 use crate::config::Peer;
@@ -21,8 +21,8 @@ pub(crate) trait Persistence: Send + Sync {
     /// router is told of any peer that the store brings to light.
     fn serve(self: Arc<Self>, router: Router) -> BoxFuture<'static, ()>;
 
-    /// The log of what has been committed, if there is a store.
-    fn feed(&self) -> Option<&Arc<Feed>>;
+    /// Its store, and what goes with that, if it has one.
+    fn stored(&self) -> Option<&Stored>;
 
     /// Keeps a peer's address from the next commit on or, with `None`, no longer.
     fn remember_peer(&self, name: &str, peer: Option<&Peer>);

@@ -2,13 +2,14 @@
 //! side by side, and the engine judges further messages while a commit syncs.
 
 use std::sync::Arc;
+use std::task::{Poll, ready};
 use std::time::Duration;
 
 use futures_util::future::BoxFuture;
 use tokio::time::sleep;
 
-use super::feed::Feed;
 use super::handle::EngineHandle;
+use super::loan::{Borrower, Closing};
 use super::persistence::Persistence;
 use super::stored::{PAUSE, Stored};
 use super::{overflow, records, recovery, upkeep};
@@ -17,9 +18,9 @@ use crate::config::{Config, Peer};
 use crate::engine::{Engine, Fetch, Fetched, Lookup, Setup, Storage};
 use crate::kqml::Router;
 use crate::store::notes::{self, Note};
-use crate::store::{Row, Store, Write};
+use crate::store::{Row, Store, Transaction, Write};
 use crate::transport::Endpoint;
-use crate::{Result, SetupError, clock};
+use crate::{Error, Result, SetupError, clock};
 
 const STORAGE: Storage = Storage {
     is_durable: true,
@@ -44,7 +45,7 @@ impl SingleStore {
         let notes = recovery::recover(&mut engine, &*store, config, endpoint, None).await?;
         let parked = (recovery::resume_tasks(&mut engine, &*store).await)
             .map_err(|it| config.store_failed(&it))?;
-        let stored = Stored::new(store, EngineHandle::new(engine, None), config.keep);
+        let stored = Stored::new(store, EngineHandle::new(engine, None), config);
         stored.write(notes.into_iter().chain(parked));
         Ok(Self(stored))
     }
@@ -84,31 +85,75 @@ impl SingleStore {
             .map(|it| records::search(&directory, &it.scope));
         let found = self.0.store.search(searches.collect()).await?;
         if found.len() != fetches.len() {
-            return Err(crate::Error::new(
-                "the store did not answer each search once",
-            ));
+            return Err(Error::new("the store did not answer each search once"));
         }
         Ok(found)
     }
 
     async fn serve_commits(&self) {
+        let (engine, borrowers) = (&self.0.engine, &self.0.borrowers);
         loop {
+            let is_due = |it: &mut Engine| (it.has_commit() || it.has_new_systems()).then_some(());
+            engine.next(is_due).await;
+            let mut lent = match borrowers.next() {
+                Some(borrower) => self.lend(borrower).await,
+                None => None,
+            };
             let writes = self.next_writes().await;
-            while !writes.is_empty()
-                && let Err(error) = self.0.store.commit(writes.clone()).await
-            {
+            while let Err(error) = match &mut lent {
+                Some((transaction, ..)) => transaction.commit(writes.clone()).await,
+                None if writes.is_empty() => Ok(()),
+                None => self.0.store.commit(writes.clone()).await,
+            } {
                 self.0.report_failure(&error);
+                if lent.is_some() && error.is_permanent() {
+                    return self.give_up(&error);
+                }
                 sleep(PAUSE).await;
             }
             self.0.report_commit();
+            if let Some((_, closing, sent)) = lent {
+                closing.conclude(Ok(sent));
+            }
+            if !borrowers.is_empty() {
+                engine.update().request_commit();
+            }
             // The driver now sends and reads, so that what has just come shares the next sync.
             tokio::task::yield_now().await;
         }
     }
 
+    /// Returns the open transaction and the number of messages, if the engine has taken those.
+    async fn lend(&self, borrower: Borrower) -> Option<(Box<dyn Transaction>, Closing, usize)> {
+        let mut transaction = match self.0.store.begin().await {
+            Ok(transaction) => transaction,
+            Err(error) => {
+                borrower.refuse(error.to_string());
+                return None;
+            }
+        };
+        let mut closing = borrower.serve(&mut *transaction).await?;
+        let sent = self.0.engine.until(|engine, waiter| {
+            ready!(engine.hold(waiter, || closing.set.instances()))?;
+            Poll::Ready(engine.handle_sql_emission(clock::instant(), &mut closing.set))
+        });
+        match sent.await {
+            Ok(sent) => Some((transaction, closing, sent)),
+            Err(error) => {
+                closing.conclude(Err(error));
+                None
+            }
+        }
+    }
+
+    /// Memory has messages whose SQL is lost. None has been sent, and a restart forgets them.
+    fn give_up(&self, error: &Error) {
+        (self.0).log(error, "the agent stops, and loses nothing; start it again");
+        self.0.engine.update().handle_failure(error.to_string());
+        self.0.engine.begin_stopping();
+    }
+
     async fn next_writes(&self) -> Arc<[Write]> {
-        let is_due = |it: &mut Engine| (it.has_commit() || it.has_new_systems()).then_some(());
-        self.0.engine.next(is_due).await;
         // Otherwise a handler that begins an enactment would take a sync of its own.
         self.0.let_load_be_used(PATIENCE).await;
         let mut writes = Vec::new();
@@ -146,8 +191,8 @@ impl Persistence for SingleStore {
         })
     }
 
-    fn feed(&self) -> Option<&Arc<Feed>> {
-        Some(&self.0.feed)
+    fn stored(&self) -> Option<&Stored> {
+        Some(&self.0)
     }
 
     fn remember_peer(&self, name: &str, peer: Option<&Peer>) {

@@ -7,9 +7,10 @@ use std::time::Duration;
 use super::feed::Feed;
 use super::forms::FormFinder;
 use super::handle::EngineHandle;
+use super::loan::{Borrowers, Loan};
 use super::{records, rows};
 use crate::adapter::Instance;
-use crate::config::Peer;
+use crate::config::{Config, Peer};
 use crate::engine::{Awaits, Directory, Fault, Lookup, MessageId, SystemId};
 use crate::store::notes::{Note, PeerNote};
 use crate::store::{Search, Store, Write, walk};
@@ -18,13 +19,16 @@ use crate::{Error, Result, clock};
 
 /// How long a store that has failed is left before it is tried again.
 pub(super) const PAUSE: Duration = Duration::from_secs(1);
+/// A longer one might overflow the clock.
+const LONGEST_LOAN: Duration = Duration::from_hours(24);
 /// A search for a few matches reads the first of these numbers of rows, then more and more.
 const PAGES: (usize, usize) = (16, 4096);
 
-pub(super) struct Stored {
+pub(crate) struct Stored {
     pub(super) store: Arc<dyn Store>,
     pub(super) engine: Arc<EngineHandle>,
-    pub(super) feed: Arc<Feed>,
+    pub(crate) feed: Arc<Feed>,
+    pub(super) borrowers: Borrowers,
     /// How long a complete enactment is kept.
     pub(super) keep: Option<Duration>,
     /// Whether replicas of another version may have left forms that are enabled no longer.
@@ -34,20 +38,24 @@ pub(super) struct Stored {
 }
 
 impl Stored {
-    pub(super) fn new(
-        store: Arc<dyn Store>,
-        engine: Arc<EngineHandle>,
-        keep: Option<Duration>,
-    ) -> Self {
+    pub(super) fn new(store: Arc<dyn Store>, engine: Arc<EngineHandle>, config: &Config) -> Self {
         let notes = Mutex::default();
         Self {
             feed: Arc::new(Feed::new(store.clone(), engine.clone())),
             store,
             engine,
-            keep,
+            borrowers: Borrowers::new(config.limits.transaction.min(LONGEST_LOAN)),
+            keep: config.keep,
             has_doubtful_forms: AtomicBool::new(false),
             notes,
         }
+    }
+
+    /// Joins the line for the store's transaction.
+    pub(crate) fn borrow_transaction(&self) -> Loan {
+        let loan = self.borrowers.join();
+        self.engine.update().request_commit();
+        loan
     }
 
     /// Has these written by the next commit.
@@ -108,6 +116,17 @@ impl Stored {
     /// Answers a lookup from the store, once that has all that has happened so far.
     pub(super) async fn find(&self, lookup: &Lookup<'_>) -> Result<Vec<Instance>> {
         self.engine.committed().await?;
+        self.find_committed(lookup).await
+    }
+
+    /// Answers a lookup from what the store has now.
+    pub(crate) async fn find_committed(&self, lookup: &Lookup<'_>) -> Result<Vec<Instance>> {
+        if !self.engine.directory()[lookup.role].is_evictable {
+            return Err(Error::permanent(
+                "on a replica, a role whose rules span enactments cannot be queried after the first \
+                 SQL statement; make the query before it",
+            ));
+        }
         let version = self.engine.lock().cache_version();
         let (mut search, has_one_system) = {
             let directory = self.engine.directory();

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use futures_util::future::BoxFuture;
 
-use super::{Row, Search, Session, Store, Write};
+use super::{Row, Search, Session, Store, Transaction, Write};
 use crate::Result;
 use crate::panics::catch_async;
 
@@ -25,6 +25,10 @@ impl<S: Store> Store for GuardedStore<S> {
 
     fn join(&self) -> BoxFuture<'_, Result<Option<Box<dyn Session>>>> {
         Box::pin(catch_async(async { self.0.join().await }))
+    }
+
+    fn begin(&self) -> BoxFuture<'_, Result<Box<dyn Transaction>>> {
+        self.0.begin()
     }
 
     fn is_shared(&self) -> bool {

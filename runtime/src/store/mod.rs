@@ -24,6 +24,7 @@ pub(crate) mod parked;
 mod postgres;
 #[cfg(feature = "sqlite")]
 mod sqlite;
+pub(crate) mod transaction;
 pub(crate) mod walk;
 
 use std::sync::Arc;
@@ -37,6 +38,8 @@ pub use self::memory::MemoryStore;
 pub use self::postgres::PostgresStore;
 #[cfg(feature = "sqlite")]
 pub use self::sqlite::SqliteStore;
+#[doc(hidden)]
+pub use self::transaction::{Answer, Statement, Transaction};
 use crate::Result;
 
 /// The lock under which replicas start, and take one another's work over.
@@ -63,6 +66,12 @@ pub trait Store: Send + Sync + 'static {
     #[doc(hidden)]
     fn join(&self) -> BoxFuture<'_, Result<Option<Box<dyn Session>>>> {
         Box::pin(async { Ok(None) })
+    }
+
+    /// Begins a transaction for a user's SQL. Other commits wait for it. It changes without notice.
+    #[doc(hidden)]
+    fn begin(&self) -> BoxFuture<'_, Result<Box<dyn Transaction>>> {
+        Box::pin(async { Err(transaction::unsupported()) })
     }
 
     /// Whether replicas share it. It changes without notice.
@@ -96,6 +105,10 @@ impl<T: Store + ?Sized> Store for Arc<T> {
         T::join(self)
     }
 
+    fn begin(&self) -> BoxFuture<'_, Result<Box<dyn Transaction>>> {
+        T::begin(self)
+    }
+
     fn is_shared(&self) -> bool {
         T::is_shared(self)
     }
@@ -110,20 +123,17 @@ impl<T: Store + ?Sized> Store for Arc<T> {
 /// The session ends when it is dropped, or when the store loses touch with its process. It then
 /// holds no locks, and can commit nothing. The trait changes without notice.
 #[doc(hidden)]
-pub trait Session: Send + Sync + 'static {
+pub trait Session: Transaction {
     /// A number below 2²³ that no other session of this store has had.
     fn replica(&self) -> u64;
 
-    /// Waits until no other session holds any of these names, holds them until the next commit,
-    /// and then searches as [`Store::search`] does.
+    /// Waits until no other session holds any of these names, holds them until the transaction
+    /// ends, and then searches as [`Store::search`] does.
     fn lock(
         &mut self,
         names: Vec<String>,
         searches: Vec<Search>,
     ) -> BoxFuture<'_, Result<Vec<Vec<Row>>>>;
-
-    /// Commits as [`Store::commit`] does, and then frees the names.
-    fn commit(&mut self, writes: Arc<[Write]>) -> BoxFuture<'_, Result<()>>;
 
     /// Holds a name until the session ends, unless another does. Returns whether this one does.
     fn claim(&mut self, name: String) -> BoxFuture<'_, Result<bool>>;
@@ -180,6 +190,13 @@ pub struct Entry {
     pub bindings: String,
     /// When it was committed, in milliseconds since 1970.
     pub time: i64,
+}
+
+impl Entry {
+    /// Whether it is a remark on its enactment, such as `(abandoned)`, and no message.
+    pub(crate) fn is_mark(&self) -> bool {
+        self.message.starts_with('(')
+    }
 }
 
 /// An entry with its position, which is above 0 and above that of each earlier one in its table.

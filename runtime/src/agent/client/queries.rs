@@ -87,6 +87,7 @@ pub async fn find(agent: &Agent, finding: Finding<'_>) -> Result<Vec<Found>> {
         _ => None,
     });
     let selection = Selection {
+        sql: None,
         agent,
         protocol: finding.protocol,
         message: finding.message,

@@ -251,7 +251,7 @@ pub(in crate::agent) async fn handle(agent: &Agent, job: &Job, call: &Call<'_>) 
     };
     let protocol = agent.0.engine.directory()[job.task().role].protocol.clone();
     let outcome = match stage(call, &protocol, messages) {
-        Ok(_) => call.finish(job.run).await,
+        Ok(_) => call.finish(job).await,
         Err(refusal) => Err(refusal.into()),
     };
     if let Err(error) = &outcome

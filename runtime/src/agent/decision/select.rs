@@ -8,6 +8,7 @@ use smallvec::SmallVec;
 use super::found::{Found, Ticket};
 use crate::adapter::{Instance, Query};
 use crate::agent::handle::Agent;
+use crate::agent::sql::RunSql;
 use crate::engine::{Lookup, MessageId, SystemId};
 use crate::schema::Protocol;
 use crate::typed::{Message, Param, Tables};
@@ -36,6 +37,8 @@ pub(in crate::agent) struct Selection<'a> {
     pub(in crate::agent) protocol: &'a Protocol,
     pub(in crate::agent) message: usize,
     pub(in crate::agent) source: Source<'a>,
+    /// That of the decision that asks, if one does.
+    pub(in crate::agent) sql: Option<&'a RunSql>,
     pub(in crate::agent) system: Option<String>,
     /// Each parameter with the value that it must have.
     pub(in crate::agent) values: Vec<(usize, Result<Value, String>)>,
@@ -58,6 +61,7 @@ impl<'a, M: Message, T: Found> Select<'a, M, T> {
             protocol: M::Protocol::TABLES,
             message: M::INDEX,
             source,
+            sql: None,
             system: None,
             values: Vec::new(),
         };
@@ -65,6 +69,11 @@ impl<'a, M: Message, T: Found> Select<'a, M, T> {
             selection,
             types: PhantomData,
         }
+    }
+
+    pub(super) fn beside(mut self, sql: &'a RunSql) -> Self {
+        self.selection.sql = Some(sql);
+        self
     }
 
     /// Only those in the named system.
@@ -155,6 +164,9 @@ impl Selection<'_> {
                     let matches = (forms.iter())
                         .filter(|form| query.matches(form) && engine.is_open(role, form));
                     matches.take(limit).cloned().collect()
+                }
+                _ if self.sql.is_some_and(RunSql::holds_transaction) => {
+                    shared.find_in_transaction(&lookup).await?
                 }
                 _ => shared.find(&lookup).await?,
             };

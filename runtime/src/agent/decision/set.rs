@@ -7,7 +7,8 @@ use super::found::{Form, Seen, Ticket};
 use super::select::{Select, Source};
 use crate::adapter::Instance;
 use crate::agent::handle::Agent;
-use crate::engine::{Emission, HistoryEvent, RoleId, Run};
+use crate::agent::sql::{self, RunSql, Sql};
+use crate::engine::{Emission, HistoryEvent, RoleId, Run, SqlEmission};
 use crate::sync::lock;
 use crate::typed::values::fill;
 use crate::typed::{ChoosesMember, Message, Out, Tables};
@@ -37,6 +38,9 @@ struct Inner {
     agent: Agent,
     cause: Option<Arc<HistoryEvent>>,
     set: Mutex<Set>,
+    sql: RunSql,
+    /// Whether the run before this one went stale.
+    is_rerun: bool,
 }
 
 struct Set {
@@ -57,7 +61,7 @@ impl Agent {
     /// Begins a decision, which does nothing until it is [committed](Decision::commit).
     #[must_use]
     pub fn decision(&self) -> Decision {
-        Decision::new(self, None)
+        Decision::new(self, None, false)
     }
 
     /// The instances of `M` that the agent has sent or received, oldest first for each of its roles.
@@ -91,7 +95,7 @@ impl Agent {
     ) -> Result<T> {
         let mut attempts = 1;
         loop {
-            let decision = Decision::new(self, cause.cloned());
+            let decision = Decision::new(self, cause.cloned(), attempts > 1);
             let value = decide(decision.clone()).await?;
             // A decision maker that has seen its own commit fail, and gone on, has dealt with that.
             let has_failed = lock(&decision.0.set).has_failed;
@@ -109,7 +113,7 @@ impl Agent {
 }
 
 impl Decision {
-    fn new(agent: &Agent, cause: Option<Arc<HistoryEvent>>) -> Self {
+    fn new(agent: &Agent, cause: Option<Arc<HistoryEvent>>, is_rerun: bool) -> Self {
         let engine = agent.0.engine.lock();
         let roles = engine.directory().roles();
         let set = Set {
@@ -121,6 +125,8 @@ impl Decision {
             agent: agent.clone(),
             cause,
             set: Mutex::new(set),
+            sql: RunSql::of_decision(),
+            is_rerun,
         }))
     }
 
@@ -130,19 +136,25 @@ impl Decision {
         &self.0.agent
     }
 
+    /// The means to run your own SQL in the transaction that commits this set.
+    #[must_use]
+    pub fn sql(&self) -> Sql<'_> {
+        self.0.sql.handle(&self.agent().0)
+    }
+
     /// The enabled forms of `M`, in the order in which they became enabled.
     pub fn forms<M: Message>(&self) -> Select<'_, M, Form<M>> {
-        Select::new(self.agent(), Source::Forms)
+        Select::new(self.agent(), Source::Forms).beside(&self.0.sql)
     }
 
     /// The instances of `M` that the agent has sent, oldest first.
     pub fn sent<M: Message>(&self) -> Select<'_, M, Seen<M>> {
-        Select::new(self.agent(), Source::Sent)
+        Select::new(self.agent(), Source::Sent).beside(&self.0.sql)
     }
 
     /// The instances of `M` that the agent has received, oldest first for each of its roles.
     pub fn received<M: Message>(&self) -> Select<'_, M, Seen<M>> {
-        Select::new(self.agent(), Source::Received)
+        Select::new(self.agent(), Source::Received).beside(&self.0.sql)
     }
 
     /// The forms of `M` that the triggering reception or emission enabled.
@@ -243,6 +255,15 @@ impl Decision {
             set.is_closed = true;
             set.emissions.iter().all(Emission::is_empty)
         };
+        if self.0.sql.is_uncommitted() {
+            let set = SqlEmission {
+                is_rerun: self.0.is_rerun,
+                ..sql::take_set(shared, set, ends)
+            };
+            if let Some(sent) = Box::pin(self.0.sql.commit(shared, set)).await? {
+                return Ok(sent);
+            }
+        }
         if ends.is_some() || is_empty {
             return shared.emit(set, ends).await;
         }

@@ -78,7 +78,7 @@ impl Trigger<()> {
     /// After each reception, each set that is sent, and each new system that has forms.
     ///
     /// **The run may begin before that is in the store, and a crash may then undo it.** What the
-    /// run sends, and its SQL, are undone with it. Before it does anything else
+    /// run sends, and its [SQL](Decision::sql), are undone with it. Before it does anything else
     /// that lasts, ask for [`after_commit`](Self::after_commit).
     pub fn change() -> Self {
         Self::from(Source::History(Cause::Change, |_| Ok(())))
@@ -94,7 +94,7 @@ impl<M: Message> Trigger<Seen<M>> {
     /// After each `M` that the agent receives.
     ///
     /// **The run may begin before that is in the store, and a crash may then undo it.** What the
-    /// run sends, and its SQL, are undone with it. Before it does anything else
+    /// run sends, and its [SQL](Decision::sql), are undone with it. Before it does anything else
     /// that lasts, ask for [`after_commit`](Self::after_commit).
     pub fn received() -> Self {
         Self::seen(Cause::Received(
@@ -106,7 +106,7 @@ impl<M: Message> Trigger<Seen<M>> {
     /// After each `M` that the agent sends.
     ///
     /// **The run may begin before that is in the store, and a crash may then undo it.** What the
-    /// run sends, and its SQL, are undone with it. Before it does anything else
+    /// run sends, and its [SQL](Decision::sql), are undone with it. Before it does anything else
     /// that lasts, ask for [`after_commit`](Self::after_commit).
     pub fn sent() -> Self {
         Self::seen(Cause::Sent(

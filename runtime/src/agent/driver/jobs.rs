@@ -123,6 +123,6 @@ impl Program {
             // A stored task may be for a handler that the program has no longer.
             None => {}
         }
-        call.finish(job.run).await
+        call.finish(job).await
     }
 }

@@ -138,9 +138,10 @@ impl Member {
 
     /// Serves the engine if it has work by the deadline. Returns whether it has also surveyed.
     pub(super) async fn take_turn(&mut self, router: &Router, deadline: Instant) -> Result<bool> {
-        let engine = self.stored.engine.clone();
+        let (engine, borrowers) = (&self.stored.engine, &self.stored.borrowers);
         let has_work = |it: &mut Engine| {
-            (it.has_load() || it.has_new_systems() || it.has_commit()).then_some(())
+            (it.has_load() || it.has_new_systems() || it.has_commit() || !borrowers.is_empty())
+                .then_some(())
         };
         if timeout_at(deadline, engine.next(has_work)).await.is_ok() {
             self.transact().await?;

@@ -19,7 +19,6 @@ use tokio::time::sleep;
 use self::member::Member;
 pub(super) use self::member::enter;
 use super::description::OtherVersions;
-use super::feed::Feed;
 use super::handle::EngineHandle;
 use super::persistence::Persistence;
 use super::stored::{PAUSE, Stored};
@@ -65,7 +64,7 @@ impl Replica {
             recovery::recover(&mut engine, &*store, config, endpoint, Some(&company)).await?;
         let versions = OtherVersions::all(&*store).await.map_err(failed)?;
         let engine = EngineHandle::new(engine, Some(RECHECKS));
-        let stored = Arc::new(Stored::new(store, engine, config.keep));
+        let stored = Arc::new(Stored::new(store, engine, config));
         stored.write(notes);
         let mut member = Member::new(stored.clone(), session, config, endpoint.clone());
         member.follow_versions(&versions);
@@ -126,8 +125,8 @@ impl Persistence for Replica {
         })
     }
 
-    fn feed(&self) -> Option<&Arc<Feed>> {
-        Some(&self.stored.feed)
+    fn stored(&self) -> Option<&Stored> {
+        Some(&self.stored)
     }
 
     fn remember_peer(&self, name: &str, peer: Option<&Peer>) {

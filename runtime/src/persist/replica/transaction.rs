@@ -3,11 +3,12 @@
 use std::time::Duration;
 
 use super::member::Member;
-use crate::engine::{Directory, Fetch, Fetched, Scope};
+use crate::engine::{Directory, Fetch, Fetched, Scope, SqlEmission};
+use crate::persist::loan::Borrower;
 use crate::persist::records;
 use crate::store::notes::{self, DirectoryNote, Note, ReplicaNote, Retry, SystemNote};
 use crate::store::{ROSTER, Row, Search, Write};
-use crate::{Result, clock};
+use crate::{Error, Result, clock};
 
 /// How long a transaction keeps its locks for a caller that is slow to wake. That one asks again.
 const PATIENCE: Duration = Duration::from_millis(100);
@@ -23,7 +24,46 @@ impl Member {
             self.load(fetches, has_new_systems).await?;
             self.stored.let_load_be_used(PATIENCE).await;
         }
-        self.commit().await
+        self.commit().await?;
+        match self.stored.borrowers.next() {
+            Some(borrower) => self.lend(borrower).await,
+            None => Ok(()),
+        }
+    }
+
+    /// The user's statements come first, and the locks of the enactments last. So no replica
+    /// waits for one of the user's rows while it has an enactment that another may need.
+    async fn lend(&mut self, borrower: Borrower) -> Result<()> {
+        let Some(mut closing) = borrower.serve(self.session()?).await else {
+            return self.session()?.roll_back().await;
+        };
+        let sent = match self.emit(&mut closing.set).await {
+            Ok(sent) => sent,
+            Err(error) => {
+                closing.conclude(Err(error));
+                return self.session()?.roll_back().await;
+            }
+        };
+        let committed = self.commit().await;
+        closing.conclude(committed.as_ref().map(|()| sent).map_err(|error| {
+            Error::new(format!(
+                "the store failed during the commit, and has both the SQL and the messages, or neither: {error}"
+            ))
+        }));
+        committed
+    }
+
+    async fn emit(&mut self, set: &mut SqlEmission) -> Result<usize> {
+        let (engine, directory) = (self.stored.engine.clone(), self.stored.engine.directory());
+        let fetches = engine.lock().fetches_for(set);
+        let (names, searches) = fetches.iter().map(|it| request(&directory, it)).unzip();
+        let found = self.session()?.lock(names, searches).await?;
+        let mut loaded = Vec::new();
+        for (fetch, rows) in fetches.into_iter().zip(found) {
+            let news = news(&directory, &fetch, &rows)?;
+            loaded.push((fetch, news));
+        }
+        (engine.update()).handle_loaded_sql_emission(clock::instant(), loaded, set)
     }
 
     /// All the locks are taken at once, so that no two transactions wait for each other.

@@ -5,6 +5,7 @@ mod reads;
 mod schema;
 mod servers;
 mod session;
+mod sql;
 mod target;
 mod text;
 mod tls;

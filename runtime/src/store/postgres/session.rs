@@ -14,11 +14,12 @@ use tokio::task::JoinHandle;
 use super::database::Database;
 use super::reads::Reads;
 use super::servers::Connection;
+use super::sql;
 use super::target::SILENCE;
 use super::text::escape;
 use super::writes::Batch;
 use crate::Result;
-use crate::store::{Row, Search, Session, Write};
+use crate::store::{Answer, Row, Search, Session, Statement, Transaction, Write};
 
 const HEARTBEAT: Duration = Duration::from_secs(3);
 /// The server has room for 6,400 locks by default. More names than this lock the whole store.
@@ -79,6 +80,15 @@ impl PostgresSession {
             }),
         })
     }
+
+    fn execute_if(&self, is_needed: bool, statements: &'static str) -> BoxFuture<'_, Result<()>> {
+        Box::pin(self.database.ask(async move {
+            if is_needed {
+                self.connection.batch_execute(statements).await?;
+            }
+            Ok(())
+        }))
+    }
 }
 
 async fn begin_unless(is_begun: bool, client: &Object) -> Result<()> {
@@ -125,20 +135,6 @@ impl Session for PostgresSession {
         }))
     }
 
-    fn commit(&mut self, writes: Arc<[Write]>) -> BoxFuture<'_, Result<()>> {
-        let is_begun = std::mem::take(&mut self.is_in_transaction);
-        let client: &Object = &self.connection;
-        Box::pin(self.database.ask(async move {
-            if !is_begun && writes.is_empty() {
-                return Ok(());
-            }
-            let batch = Batch::prepare(client, &writes).await?;
-            let (begun, written, committed) =
-                tokio::join!(biased; begin_unless(is_begun, client), batch.run(client), client.batch_execute("COMMIT"));
-            begun.and(written).and(committed.map_err(Into::into))
-        }))
-    }
-
     fn claim(&mut self, name: String) -> BoxFuture<'_, Result<bool>> {
         let client: &Object = &self.connection;
         Box::pin(self.database.ask(async move {
@@ -158,6 +154,40 @@ impl Session for PostgresSession {
             rows.iter()
                 .map(|row| Ok(row.try_get::<_, i64>(0)?.try_into()?))
                 .collect()
+        }))
+    }
+}
+
+impl Transaction for PostgresSession {
+    fn run(&mut self, statement: Statement, time: Duration) -> BoxFuture<'_, Result<Answer>> {
+        let is_begun = std::mem::replace(&mut self.is_in_transaction, true);
+        let client: &Object = &self.connection;
+        Box::pin(self.database.ask(async move {
+            begin_unless(is_begun, client).await?;
+            sql::run(client, &statement, time).await
+        }))
+    }
+
+    fn end_statements(&mut self) -> BoxFuture<'_, Result<()>> {
+        self.execute_if(self.is_in_transaction, sql::END)
+    }
+
+    fn roll_back(&mut self) -> BoxFuture<'_, Result<()>> {
+        let is_begun = std::mem::take(&mut self.is_in_transaction);
+        self.execute_if(is_begun, "ROLLBACK")
+    }
+
+    fn commit(&mut self, writes: Arc<[Write]>) -> BoxFuture<'_, Result<()>> {
+        let is_begun = std::mem::take(&mut self.is_in_transaction);
+        let client: &Object = &self.connection;
+        Box::pin(self.database.ask(async move {
+            if !is_begun && writes.is_empty() {
+                return Ok(());
+            }
+            let batch = Batch::prepare(client, &writes).await?;
+            let (begun, written, committed) =
+                tokio::join!(biased; begin_unless(is_begun, client), batch.run(client), client.batch_execute("COMMIT"));
+            begun.and(written).and(committed.map_err(Into::into))
         }))
     }
 }

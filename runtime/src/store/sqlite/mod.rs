@@ -5,6 +5,7 @@ mod connection;
 mod damage;
 mod file;
 mod queries;
+mod sql;
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
@@ -12,7 +13,7 @@ use std::sync::{Arc, Mutex};
 use futures_util::future::BoxFuture;
 use rusqlite::Connection;
 
-use super::{Row, Search, Store, Write};
+use super::{Row, Search, Store, Transaction, Write};
 use crate::sync::lock;
 use crate::{Error, Result, SetupError};
 
@@ -28,6 +29,8 @@ struct Files {
     /// Apart from the writer, so that no read waits for the disk to sync.
     reader: Mutex<Connection>,
     writer: Mutex<Connection>,
+    /// Held for each transaction of the writer, since a user's lasts for several calls.
+    turn: Arc<tokio::sync::Mutex<sql::Turn>>,
     /// For the file's owner: no enactment's keys come later in order. Fresh keys mostly do, and so
     /// are known to be new without a search.
     last_keys: Option<Mutex<String>>,
@@ -36,6 +39,19 @@ struct Files {
 }
 
 impl Files {
+    fn note_keys(&self, writes: &[Write]) {
+        if let Some(last) = &self.last_keys {
+            let keys = writes.iter().filter_map(|write| match write {
+                Write::AddMessage(entry) | Write::AddForm(entry, _) => Some(&*entry.enactment.keys),
+                _ => None,
+            });
+            let mut last = lock(last);
+            if let Some(keys) = keys.max().filter(|keys| *keys > last.as_str()) {
+                keys.clone_into(&mut last);
+            }
+        }
+    }
+
     fn finds_nothing(&self, search: &Search) -> bool {
         let both = search.keys.as_deref().zip(self.last_keys.as_ref());
         both.is_some_and(|(keys, last)| keys > lock(last).as_str())
@@ -73,6 +89,7 @@ impl SqliteStore {
                     .transpose()?
                     .map(Mutex::new),
                 writer: Mutex::new(writer),
+                turn: Arc::default(),
                 _claim: claim,
             })
         };
@@ -105,17 +122,19 @@ impl SqliteStore {
 
 impl Store for SqliteStore {
     fn commit(&self, writes: Arc<[Write]>) -> BoxFuture<'_, Result<()>> {
-        if let Some(last) = &self.0.last_keys {
-            let keys = writes.iter().filter_map(|write| match write {
-                Write::AddMessage(entry) | Write::AddForm(entry, _) => Some(&*entry.enactment.keys),
-                _ => None,
-            });
-            let mut last = lock(last);
-            if let Some(keys) = keys.max().filter(|keys| *keys > last.as_str()) {
-                keys.clone_into(&mut last);
-            }
-        }
-        self.run(move |files| queries::commit(&mut lock(&files.writer), &writes))
+        self.0.note_keys(&writes);
+        Box::pin(async {
+            let turn = self.0.turn.clone().lock_owned().await;
+            let commit = move |files: &Files| {
+                let _turn = turn;
+                queries::commit(&mut lock(&files.writer), &writes)
+            };
+            self.run(commit).await
+        })
+    }
+
+    fn begin(&self) -> BoxFuture<'_, Result<Box<dyn Transaction>>> {
+        Box::pin(async { Ok(Box::new(sql::SqliteTransaction::begin(self.0.clone()).await?) as _) })
     }
 
     fn search(&self, searches: Vec<Search>) -> BoxFuture<'_, Result<Vec<Vec<Row>>>> {

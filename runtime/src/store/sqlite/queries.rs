@@ -12,14 +12,18 @@ use crate::store::{EnactmentName, Entry, Row, Search, Write};
 
 pub(super) fn commit(connection: &mut Connection, writes: &[Write]) -> Result<()> {
     let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+    write(&transaction, writes)?;
+    transaction.commit()
+}
+
+/// A transaction must be open.
+pub(super) fn write(connection: &Connection, writes: &[Write]) -> Result<()> {
     let mut batch = Writer {
-        connection: &transaction,
+        connection,
         statements: Vec::new(),
         histories: HashMap::default(),
     };
-    writes.iter().try_for_each(|write| batch.apply(write))?;
-    drop(batch);
-    transaction.commit()
+    writes.iter().try_for_each(|write| batch.apply(write))
 }
 
 struct Writer<'a> {
