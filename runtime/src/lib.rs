@@ -61,6 +61,7 @@
 //! | `facilitator` | | `kqml::Facilitator`, the server; its clients need only `tcp` |
 //! | `gateway` | | what the package `enact-gateway` needs, which turns it on |
 //! | `metrics` | | counters and gauges, through the `metrics` crate |
+//! | `opentelemetry` | | one trace for each enactment, through `tracing-opentelemetry` |
 //! | `sim` | | `sim`, the simulator |
 
 #![allow(

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use tokio::sync::mpsc;
 
 use crate::adapter::{Change, Instance, Reason, Refusal};
+pub use crate::agent::in_trace;
 use crate::agent::{Agent, Builder};
 use crate::config::Config;
 use crate::engine::{HistoryEvent, MessageId, RoleId, SystemId};
@@ -17,7 +18,9 @@ pub fn builder(config: Config, protocols: &[Arc<Protocol>]) -> Builder {
     let roles = protocols
         .iter()
         .flat_map(|protocol| (0..protocol.roles.len()).map(move |role| (protocol, role)));
-    roles.fold(Agent::builder(config), |builder, (protocol, role)| {
+    let mut builder = Agent::builder(config);
+    builder.relays_traces = true;
+    roles.fold(builder, |builder, (protocol, role)| {
         builder.untyped_role(protocol.clone(), role)
     })
 }

@@ -8,6 +8,7 @@
     clippy::unwrap_used
 )]
 
+pub mod haulage;
 pub mod log;
 pub mod meter;
 pub mod model;

@@ -52,6 +52,8 @@ pub struct Builder {
     consumers: Vec<Consumer>,
     statements: Vec<&'static str>,
     pub(crate) audience: Audience,
+    /// Whether it passes trace context on even if it has no spans of its own.
+    pub(crate) relays_traces: bool,
     transport: Option<Arc<dyn Transport>>,
     store: Option<Arc<dyn Store>>,
     services: Services,
@@ -71,6 +73,7 @@ impl Agent {
             consumers: Vec::new(),
             statements: Vec::new(),
             audience: Audience::default(),
+            relays_traces: false,
             transport: None,
             store: None,
         }
@@ -279,6 +282,7 @@ impl Builder {
             triggers: self.triggers,
             limits: config.limits,
             reports_forms: !self.audience.listeners.is_empty(),
+            is_traced: self.relays_traces || super::otel::has_layer(),
             random: crate::fresh::random(),
         };
         let statements = self.statements.iter().map(|it| sql::statement(it, ()));

@@ -19,7 +19,10 @@ mod membership;
 #[allow(missing_docs, reason = "exported only through `__private`")]
 pub(crate) mod methods;
 mod observation;
+#[cfg_attr(not(feature = "opentelemetry"), path = "no_otel.rs")]
+mod otel;
 mod shared;
+mod spans;
 mod sql;
 
 pub use self::builder::Builder;
@@ -29,4 +32,5 @@ pub use self::enactment::Enactment;
 pub use self::group::Group;
 pub use self::handle::Agent;
 pub use self::observation::Observation;
+pub use self::spans::in_trace;
 pub use self::sql::Sql;

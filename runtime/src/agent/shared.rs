@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use tokio::sync::Notify;
 
+use super::spans::Sends;
 use crate::adapter::{Instance, Reason, Refusal};
 use crate::config::Peer;
 use crate::engine::{Emission, Lookup, Run};
@@ -20,6 +21,7 @@ pub(crate) struct Shared {
     pub(crate) engine: Arc<EngineHandle>,
     pub(super) endpoint: Arc<Endpoint>,
     pub(super) router: Router,
+    pub(super) is_traced: bool,
     /// Until the agent stops, so that its handles do not keep its store open.
     persistence: Mutex<Option<Arc<dyn Persistence>>>,
     /// How many decision makers for timers and streams are due or running.
@@ -38,11 +40,13 @@ impl Shared {
         endpoint: Arc<Endpoint>,
         router: Router,
     ) -> Self {
+        let is_traced = persistence.engine().lock().is_traced();
         Self {
             name: name.into(),
             engine: persistence.engine().clone(),
             endpoint,
             router,
+            is_traced,
             persistence: Mutex::new(Some(persistence)),
             deciding: AtomicUsize::new(0),
             crash: Notify::new(),
@@ -52,7 +56,7 @@ impl Shared {
         }
     }
 
-    fn persistence(&self) -> Result<Arc<dyn Persistence>, Stopped> {
+    pub(super) fn persistence(&self) -> Result<Arc<dyn Persistence>, Stopped> {
         lock(&self.persistence).clone().ok_or(Stopped)
     }
 
@@ -144,6 +148,11 @@ impl Shared {
         emissions: &Mutex<impl AsMut<[Emission]>>,
         ends: Option<Run>,
     ) -> Result<usize> {
+        let sends = if self.is_traced {
+            Some(Box::pin(Sends::of_emissions(self, emissions)).await?)
+        } else {
+            None
+        };
         loop {
             let sent = self.engine.until(|engine, waiter| {
                 engine.handle_emission(clock::instant(), waiter, lock(emissions).as_mut(), ends)
@@ -152,7 +161,7 @@ impl Shared {
                 |it: &Error| it.refusal().map(Refusal::reason) == Some(Reason::TooLarge);
             match sent.await {
                 Err(error) if is_too_large(&error) && self.has_new_packet_sizes() => {}
-                outcome => return outcome,
+                outcome => return outcome.inspect_err(|it| sends.iter().for_each(|s| s.fail(it))),
             }
         }
     }

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use super::ids::{ReceiptId, RoleId};
 use super::task::Task;
 use crate::adapter::Instance;
-use crate::wire::ReturnPath;
+use crate::wire::{ReturnPath, TraceContext};
 
 /// It is bounded by the journal's batch, and by how many tasks the engine lets in.
 #[derive(Default)]
@@ -19,6 +19,8 @@ pub(super) struct Inbox {
 
 pub(super) enum Waiting {
     Message(Arrival),
+    /// The trace context of the next message.
+    Trace(Box<(Instance, TraceContext)>),
     /// One that was stored, delayed or parked, and whose enactment may have left since.
     Task(Box<Task>),
     /// The end of a packet.
@@ -45,7 +47,7 @@ impl Waiting {
         let (roles, instance) = match self {
             Self::Message(arrival) => (&arrival.roles[..], Some(&arrival.instance)),
             Self::Task(task) => (std::slice::from_ref(&task.role), task.subject()),
-            Self::Receipt(_) => (&[][..], None),
+            Self::Trace(_) | Self::Receipt(_) => (&[][..], None),
         };
         roles
             .iter()

@@ -15,6 +15,7 @@ use super::output::Output;
 use super::setup::Storage;
 use super::task::{Fault, HistoryEvent, Task};
 use crate::presence::Presence;
+use crate::wire::TraceContext;
 
 /// How long the end of a delivery waits for another change to share a sync with. Nothing depends
 /// on it, and if a crash loses it, the message is only sent again.
@@ -33,6 +34,8 @@ pub(crate) struct Commit {
     pub(crate) parties: Vec<(Party, Presence)>,
     /// Each after its key.
     pub(crate) notes: Vec<(String, String)>,
+    /// The enactments that have gained a trace.
+    pub(crate) traces: Vec<(EnactmentKey, TraceContext)>,
     /// By role: how many enactments are incomplete afterwards.
     pub(crate) open: SmallVec<[u64; 4]>,
 }

@@ -18,7 +18,8 @@
 //! The state is in eight components, none of which calls another: [`directory`], [`membership`],
 //! [`histories`], [`scheduler`], [`delivery`], [`probes`], [`journal`] and [`waiters`]. [`Engine`] passes results
 //! between them, in one file for each way through it: [`receiving`], [`sending`], [`running`],
-//! [`storing`] and [`joining`]. [`parties`] has what the first two check of members.
+//! [`storing`] and [`joining`]. [`parties`] has what the first two check of members. An agent that is
+//! traced also has [`traces`], and its way is [`following`].
 
 #![deny(clippy::disallowed_methods, clippy::disallowed_types)]
 
@@ -27,6 +28,7 @@ mod counts;
 mod declared;
 mod delivery;
 mod directory;
+mod following;
 mod histories;
 mod ids;
 mod inbox;
@@ -48,6 +50,7 @@ mod task;
 mod testing;
 #[cfg(test)]
 mod tests;
+mod traces;
 mod waiters;
 
 use std::sync::Arc;
@@ -81,6 +84,8 @@ pub use self::setup::Step;
 pub(crate) use self::setup::{Cause, PlayedRole, Setup, Storage, TriggerRule};
 pub(crate) use self::sql_emission::SqlEmission;
 pub(crate) use self::task::{Awaits, Fault, HistoryEvent, Run, Task, TaskKind, Waiter};
+pub(crate) use self::traces::Lineage;
+use self::traces::Traces;
 use self::waiters::Waiters;
 use crate::adapter::{Adapter, Instance};
 use crate::config::Limits;
@@ -95,6 +100,7 @@ pub(crate) struct Engine {
     probes: Probes,
     journal: Journal,
     waiters: Waiters,
+    traces: Option<Box<Traces>>,
     inbox: Inbox,
     formats: Formats,
     /// The messages that are sent until a parameter is known, by enactment.
@@ -148,6 +154,7 @@ impl Engine {
             probes: Probes::default(),
             journal: Journal::new(storage),
             waiters: Waiters::default(),
+            traces: setup.is_traced.then(Box::default),
             inbox: Inbox::default(),
             formats: Formats::default(),
             resend_policies: HashMap::default(),

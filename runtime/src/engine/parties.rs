@@ -85,7 +85,7 @@ impl Engine {
         Some((reason, absence(system, schema.sender, &name, presence)))
     }
 
-    fn holds(&self, role: RoleId, instance: &Instance) -> bool {
+    pub(crate) fn holds(&self, role: RoleId, instance: &Instance) -> bool {
         let focus = Focus::on(instance);
         let mut same = (self.adapter(role)).context(&focus, None, |it| it == instance.message());
         same.any(|it| it.values == instance.values)

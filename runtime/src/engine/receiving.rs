@@ -129,7 +129,7 @@ impl Engine {
 
     /// Goes on with it now if nothing is ahead of it and its enactments are at hand.
     #[inline]
-    fn line_up(&mut self, now: Instant, waiting: Waiting) {
+    pub(super) fn line_up(&mut self, now: Instant, waiting: Waiting) {
         let is_current = |(role, it): (RoleId, _)| self.histories.is_current(role, it);
         if self.inbox.is_empty() && (!self.storage.is_durable || waiting.needs().all(is_current)) {
             self.proceed(now, waiting);
@@ -143,6 +143,7 @@ impl Engine {
     pub(super) fn proceed(&mut self, now: Instant, waiting: Waiting) {
         match waiting {
             Waiting::Message(arrival) => self.judge(now, arrival),
+            Waiting::Trace(trace) => self.expect_trace(*trace),
             Waiting::Task(task) => self.take_up(*task),
             Waiting::Receipt(id) => {
                 let receipt = Output::Receipt(id, self.inbox.end_packet());
@@ -178,6 +179,7 @@ impl Engine {
                 self.conclude(arrival.source, None, Some(refusal));
             }
             Waiting::Message(_) | Waiting::Receipt(_) => self.inbox.drop_message(),
+            Waiting::Trace(_) => {}
         }
     }
 

@@ -207,6 +207,9 @@ impl Engine {
             return;
         };
         let system = SystemId::of(first);
+        if self.is_traced() {
+            self.record_traces(role, change);
+        }
         for (enactment, instance) in &change.instances {
             self.add_handler(role, Step::On, instance, Some(*enactment));
         }
@@ -304,7 +307,9 @@ impl Engine {
                 let takes_turns = is_change && self.storage.loads_expire;
                 (self.scheduler).push(task, takes_turns.then_some(Lane::Trigger(trigger)));
             }
-            (TaskKind::Send(..), _) if self.resend_policy(&task).is_some() => self.load_for(task),
+            (TaskKind::Send(..), _) if self.is_traced() || self.resend_policy(&task).is_some() => {
+                self.load_for(task);
+            }
             (TaskKind::Send(..), _) => self.post_again(task),
         }
     }

@@ -39,7 +39,7 @@ impl Emission {
     }
 
     #[inline]
-    pub(super) fn instances(&self) -> impl Iterator<Item = (RoleId, &Instance)> {
+    pub(crate) fn instances(&self) -> impl Iterator<Item = (RoleId, &Instance)> {
         let all = self.draft.instances().chain(&self.members);
         all.map(|instance| (self.role, instance))
     }
@@ -200,19 +200,26 @@ impl Engine {
         is_for_member: bool,
     ) -> Result<Outgoing, Refusal> {
         let (system, to) = (&self.directory[task.system], &self.directory[peer]);
+        let lineage = self.lineage(task.role, instance);
         let (format, mut text) = (self.formats.get(to.codec), String::new());
         // What goes to another of the agent's roles needs no text.
         if peer != PeerId::MYSELF {
-            let envelope = Envelope {
+            let mut envelope = Envelope {
                 label: task.id.0,
                 sender: self.directory.own_name(),
                 receiver: &to.name,
                 system: &system.name,
                 protocol: &system.protocol,
                 instance,
+                trace: lineage.as_ref().map(|it| &it.parent),
             };
             text = self.delivery.buffer();
             format.encode(&envelope, &mut text);
+            // A message that fits only without its context goes without it.
+            if text.len() > to.route.max_packet && envelope.trace.take().is_some() {
+                text.clear();
+                format.encode(&envelope, &mut text);
+            }
         }
         let ([before, _, after], limit) = (format.punctuation(), to.route.max_packet);
         let size = before.len() + text.len() + after.len();

@@ -20,6 +20,8 @@ pub(crate) struct Setup {
     pub(crate) limits: Limits,
     /// Whether something outside needs every event, with all of its forms.
     pub(crate) reports_forms: bool,
+    /// Whether its messages carry trace context.
+    pub(crate) is_traced: bool,
     pub(crate) random: fastrand::Rng,
 }
 

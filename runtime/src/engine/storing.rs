@@ -179,6 +179,7 @@ impl Engine {
         Commit {
             parties: self.membership.begin_commit(is_stored),
             open: self.histories.open().collect(),
+            traces: self.unsaved_traces(),
             ..(self.journal).begin_commit(now, self.inbox.messages_from_peers())
         }
     }

@@ -56,6 +56,7 @@ impl Node {
                 ..Limits::default()
             },
             reports_forms: false,
+            is_traced: false,
             random: rng.fork(),
         };
         let (mut engine, peer) = (Engine::new(setup, storage(loads_expire)), NAMES[1 - role]);
@@ -221,6 +222,7 @@ impl Node {
                 Item::Message(path, it) => drop(self.engine.handle_message(now, path, it)),
                 Item::Reply(reply) => drop(self.engine.handle_reply(now, &reply, &packet)),
                 Item::Other(message) => panic!("{message}"),
+                Item::Trace(..) => panic!("no agent here is traced"),
             }
         }
     }

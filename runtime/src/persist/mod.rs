@@ -26,6 +26,7 @@ mod replica;
 mod rows;
 mod single;
 mod stored;
+mod traces;
 #[cfg(feature = "sqlite")]
 pub(crate) mod transfer;
 mod upkeep;

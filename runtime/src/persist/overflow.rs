@@ -24,7 +24,11 @@ pub(super) async fn serve(stored: &Stored) {
                 Vec::new()
             }
         };
-        (stored.engine.update()).handle_refill(clock::instant(), &refill, tasks);
+        let usable = tasks.iter().filter_map(|(_, task)| task.as_ref());
+        let traces = stored.recall(usable.filter_map(|it| Some((it.role, it.subject()?))));
+        let (traces, mut engine) = (traces.await, stored.engine.update());
+        engine.restore_traces(traces);
+        engine.handle_refill(clock::instant(), &refill, tasks);
     }
 }
 

@@ -3,7 +3,7 @@
 use foldhash::{HashMap, HashSet};
 use serde_json::value::RawValue;
 
-use super::rows;
+use super::{rows, traces};
 use crate::adapter::Instance;
 use crate::engine::{
     Awaits, Commit, Directory, EnactmentKey, Engine, Fault, HistoryEvent, MessageId, Party,
@@ -168,6 +168,7 @@ pub(super) fn write(
     out.extend(notes.map(|(key, text)| Write::Put(key, text)));
     let parties = commit.parties.iter();
     out.extend(parties.map(|(party, presence)| party_write(directory, party, *presence)));
+    traces::write(directory, commit, out);
 
     // A form that comes and goes within one commit never reaches the store.
     let (mut added, mut removed) = (HashSet::default(), HashSet::default());

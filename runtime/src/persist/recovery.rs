@@ -8,7 +8,7 @@ use foldhash::HashSet;
 use super::description::OtherVersions;
 use super::evolution::{self, Company};
 use super::remembered::Remembered;
-use super::{records, rows};
+use super::{records, rows, traces};
 use crate::config::Config;
 use crate::engine::{Engine, RoleId};
 use crate::store::notes::{Note, Tally, TaskNote};
@@ -32,6 +32,7 @@ pub(super) async fn recover(
     (recover_histories(engine, store, capacity, company).await).map_err(failed)?;
     #[cfg(feature = "gateway")]
     (super::declaration::Declaration::restore(engine, store).await).map_err(failed)?;
+    traces::recover(engine, store).await.map_err(failed)?;
     Ok(notes)
 }
 

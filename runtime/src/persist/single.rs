@@ -73,8 +73,7 @@ impl SingleStore {
                         .map_err(|it| self.0.load_fault(&it)),
                 )
             });
-            let loaded: Vec<_> = loaded.collect();
-            (self.0.engine.update()).handle_loaded(clock::instant(), loaded);
+            self.0.report_loaded(loaded.collect()).await;
         }
     }
 

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use smol_str::SmolStr;
 
+use super::trace::TraceContext;
 use crate::adapter::{Instance, Reason, Refusal};
 use crate::kqml::{Expr, Message};
 use crate::schema::Protocol;
@@ -57,6 +58,8 @@ pub(crate) struct Envelope<'a> {
     pub(crate) system: &'a str,
     pub(crate) protocol: &'a Protocol,
     pub(crate) instance: &'a Instance,
+    /// A format that has no place for it leaves it out.
+    pub(crate) trace: Option<&'a TraceContext>,
 }
 
 /// What a format needs to know of the agent that it reads for.
@@ -73,6 +76,8 @@ pub(crate) type NumberedSystem<'a> = (usize, &'a Protocol);
 pub(crate) enum Item {
     /// A protocol's message, or what is wrong with it.
     Message(ReturnPath, Result<Instance, Refusal>),
+    /// The trace context of the next item, which is this message.
+    Trace(Instance, TraceContext),
     Reply(Reply),
     /// KQML that belongs to no protocol.
     Other(Message),

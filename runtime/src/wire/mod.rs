@@ -5,6 +5,7 @@
 mod format;
 mod json;
 pub(crate) mod kqml;
+mod trace;
 
 use std::sync::Arc;
 
@@ -12,6 +13,7 @@ pub use self::format::Codec;
 pub(crate) use self::format::{
     Answer, Envelope, Format, Item, NumberedSystem, Origin, Recipient, Reply, ReturnPath, Verdict,
 };
+pub(crate) use self::trace::TraceContext;
 use crate::transport::Packet;
 
 /// One of each format, in the order of [`Codec`]'s variants.

@@ -4,6 +4,8 @@
 //! With a NATS address it is a replica. A fifth argument makes each RFQ take that many
 //! milliseconds, with 16 handlers at once.
 //! It prints its address, and then a line for every fifty messages. Bob exits when all are done.
+//!
+//! With a configuration file and `finishes` or `stalls` instead, it is a traced shipper or carrier.
 
 use enact::{After, Agent, Config, Enactment, Uuid};
 use enact_tests::purchase::{self, msg, out, role};
@@ -54,11 +56,14 @@ impl purchase::Buyer for Fickle {
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> enact::Result<()> {
+    let arguments: Vec<String> = std::env::args().collect();
+    if let [_, config, how] = &arguments[..] {
+        return enact_tests::haulage::run(config, how == "finishes").await;
+    }
     tracing_subscriber::fmt()
         .with_max_level(tracing::Level::WARN)
         .with_writer(std::io::stderr)
         .init();
-    let arguments: Vec<String> = std::env::args().collect();
     let [_, name, store, peer, purchases, wait @ ..] = &arguments[..] else {
         return Err(enact::Error::new("expected four arguments"));
     };

@@ -2,9 +2,13 @@
 
 use std::sync::Arc;
 
+use tracing::field::Empty;
+
 use crate::adapter::Instance;
 use crate::agent::observation::Observation;
-use crate::engine::{Directory, HistoryEvent, Lag, PeerId, Rejection, SystemId};
+use crate::agent::shared::Shared;
+use crate::agent::spans::Operation;
+use crate::engine::{Directory, HistoryEvent, Lag, PeerId, Rejection, RoleId, SystemId};
 use crate::panics::catch;
 use crate::text::one_line;
 use crate::throttle::Throttle;
@@ -28,7 +32,12 @@ impl Audience {
             || tracing::span_enabled!(tracing::Level::INFO)
     }
 
-    pub(super) fn tell(&mut self, directory: &Directory, event: &Arc<HistoryEvent>) {
+    pub(super) fn tell(
+        &mut self,
+        shared: &Shared,
+        directory: &Directory,
+        event: &Arc<HistoryEvent>,
+    ) {
         (self.listeners.iter_mut()).for_each(|listener| listener(directory, event));
         let agent = directory.own_name();
         for (_, instance) in &event.change.instances {
@@ -40,7 +49,8 @@ impl Audience {
             };
             let (protocol, system) = (observation.protocol(), observation.system());
             tracing::debug!(agent, protocol, system, "{observation}");
-            let _span = (!observation.is_sent()).then(|| reception(directory, instance));
+            let _span = (!observation.is_sent())
+                .then(|| reception(shared, directory, Some(event.role), instance));
             for observer in &mut self.observers {
                 if let Err(error) = catch(|| observer(&observation)) {
                     tracing::error!(agent, %error, "an observer panicked");
@@ -63,11 +73,24 @@ impl Audience {
         }
     }
 
-    pub(super) fn log_rejection(&self, directory: &Directory, rejection: &Rejection) {
+    pub(super) fn log_rejection(
+        &self,
+        shared: &Shared,
+        directory: &Directory,
+        rejection: &Rejection,
+    ) {
         if !self.warnings.allows() {
             return;
         }
-        let _span = (rejection.instance.as_ref()).map(|it| reception(directory, it));
+        let _span = (rejection.instance.as_ref()).map(|it| {
+            let mut played = directory[SystemId::of(it)].played.iter().copied();
+            reception(
+                shared,
+                directory,
+                played.find(|&role| directory[role].is_recipient(it)),
+                it,
+            )
+        });
         let from = (rejection.from.as_ref())
             .map_or("another of its roles".to_owned(), ToString::to_string);
         let (reason, why) = (rejection.refusal.reason(), one_line(&rejection.refusal));
@@ -75,13 +98,23 @@ impl Audience {
     }
 }
 
-fn reception(directory: &Directory, instance: &Instance) -> tracing::span::EnteredSpan {
+fn reception(
+    shared: &Shared,
+    directory: &Directory,
+    role: Option<RoleId>,
+    instance: &Instance,
+) -> tracing::span::EnteredSpan {
     let system = &directory[SystemId::of(instance)];
     let span = tracing::info_span!(
         "reception",
         protocol = system.protocol.name,
         system = &*system.name,
-        keys = %one_line(&instance.bindings(&system.protocol).keys())
+        keys = %one_line(&instance.bindings(&system.protocol).keys()),
+        otel.name = Empty,
+        otel.kind = Empty,
     );
+    if let Some(role) = role {
+        shared.place(&span, Operation::Receive, role, instance);
+    }
     span.entered()
 }

@@ -63,6 +63,7 @@ impl Intake {
                         self.connections.insert(author, packet.hold.lasting());
                     }
                 }
+                Item::Trace(instance, context) => engine.handle_trace(now, instance, context),
                 Item::Reply(reply) if engine.handle_reply(now, &reply, &packet) => {}
                 other => others.push(other),
             }
@@ -78,7 +79,7 @@ impl Intake {
         let for_router = others.into_iter().filter_map(|item| match item {
             Item::Other(message) => Some(message),
             Item::Reply(reply) => messages(&packet.bytes[reply.place]).next()?.ok(),
-            Item::Message(..) => None,
+            Item::Message(..) | Item::Trace(..) => None,
         });
         for_router.for_each(|message| shared.router.deliver(&packet, message));
         wants_more

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use std::task::Poll;
 
 use futures_util::future::BoxFuture;
-use tracing::Instrument;
+use tracing::field::Empty;
+use tracing::{Instrument, Span};
 
 use crate::agent::call::Call;
 #[cfg(feature = "gateway")]
@@ -14,6 +15,8 @@ use crate::agent::client;
 use crate::agent::decision::TriggeredDecision;
 use crate::agent::handle::Agent;
 use crate::agent::handlers::Handlers;
+use crate::agent::otel;
+use crate::agent::spans::Operation;
 use crate::engine::{Emission, Engine, Job, MessageId, Setback, Step, TaskKind};
 use crate::panics::{catch, catch_async};
 use crate::text::visible;
@@ -70,10 +73,12 @@ impl Program {
                     (&system.protocol.name, instance.bindings(&system.protocol));
                 let call = Call::new(&agent.0, system, instance, emission);
                 let system = &*system.name;
-                let span = tracing::info_span!("handler", agent = name, protocol, system, keys = %cause.keys());
+                let span = tracing::info_span!("handler", agent = name, protocol, system, keys = %cause.keys(), otel.name = Empty);
+                agent.0.place(&span, Operation::Handle, task.role, instance);
                 match self
-                    .handle(agent, job, *step, MessageId::of(instance), &call, span)
+                    .handle(agent, job, *step, MessageId::of(instance), &call, &span)
                     .await
+                    .inspect_err(|error| otel::fail(&span, error))
                 {
                     Ok(()) => Ok(()),
                     Err(error) if error.is_stale() || call.is_stale() => Err(Setback::Stale),
@@ -91,9 +96,11 @@ impl Program {
                     }
                     it => Box::pin(self.decision_makers[it].run(agent, job, cause.as_ref())),
                 };
-                let Err(error) = catch_async(decided).await else {
+                let span = agent.0.decision_span(job, cause.as_deref());
+                let Err(error) = catch_async(decided).instrument(span.clone()).await else {
                     return Ok(());
                 };
+                otel::fail(&span, &error);
                 tracing::error!(agent = name, error = %visible(&error), "a decision maker failed, and sent nothing");
                 Err(Setback::from(&error))
             }
@@ -110,19 +117,26 @@ impl Program {
         step: Step,
         message: MessageId,
         call: &Call<'_>,
-        span: tracing::Span,
+        span: &Span,
     ) -> Result<()> {
         let role = job.task().role;
         let handlers = self.handlers[role.index()].as_deref();
         match handlers.and_then(|it| it.call(step, message, call)) {
-            Some(running) => catch_async(running).instrument(span).await?,
+            Some(running) => catch_async(running).instrument(span.clone()).await?,
             #[cfg(feature = "gateway")]
             None if client::has_handler(agent, role, step, message) => {
-                return Box::pin(client::handle(agent, job, call).instrument(span)).await;
+                return Box::pin(client::handle(agent, job, call).instrument(span.clone())).await;
             }
             // A stored task may be for a handler that the program has no longer.
             None => {}
         }
-        call.finish(job).await
+        // Each enactment that is begun from an opening form has a trace of its own.
+        let is_opening = job.task().subject().is_some_and(|it| it.values.is_empty());
+        let span = if is_opening {
+            Span::none()
+        } else {
+            span.clone()
+        };
+        call.finish(job).instrument(span).await
     }
 }

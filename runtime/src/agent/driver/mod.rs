@@ -236,7 +236,7 @@ impl Driver {
                     (answer.packet_to_resend()).inspect(|it| it.receipt.decline());
                     self.answers.push(answer);
                 }
-                Output::Event(event) => self.audience.tell(&directory, &event),
+                Output::Event(event) => self.audience.tell(shared, &directory, &event),
                 Output::Wake(waiter) => self.woken.push(waiter),
                 Output::Receipt(id, is_confirmed) => self.intake.settle(id, is_confirmed),
                 Output::Disconnect(peer) => {
@@ -250,7 +250,7 @@ impl Driver {
                 Output::Rejected(rejection) => {
                     #[cfg(feature = "metrics")]
                     metrics::count_rejection(&shared.name, rejection.refusal.reason());
-                    self.audience.log_rejection(&directory, &rejection);
+                    self.audience.log_rejection(shared, &directory, &rejection);
                 }
                 Output::Forgotten(peer) => self.intake.forget(peer),
                 Output::Lagging(peer, lag) => self.audience.log_lag(&directory, peer, lag),

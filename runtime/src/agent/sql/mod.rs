@@ -10,6 +10,7 @@ use serde::de::DeserializeOwned;
 
 pub(super) use self::statement::statement;
 use super::shared::Shared;
+use super::spans::Sends;
 use crate::adapter::Reason;
 use crate::engine::{Emission, Run, SqlEmission};
 use crate::persist::Loan;
@@ -129,10 +130,22 @@ impl RunSql {
         let Some(loan) = self.loan.get() else {
             return Ok(None);
         };
+        let sends = if shared.is_traced {
+            let messages = set
+                .instances()
+                .map(|(role, it)| (role, it.clone()))
+                .collect();
+            Some(Sends::of_sql(shared, messages).await?)
+        } else {
+            None
+        };
         let (outcome, set) = match loan.commit(set).await {
             Err(_) if loan.is_committed() => return Ok(None),
             answer => answer?,
         };
+        if let (Some(sends), Err(error)) = (sends, &outcome) {
+            sends.fail(error);
+        }
         match outcome.as_ref().err().and_then(Error::refusal) {
             Some(refusal) if refusal.reason() == Reason::Busy => {
                 (shared

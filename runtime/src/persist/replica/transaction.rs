@@ -81,8 +81,7 @@ impl Member {
                 let news = news(&directory, &fetch, &rows);
                 (fetch, news.map_err(|it| self.stored.load_fault(&it)))
             });
-            let loaded: Vec<_> = loaded.collect();
-            (self.stored.engine.update()).handle_loaded(clock::instant(), loaded);
+            self.stored.report_loaded(loaded.collect()).await;
         }
         Ok(())
     }

@@ -32,30 +32,31 @@ pub(super) fn packet(packet: &Arc<Packet>, to: &dyn Recipient, items: &mut Vec<I
     loop {
         let start = size - messages.unread();
         let reply = |lexer: &mut _| skim::reply(lexer).filter(|it| packet.speaks_for(it.0));
-        items.push(
-            if let Some(item) = messages.skim(|it| reader.skim_tell(it, &mut last)) {
-                item
-            } else if let Some((sender, labels)) = messages.skim(reply) {
-                Item::Reply(Reply {
-                    sender: Some(sender.into()),
-                    labels,
-                    verdict: Verdict::Accepted,
-                    place: start..size - messages.unread(),
-                })
-            } else if let Some(message) = messages.next() {
-                reader.sort(message, start..size - messages.unread())
-            } else {
-                return;
-            },
-        );
+        let item = if let Some(item) = messages.skim(|it| reader.skim_tell(it, &mut last, items)) {
+            item
+        } else if let Some((sender, labels)) = messages.skim(reply) {
+            Item::Reply(Reply {
+                sender: Some(sender.into()),
+                labels,
+                verdict: Verdict::Accepted,
+                place: start..size - messages.unread(),
+            })
+        } else if let Some(message) = messages.next() {
+            reader.sort(message, start..size - messages.unread(), items)
+        } else {
+            return;
+        };
+        items.push(item);
     }
 }
 
+/// What reads a `tell` returns it, and adds its trace context to the `items` before it.
 impl<'a> PacketReader<'a> {
     fn skim_tell(
         self,
         lexer: &mut Lexer<'a>,
         last: &mut Option<CachedHeading<'a>>,
+        items: &mut Vec<Item>,
     ) -> Option<Item> {
         let heading = skim::heading(lexer, last.as_ref().map(|it| &it.heading))?;
         if !last.as_ref().is_some_and(|it| it.heading.is(&heading)) {
@@ -69,14 +70,24 @@ impl<'a> PacketReader<'a> {
         let CachedHeading { system, origin, .. } = last.as_ref()?;
         let label = skim::label(lexer)?;
         let instance = skim::content(lexer, system.1, system.0)?;
+        skim::end(lexer, |it| items.push(Item::Trace(instance.clone(), it)))?;
         let path = return_path(origin.clone(), Some(label));
         Some(Item::Message(path, Ok(instance)))
     }
 
-    fn sort(self, message: Result<Message, SyntaxError>, place: Range<usize>) -> Item {
+    fn sort(
+        self,
+        message: Result<Message, SyntaxError>,
+        place: Range<usize>,
+        items: &mut Vec<Item>,
+    ) -> Item {
         match message {
             Ok(message) if text::is_instance(&message) => {
-                Item::Message(self.path_of(Some(&message)), self.read_tell(&message))
+                let read = self.read_tell(&message);
+                if let (Ok(instance), Some(context)) = (&read, text::read_trace(&message)) {
+                    items.push(Item::Trace(instance.clone(), context));
+                }
+                Item::Message(self.path_of(Some(&message)), read)
             }
             Ok(message) if is_answer(&message) => {
                 let sender = text(&message, "sender");

@@ -8,6 +8,7 @@ use crate::adapter::Instance;
 use crate::kqml::{Expr, Lexer, Word};
 use crate::schema::{Parameter, Protocol};
 use crate::value::{Type, Value};
+use crate::wire::trace::TraceContext;
 
 /// Whom a `tell` is from and for.
 #[derive(Clone, Copy)]
@@ -51,7 +52,7 @@ pub(super) fn label(lexer: &mut Lexer<'_>) -> Option<Expr> {
     lexer.bare_word().map(Word::spelled).map(Expr::Word)
 }
 
-/// Reads the rest of a `tell`.
+/// Reads what follows the label, but for its closing parenthesis.
 pub(super) fn content(
     lexer: &mut Lexer<'_>,
     protocol: &Protocol,
@@ -68,7 +69,24 @@ pub(super) fn content(
         })
     });
     let instance = Instance::new(message, system, values.collect());
-    (is_sound && lexer.pass("))").is_some()).then_some(instance)
+    is_sound.then_some(instance)
+}
+
+/// Reads the rest of a `tell`, and passes on its trace context if it has a sound one.
+#[inline]
+pub(super) fn end(lexer: &mut Lexer<'_>, take: impl FnOnce(TraceContext)) -> Option<()> {
+    if lexer.pass("))").is_none() {
+        let parent = lexer.pass(") :traceparent ")?.quoted_string()?;
+        let state = match lexer.pass(" :tracestate ") {
+            Some(lexer) => Some(lexer.quoted_string()?),
+            None => None,
+        };
+        lexer.pass(")")?;
+        if let Some(context) = TraceContext::parse(&parent, state.as_deref()) {
+            take(context);
+        }
+    }
+    Some(())
 }
 
 #[inline]
@@ -169,7 +187,10 @@ mod tests {
             Value::from_json(rng.choice(notes).unwrap(), Type::Json).unwrap(),
         ];
         let instance = &Instance::new(0, 0, values.into());
+        let parent = format!("00-{:032x}-{:016x}-01", rng.u128(1..), rng.u64(1..));
+        let trace = TraceContext::parse(&parent, rng.bool().then_some("a=\"1\",b=)"));
         let envelope = Envelope {
+            trace: trace.as_ref().filter(|_| rng.bool()),
             label: rng.u64(..),
             sender: "ann",
             receiver: "bé",
@@ -205,11 +226,13 @@ mod tests {
     fn is_skimmed<'a>(packet: &'a [u8], previous: Option<&Heading<'a>>) -> bool {
         let (mut quick, mut full) = (messages(packet), messages(packet));
         let shown = String::from_utf8_lossy(packet);
-        if let Some((heading, label, instance)) = quick.skim(|it| {
+        let mut trace = None;
+        if let Some((heading, label, instance, ())) = quick.skim(|it| {
             Some((
                 heading(it, previous)?,
                 label(it)?,
                 content(it, &PROTOCOL, 0)?,
+                end(it, |it| trace = Some(it))?,
             ))
         }) {
             let message = full.next().unwrap().expect(&shown);
@@ -224,6 +247,7 @@ mod tests {
             ];
             assert_eq!(texts, skimmed.map(|it| Some(it.into())), "{shown}");
             assert_eq!(message.get("reply-with"), Some(&label), "{shown}");
+            assert_eq!(kqml::read_trace(&message), trace, "{shown}");
             let read = kqml::read_content(&message, &PROTOCOL, 0).expect(&shown);
             assert_eq!(format!("{read:?}"), format!("{instance:?}"), "{shown}");
         } else if let Some((sender, labels)) = quick.skim(reply) {

@@ -10,6 +10,7 @@ use crate::schema::Protocol;
 use crate::text::one_line;
 use crate::value::Value;
 use crate::wire::format::{Envelope, unreadable};
+use crate::wire::trace::TraceContext;
 
 /// The `:code` of a refusal that may pass, as systems can be added while an agent runs.
 pub(super) const UNKNOWN_SYSTEM: &str = "unknown-system";
@@ -73,8 +74,28 @@ impl Template {
                 write_value(out, value);
             }
         }
-        out.push_str("))\n");
+        match envelope.trace {
+            None => out.push_str("))\n"),
+            Some(trace) => write_traced_end(out, trace),
+        }
     }
+}
+
+/// The context comes last, so that all the `tell`s of a system still begin alike.
+fn write_traced_end(out: &mut String, trace: &TraceContext) {
+    out.push_str(") :traceparent ");
+    write_string(out, &trace.traceparent());
+    if let Some(state) = &trace.state {
+        out.push_str(" :tracestate ");
+        write_string(out, state);
+    }
+    out.push_str(")\n");
+}
+
+/// One that is faulty counts as none.
+pub(super) fn read_trace(message: &Message) -> Option<TraceContext> {
+    let parent = text(message, "traceparent")?;
+    TraceContext::parse(&parent, text(message, "tracestate").as_deref())
 }
 
 /// The number in a label of ours. Lisp peers send it back in capitals.

@@ -1,0 +1,4 @@
+//! One enactment is one trace.
+
+mod processes;
+mod wire;
