@@ -5,9 +5,8 @@ use std::io::{self, BufRead};
 use std::str::Utf8Error;
 
 use enact::__private::{Instance, Protocol, Value, refuse_huge_integers};
-use enact::Json;
-use serde::de::{MapAccess, Visitor};
-use serde::{Deserialize, Deserializer, Serialize};
+use enact_gateway::internal::{Join, Leave, Written};
+use serde::{Deserialize, Serialize};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, expecting = "an object with `emit` or `receive`")]
@@ -16,45 +15,16 @@ struct Line {
     receive: Option<Written>,
     join: Option<Join>,
     leave: Option<Leave>,
+    send: Option<Vec<Written>>,
 }
 
 pub(crate) enum Event {
     Emit(Vec<Written>),
+    /// A set whose messages may leave out what they may for the gateway.
+    Send(Vec<Written>),
     Receive(Written),
     Join(Join),
     Leave(Leave),
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields, expecting = "an object with `agent`")]
-pub(crate) struct Join {
-    pub(crate) agent: String,
-    pub(crate) address: Option<String>,
-    pub(crate) role: Option<String>,
-    pub(crate) system: Option<String>,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields, expecting = "an object with `agent`")]
-pub(crate) struct Leave {
-    pub(crate) agent: String,
-    #[serde(default)]
-    pub(crate) discard: bool,
-    pub(crate) role: Option<String>,
-    pub(crate) system: Option<String>,
-}
-
-/// An instance as a line gives it.
-#[derive(Deserialize)]
-#[serde(
-    deny_unknown_fields,
-    expecting = "an object with `message` and `bindings`"
-)]
-pub(crate) struct Written {
-    message: String,
-    #[serde(deserialize_with = "pairs")]
-    bindings: Vec<(String, Json)>,
-    pub(crate) system: Option<String>,
 }
 
 /// An instance or form, as a line shows it.
@@ -112,49 +82,31 @@ pub(crate) fn event(line: &str) -> Result<Event, String> {
         }
     });
     let line: Line = parsed?;
-    match (line.emit, line.receive, line.join, line.leave) {
-        (Some(set), None, None, None) => Ok(Event::Emit(set)),
-        (None, Some(instance), None, None) => Ok(Event::Receive(instance)),
-        (None, None, Some(join), None) => Ok(Event::Join(join)),
-        (None, None, None, Some(leave)) => Ok(Event::Leave(leave)),
-        (.., None, None) => Err("expected exactly one of `emit` and `receive`".to_owned()),
-        _ => Err("`join` and `leave` each need a line of their own".to_owned()),
+    match (line.emit, line.receive, line.join, line.leave, line.send) {
+        (Some(set), None, None, None, None) => Ok(Event::Emit(set)),
+        (None, Some(instance), None, None, None) => Ok(Event::Receive(instance)),
+        (None, None, Some(join), None, None) => Ok(Event::Join(join)),
+        (None, None, None, Some(leave), None) => Ok(Event::Leave(leave)),
+        (None, None, None, None, Some(set)) => Ok(Event::Send(set)),
+        (.., None, None, None) => Err("expected exactly one of `emit` and `receive`".to_owned()),
+        _ => Err("`send`, `join` and `leave` each need a line of their own".to_owned()),
     }
 }
 
-/// Unlike a map, this keeps a name that is written twice, so that it can be refused.
-fn pairs<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<(String, Json)>, D::Error> {
-    struct Pairs;
-
-    impl<'de> Visitor<'de> for Pairs {
-        type Value = Vec<(String, Json)>;
-
-        fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-            f.write_str("an object with a value for each parameter")
-        }
-
-        fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
-            std::iter::from_fn(|| map.next_entry().transpose()).collect()
-        }
-    }
-
-    deserializer.deserialize_map(Pairs)
-}
-
-impl Written {
-    pub(crate) fn into_instance(
-        self,
-        protocol: &Protocol,
-        system: usize,
-    ) -> Result<Instance, enact::Refusal> {
-        Instance::from_bindings(
-            protocol,
-            protocol.message_named(&self.message)?,
-            system,
-            self.bindings,
-            Value::from_json,
-        )
-    }
+/// Reads a message that leaves out nothing but defaults.
+pub(crate) fn instance(
+    written: Written,
+    protocol: &Protocol,
+    system: usize,
+) -> Result<Instance, enact::Refusal> {
+    let message = protocol.message_named(&written.message)?;
+    Instance::from_bindings(
+        protocol,
+        message,
+        system,
+        written.bindings,
+        Value::from_json,
+    )
 }
 
 impl Outcome {

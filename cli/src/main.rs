@@ -17,6 +17,7 @@ mod lsp;
 mod network;
 mod new;
 mod output;
+mod party;
 mod play;
 mod policy;
 mod progress;
@@ -25,6 +26,7 @@ mod query;
 mod replay;
 mod report;
 mod send;
+mod serve;
 mod signals;
 mod skeleton;
 mod steps;
@@ -58,6 +60,7 @@ enum Command {
     New(new::Args),
     Replay(replay::Args),
     Play(play::Args),
+    Serve(serve::Args),
     History(history::Args),
     Facilitator(facilitator::Args),
     Send(send::Args),
@@ -82,6 +85,7 @@ fn main() -> ExitCode {
         Command::Replay(args) => replay::run(&args),
         Command::History(args) => history::run(&args),
         Command::Play(args) => play::run(&args),
+        Command::Serve(args) => serve::run(&args),
         Command::Facilitator(args) => facilitator::run(&args),
         Command::Send(args) => send::run(&args),
         Command::Completions(args) => completions::run(&args, Cli::command()),

@@ -7,11 +7,12 @@ use std::sync::Arc;
 use enact::__private::{Adapter, Change, Protocol};
 use enact::Json;
 use enact_compiler::internal::{Allow, analyse, lower, resolve};
+use enact_gateway::internal::Written;
 use miette::{IntoDiagnostic, WrapErr, bail};
 use serde::Serialize;
 
 use crate::counterexample::{self, Run};
-use crate::lines::{self, Event, Outcome, Written};
+use crate::lines::{self, Event, Outcome};
 use crate::protocols::{self, Imports, RoleChoice};
 
 /// Judge a log of one role's events, given as JSON lines on standard input
@@ -117,12 +118,17 @@ fn judge(adapter: &mut Adapter, protocol: &Protocol, event: Event) -> enact::Res
         Some(_) => Err(enact::Error::new(
             "a log is of one system, so its instances name none",
         )),
-        None => Ok(written.into_instance(protocol, 0)?),
+        None => Ok(lines::instance(written, protocol, 0)?),
     };
     Ok(match event {
         Event::Join(_) | Event::Leave(_) => {
             return Err(enact::Error::new(
                 "in a log every name is a member, so none joins or leaves",
+            ));
+        }
+        Event::Send(_) => {
+            return Err(enact::Error::new(
+                "a log leaves nothing out, so it has `emit` and not `send`",
             ));
         }
         Event::Receive(written) => adapter.receive(instance(written)?)?,

@@ -128,11 +128,11 @@ pub mod __private {
     pub use enact_macros::{include_protocol, protocol};
     pub use serde;
 
-    pub use crate::adapter::{Adapter, Change, Instance};
+    pub use crate::adapter::{Adapter, Change, Instance, given_values, lacking};
     pub use crate::agent::methods::{Handler, Plays, handler, ignore};
     pub use crate::engine::Step;
     pub use crate::schema::{Message, Parameter, Protocol, Shape};
-    pub use crate::text::{is_unprintable, suggestion, visible};
+    pub use crate::text::{excerpt, is_unprintable, one_line, suggestion, visible};
     pub use crate::transport::clients::client;
     pub use crate::typed::fields::{deserialize, serialize};
     pub use crate::typed::knowledge::{Knows, Lacks};

@@ -13,6 +13,9 @@ pub(super) struct Forms {
     by_number: BTreeMap<usize, Instance>,
     numbers: HashMap<Identity, usize>,
     last: usize,
+    /// The last number when the changes were last taken, and the forms up to it that have gone since.
+    taken: usize,
+    gone: Vec<Instance>,
 }
 
 impl Forms {
@@ -25,7 +28,16 @@ impl Forms {
     /// Returns the number that it had.
     pub(super) fn remove(&mut self, form: &Instance) -> Option<usize> {
         let number = self.numbers.remove(&identity(form))?;
-        self.by_number.remove(&number).map(|_| number)
+        let form = self.by_number.remove(&number)?;
+        self.gone.extend((number <= self.taken).then_some(form));
+        Some(number)
+    }
+
+    /// The forms that have been added, and those that have been removed, since the last call.
+    pub(super) fn take_changes(&mut self) -> [Vec<Instance>; 2] {
+        let added = self.after(self.taken).map(|(_, it)| it.clone()).collect();
+        self.taken = self.last;
+        [added, std::mem::take(&mut self.gone)]
     }
 
     pub(super) fn get(&self, number: usize) -> Option<&Instance> {

@@ -9,18 +9,15 @@ mod terminal;
 use std::io::IsTerminal;
 use std::path::PathBuf;
 use std::process::ExitCode;
-use std::sync::Arc;
 use std::time::Duration;
 
-use enact::__private::untyped::Player;
 use enact::Config;
-use enact_compiler::internal::{lower, resolve};
 use miette::{IntoDiagnostic, bail};
 use tokio::runtime::Handle;
 use tokio::sync::{mpsc, oneshot};
 
 use self::table::Table;
-use crate::protocols::{self, Imports};
+use crate::party;
 
 /// How long a stopped agent waits for the reader of its output.
 const PRINTING_GRACE: Duration = Duration::from_secs(5);
@@ -29,39 +26,27 @@ const PRINTING_GRACE: Duration = Duration::from_secs(5);
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  enact play purchase.bspl --config sally.toml")]
 pub(crate) struct Args {
-    /// The .bspl file
-    #[arg(value_parser = crate::files::not_stdin())]
-    file: PathBuf,
+    #[command(flatten)]
+    party: party::Args,
     /// The agent's name, peers and systems, which give it its roles
     #[arg(long, value_name = "TOML")]
     config: PathBuf,
-    #[command(flatten)]
-    imports: Imports,
+    /// When piped, print the forms that have been `added` and `removed`, and not all that are `enabled`
+    #[arg(long)]
+    changes: bool,
 }
 
 pub(crate) fn run(args: &Args) -> miette::Result<ExitCode> {
-    let analysis = protocols::read(&args.file, &args.imports, resolve)?;
+    let protocols = args.party.read()?;
     let config = Config::load(&args.config)?;
-    let tables: Vec<_> = analysis.protocols.iter().map(lower).map(Arc::new).collect();
     crate::network::block_on(async {
-        let table = Table::new(Player::start(config, &tables).await?);
-        if table.systems.is_empty() {
-            bail!(
-                help = "add a `[systems.NAME]` whose `roles` name it",
-                "`{}` has a role in no system",
-                table.agent().name()
-            );
-        }
-        for (_, protocol) in &table.systems {
-            protocols::refuse_fragment(
-                &analysis.protocols[protocols::named(&analysis.protocols, &protocol.name)?],
-            )?;
-        }
-        play_until_stopped(table).await.map(|()| ExitCode::SUCCESS)
+        let table = Table::start(&protocols, config).await?;
+        play_until_stopped(table, args.changes).await?;
+        Ok(ExitCode::SUCCESS)
     })
 }
 
-async fn play_until_stopped(mut table: Table) -> miette::Result<()> {
+async fn play_until_stopped(mut table: Table, changes: bool) -> miette::Result<()> {
     let stop_requested = crate::signals::stop_requested().into_diagnostic()?;
     let (agent, runtime) = (table.agent().clone(), Handle::current());
     let ((stop, stopped), (finish, mut finished)) = (oneshot::channel::<()>(), oneshot::channel());
@@ -69,7 +54,7 @@ async fn play_until_stopped(mut table: Table) -> miette::Result<()> {
         if std::io::stdin().is_terminal() {
             terminal::play(&mut table).await
         } else {
-            piped::play(&mut table).await
+            piped::play(&mut table, changes).await
         }
     };
     // Printing waits for the reader, and the agent must go on acknowledging meanwhile.

@@ -1,37 +1,58 @@
-//! The forms as the player has been told of them, step by step.
+//! The systems and forms as the player has been told of them, step by step.
 
 use std::sync::Arc;
 
 use enact::__private::untyped::{self, Played, Player};
-use enact::__private::{Instance, Protocol, suggestion};
-use enact::{Agent, Error};
+use enact::__private::{Instance, Protocol};
+use enact::{Agent, Config};
+use enact_gateway::internal::Operations;
 
 use super::forms::Forms;
+use crate::party::Protocols;
 
 pub(super) struct Table {
+    pub(super) operations: Operations,
     pub(super) player: Player,
-    pub(super) systems: Vec<(String, Arc<Protocol>)>,
     pub(super) forms: Forms,
+    systems: Vec<(String, Arc<Protocol>)>,
+    accepts_invitations: bool,
 }
 
 /// What one step did.
 pub(super) struct Followed {
-    pub(super) received: Option<Instance>,
+    pub(super) news: News,
     /// The numbers of the forms that it disabled.
     pub(super) disabled: Vec<usize>,
 }
 
+pub(super) enum News {
+    Received(Instance),
+    /// How many messages.
+    Sent(usize),
+    Refused {
+        message: Instance,
+        by: String,
+        why: String,
+    },
+}
+
 impl Table {
-    pub(super) fn new((player, enabled): (Player, Vec<Instance>)) -> Self {
+    pub(super) async fn start(protocols: &Protocols, config: Config) -> miette::Result<Self> {
+        let (player, enabled) = Player::start(protocols.storeless_builder(config)?).await?;
+        protocols.check(&player.agent, false)?;
         let mut forms = Forms::default();
         for form in enabled {
             forms.insert(form);
         }
-        Self {
-            systems: player.systems(),
+        let mut table = Self {
+            operations: protocols.operations(&player.agent),
             player,
             forms,
-        }
+            systems: Vec::new(),
+            accepts_invitations: protocols.accepts_invitations(),
+        };
+        table.take_up_systems();
+        Ok(table)
     }
 
     pub(super) fn agent(&self) -> &Agent {
@@ -42,36 +63,29 @@ impl Table {
         &self.systems[instance.system()].1
     }
 
-    /// The name of an instance's system, where there is more than one.
+    /// The name of an instance's system, where there is or may come to be more than one.
     pub(super) fn system(&self, instance: &Instance) -> Option<&str> {
-        (self.systems.len() > 1).then(|| self.systems[instance.system()].0.as_str())
+        (self.systems.len() > 1 || self.accepts_invitations)
+            .then(|| self.systems[instance.system()].0.as_str())
     }
 
-    /// The position of the system that `what` is in, which needs no name if there is only one.
-    pub(super) fn system_named(&self, name: Option<&str>, what: &str) -> enact::Result<usize> {
-        let names = || self.systems.iter().map(|(name, _)| name.as_str());
-        let system = match name {
-            None if self.systems.len() == 1 => Ok(0),
-            None => Err(format!(
-                "{what} needs a `system`: {}",
-                suggestion("", names())
-            )),
-            Some(name) => (names().position(|known| known == name)).ok_or_else(|| {
-                format!("there is no system `{name}`: {}", suggestion(name, names()))
-            }),
-        };
-        system.map_err(Error::new)
+    /// Returns the names of the systems that the agent has joined since the last call.
+    pub(super) fn take_up_systems(&mut self) -> Vec<String> {
+        let known = self.systems.len();
+        let new = untyped::systems_from(self.agent(), known);
+        (self.systems).extend(new.map(|it| (it.name().to_owned(), it.protocol().clone())));
+        if self.systems.len() > known {
+            self.review_openings();
+        }
+        let names = self.systems[known..].iter().map(|it| it.0.clone());
+        names.collect()
     }
 
-    /// The forms that begin enactments come and go with the agent's own membership, and not by steps.
+    /// The forms that begin enactments come and go with systems and members, and not by steps.
     pub(super) fn review_openings(&mut self) {
-        let is_opening = |form: &Instance| form.values.is_empty();
-        let before: Vec<_> = self
-            .forms
-            .all()
-            .filter(|it| is_opening(it))
-            .cloned()
-            .collect();
+        let is_opening = |it: &Instance| it.values.is_empty() && it.system() < self.systems.len();
+        let before = self.forms.all().filter(|it| is_opening(it));
+        let before: Vec<_> = before.cloned().collect();
         let mut now = untyped::forms(self.agent());
         now.retain(is_opening);
         for form in before.iter().filter(|it| !now.contains(it)) {
@@ -82,18 +96,24 @@ impl Table {
         }
     }
 
-    /// Brings the forms up to date with a step.
-    pub(super) fn follow(&mut self, step: &Played) -> Followed {
+    /// Brings the forms up to date with a step, whose system must have been taken up.
+    pub(super) fn follow(&mut self, step: Played) -> Followed {
+        let (step, mut disabled) = match step {
+            Played::Step(step) => (step, Vec::new()),
+            Played::Refused { message, by, why } => {
+                let (news, disabled) = (News::Refused { message, by, why }, Vec::new());
+                return Followed { news, disabled };
+            }
+        };
         let change = step.change();
-        let removed = change.removed.iter();
-        let disabled = removed.filter_map(|it| self.forms.remove(it)).collect();
-        for form in &change.added {
+        disabled.extend((change.removed.iter()).filter_map(|it| self.forms.remove(it)));
+        for form in change.added.iter().filter(|it| !it.values.is_empty()) {
             self.forms.insert(form.clone());
         }
-        let received = change.instances.first().filter(|_| step.is_reception());
-        Followed {
-            received: received.map(|(_, instance)| instance.clone()),
-            disabled,
-        }
+        let news = match change.instances.first() {
+            Some((_, instance)) if step.is_reception => News::Received(instance.clone()),
+            _ => News::Sent(change.instances.len()),
+        };
+        Followed { news, disabled }
     }
 }

@@ -3,14 +3,15 @@
 use std::io;
 use std::str::Utf8Error;
 
-use enact::__private::untyped::{self, Played};
+use enact::__private::untyped::{Played, System};
 use enact::__private::{Instance, Parameter, Shape, Type, Value, refuse_huge_integers};
 use enact::Json;
+use enact_gateway::internal::fresh_key;
 use miette::{IntoDiagnostic, WrapErr};
 use tokio::sync::mpsc;
 
 use super::members;
-use super::table::Table;
+use super::table::{News, Table};
 use crate::output::{self, to_stdout};
 
 /// The most forms that are listed at once.
@@ -70,7 +71,7 @@ impl Session<'_> {
                 biased;
                 Some(step) = self.table.player.next() => {
                     to_stdout("\n")?;
-                    self.show_step(&step)?;
+                    self.show_step(step)?;
                     self.show_waiting_steps()?;
                 }
                 line = self.input.recv() => {
@@ -85,17 +86,24 @@ impl Session<'_> {
 
     fn show_waiting_steps(&mut self) -> miette::Result<()> {
         while let Some(step) = self.table.player.try_next() {
-            self.show_step(&step)?;
+            self.show_step(step)?;
         }
         Ok(())
     }
 
     /// Shows only what changed, so that the output does not grow with the forms that wait.
-    fn show_step(&mut self, step: &Played) -> miette::Result<()> {
+    fn show_step(&mut self, step: Played) -> miette::Result<()> {
         let before = self.table.forms.last_number();
+        for system in self.table.take_up_systems() {
+            output::line(format!("joined {system}"))?;
+        }
         let mut followed = self.table.follow(step);
-        if let Some(instance) = &followed.received {
-            output::line(format!("received {}", self.describe(instance)))?;
+        match &followed.news {
+            News::Received(it) => output::line(format!("received {}", self.describe(it)))?,
+            News::Refused { message, by, why } => {
+                return output::line(format!("{by} refused {}: {why}", self.describe(message)));
+            }
+            News::Sent(_) => {}
         }
         if !followed.disabled.is_empty() {
             followed.disabled.sort_unstable();
@@ -208,7 +216,7 @@ impl Session<'_> {
         parameter: &Parameter,
         may_be_all: bool,
     ) -> miette::Result<Option<Vec<Value>>> {
-        let members = untyped::members(self.table.agent(), system, role);
+        let members = System::at(self.table.agent(), system).members(role);
         let all = if may_be_all { "; or * for all" } else { "" };
         output::line(format!("  members: {}", listed(&members)))?;
         let text = self
@@ -225,12 +233,9 @@ impl Session<'_> {
         parameter: &Parameter,
         is_key: bool,
     ) -> miette::Result<Option<Value>> {
-        let is_plain = matches!(parameter.shape, Shape::Plain(_));
-        let (unspoken, hint) = match (parameter.default_value(), fresh(parameter.ty)) {
+        let (unspoken, hint) = match (parameter.default_value(), fresh_key(parameter)) {
             (Some(default), _) => (Some(default.clone()), format!(", or nothing for {default}")),
-            (_, Some(fresh)) if is_key && is_plain => {
-                (Some(fresh), ", or nothing for a new key".to_owned())
-            }
+            (_, Some(fresh)) if is_key => (Some(fresh), ", or nothing for a new key".to_owned()),
             _ => (None, String::new()),
         };
         let prompt = format!(
@@ -255,7 +260,8 @@ impl Session<'_> {
             [only] => self.describe(only),
             [first, rest @ ..] => format!("{}, and {} more", self.describe(first), rest.len()),
         };
-        let outcome = match untyped::emit(self.table.agent(), set).await {
+        let tell = |why: &str| drop(output::line(format!("waiting: {why}")));
+        let outcome = match self.table.operations.emit(&set, tell).await {
             Ok(0) => format!("already sent {what}"),
             Ok(_) => format!("sent {what}"),
             Err(refusal) => format!("not sent: {refusal}"),
@@ -274,14 +280,6 @@ impl Session<'_> {
             instance.bindings(self.table.protocol(instance))
         )
     }
-}
-
-fn fresh(ty: Type) -> Option<Value> {
-    let json = match ty {
-        Type::Int => enact::fresh::<i64>().into(),
-        _ => enact::fresh(),
-    };
-    Value::from_json(json, ty).ok()
 }
 
 /// Reads a value as a person types it: text needs no quotes, and a float no point.

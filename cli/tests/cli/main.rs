@@ -21,6 +21,7 @@ mod postgres;
 mod query;
 mod replay;
 mod send;
+mod serve;
 mod shell;
 #[cfg(unix)]
 mod stores;

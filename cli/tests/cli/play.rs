@@ -510,3 +510,97 @@ fn a_load_waits_for_one_award_however_many_are_invited() {
         [r#"  waits for `contract` where load = "L": Award from Shipper"#]
     );
 }
+
+/// What Sally would say to refuse the next message that her socket receives.
+pub(crate) fn refusal_of_next(sally: &UdpSocket, comment: &str) -> String {
+    let mut packet = [0; 2000];
+    let size = sally.recv(&mut packet).unwrap();
+    let text = String::from_utf8_lossy(&packet[..size]).into_owned();
+    let label = text
+        .split_once(":reply-with ")
+        .unwrap()
+        .1
+        .split([' ', ')'])
+        .next();
+    format!(
+        r#"(error :sender sally :in-reply-to {} :comment "{comment}")"#,
+        label.unwrap()
+    )
+}
+
+#[test]
+fn a_script_is_told_why_it_waits_and_what_a_peer_has_refused() {
+    let (config, sally) = crate::serve::gateway::beside_a_socket("bob", "limits.backlog = 1");
+    let mut game = Game::of(&purchase(), &config, sally, command);
+    game.line();
+    let rfq = json!({"send": [{"message": "RFQ", "bindings": {"item": "fig"}}]});
+    game.say(&rfq);
+    let first = game.line()["messages"][0].take();
+    assert!(first["bindings"]["ID"].is_string());
+    game.say(&rfq);
+    let mut log = BufReader::new(game.child.stderr.take().unwrap());
+    read_until(&mut log, "waiting: the backlog for `sally` is full");
+
+    let (_, bob) = game.sally.peek_from(&mut [0; 2000]).unwrap();
+    let refusal = refusal_of_next(&game.sally, "no figs");
+    game.sally.send_to(refusal.as_bytes(), bob).unwrap();
+    let refused = game.line();
+    assert_eq!(
+        (&refused["refused"], &refused["by"]),
+        (&first, &json!("sally"))
+    );
+    assert!(refused["reason"].as_str().unwrap().contains("no figs"));
+    assert_eq!(game.line()["result"], "accepted");
+    game.finish();
+}
+
+#[test]
+fn a_script_may_be_told_only_the_forms_that_changed() {
+    let mut game = Game::start(&["main"], |it| command(&[it, &["--changes"]].concat()));
+    let changes = |line: Value| {
+        assert!(line["enabled"].is_null());
+        json!(["added", "removed"].map(|it| crate::serve::gateway::each(&line[it], "/message")))
+    };
+    assert_eq!(changes(game.line()), json!([["RFQ"], []]));
+    game.say(json!({"emit": [{"message": "RFQ", "bindings": {"ID": ID, "item": "fig"}}]}));
+    assert_eq!(changes(game.line()), json!([[], []]));
+    game.quote_and_rescind();
+    assert_eq!(changes(game.line()), json!([["Buy", "Reject"], []]));
+    assert_eq!(changes(game.line()), json!([[], ["Buy"]]));
+    game.say(json!({"send": [{"message": "Reject", "bindings": {"done": true}}]}));
+    assert_eq!(changes(game.line()), json!([[], ["Reject"]]));
+    game.finish();
+}
+
+#[test]
+fn a_script_accepts_an_invitation_and_plays_in_the_new_system() {
+    use crate::serve::gateway::{Gateway, serve};
+
+    let (folder, hub) = (
+        TempDir::new().unwrap(),
+        crate::facilitator::Running::start(),
+    );
+    let config = |name| format!("name = '{name}'\nfacilitator = 'tcp://{}'", hub.socket);
+    let accepting = |it: &[&str]| command(&[it, &["--accept", "Buyer"]].concat());
+    let mut game = Game::of(&purchase(), &config("bob"), socket(), accepting);
+    assert_eq!(game.line(), json!({"ready": true, "enabled": []}));
+    let seller = Gateway::start(&mut serve(&folder, &purchase(), &[&config("sally")]));
+    let invite = |system, roles| {
+        let invitation = json!({"system": system, "protocol": "Purchase", "roles": roles});
+        seller.client().post("/v1/invite", &invitation).0
+    };
+    assert_eq!(
+        invite("back", json!({"Buyer": "sally", "Seller": "bob"})),
+        409
+    );
+    assert_eq!(
+        invite("shop", json!({"Buyer": "bob", "Seller": "sally"})),
+        200
+    );
+    let form = json!({"message": "RFQ", "bindings": {}, "system": "shop"});
+    assert_eq!(game.line(), json!({"joined": "shop", "enabled": [form]}));
+    game.say(json!({"emit": [{"message": "RFQ", "bindings": {"ID": ID, "item": "fig"}}]}));
+    assert_eq!(game.line()["result"], "accepted");
+    seller.client().wait_for(1, "received", "RFQ");
+    game.finish();
+}

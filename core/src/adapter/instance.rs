@@ -65,41 +65,7 @@ impl Instance {
         read: impl Fn(V, Type) -> Result<Value, String>,
     ) -> Result<Self, Refusal> {
         let schema = &protocol.messages[message];
-        let names = || {
-            schema
-                .carried()
-                .map(|parameter| protocol.parameters[parameter].name.as_str())
-        };
-        let malformed = |parameter: &str, text| {
-            Refusal::new(Reason::Malformed, &schema.name, text).about(parameter)
-        };
-        let mut values: SmallVec<[Option<Value>; 8]> = smallvec::smallvec![None; schema.width()];
-        // Searching a message of thousands of parameters for each name would take seconds.
-        let slots: Option<HashMap<&str, usize>> =
-            (schema.width() > 64).then(|| names().zip(0..).collect());
-        for (name, value) in bindings {
-            let name = name.as_ref();
-            let slot = match &slots {
-                Some(slots) => slots.get(name).copied(),
-                None => names().position(|known| known == name),
-            };
-            let Some((slot, parameter)) = slot.and_then(|it| Some((it, schema.parameter(it)?)))
-            else {
-                let (name, hint) = (excerpt(&name), suggestion(name, names()));
-                return Err(malformed(
-                    &name,
-                    format!("`{}` does not carry `{name}`: {hint}", schema.name),
-                ));
-            };
-            let parameter = &protocol.parameters[parameter];
-            let value = checked(schema, parameter, read(value, parameter.ty))?;
-            if values[slot].replace(value).is_some() {
-                return Err(malformed(
-                    name,
-                    format!("`{}` has `{name}` twice", schema.name),
-                ));
-            }
-        }
+        let mut values = given_values(protocol, message, bindings, |it, to| read(it, to.ty))?;
         let carried = schema.carried().map(|it| &protocol.parameters[it]);
         for (parameter, value) in carried.zip(&mut values).filter(|it| it.1.is_none()) {
             *value = Some(lacking(schema, parameter)?);
@@ -181,6 +147,55 @@ impl Protocol {
             Refusal::new(Reason::Malformed, &name, text)
         })
     }
+}
+
+/// A message's named values by slot, with gaps for the parameters that are not among them.
+///
+/// # Errors
+/// If a name is unknown or repeated, or a value does not fit.
+#[inline]
+pub fn given_values<N: AsRef<str>, V>(
+    protocol: &Protocol,
+    message: usize,
+    bindings: impl IntoIterator<Item = (N, V)>,
+    read: impl Fn(V, &Parameter) -> Result<Value, String>,
+) -> Result<SmallVec<[Option<Value>; 8]>, Refusal> {
+    let schema = &protocol.messages[message];
+    let names = || {
+        schema
+            .carried()
+            .map(|parameter| protocol.parameters[parameter].name.as_str())
+    };
+    let malformed = |parameter: &str, text| {
+        Refusal::new(Reason::Malformed, &schema.name, text).about(parameter)
+    };
+    let mut values: SmallVec<[Option<Value>; 8]> = smallvec::smallvec![None; schema.width()];
+    // Searching a message of thousands of parameters for each name would take seconds.
+    let slots: Option<HashMap<&str, usize>> =
+        (schema.width() > 64).then(|| names().zip(0..).collect());
+    for (name, value) in bindings {
+        let name = name.as_ref();
+        let slot = match &slots {
+            Some(slots) => slots.get(name).copied(),
+            None => names().position(|known| known == name),
+        };
+        let Some((slot, parameter)) = slot.and_then(|it| Some((it, schema.parameter(it)?))) else {
+            let (name, hint) = (excerpt(&name), suggestion(name, names()));
+            return Err(malformed(
+                &name,
+                format!("`{}` does not carry `{name}`: {hint}", schema.name),
+            ));
+        };
+        let parameter = &protocol.parameters[parameter];
+        let value = checked(schema, parameter, read(value, parameter))?;
+        if values[slot].replace(value).is_some() {
+            return Err(malformed(
+                name,
+                format!("`{}` has `{name}` twice", schema.name),
+            ));
+        }
+    }
+    Ok(values)
 }
 
 /// Passes on a converted value if it also fits the parameter's declared type, and the user's.

@@ -35,7 +35,7 @@ mod view;
 pub use self::draft::Draft;
 pub use self::focus::Focus;
 pub use self::history::EnactmentId;
-pub use self::instance::{Instance, checked, lacking};
+pub use self::instance::{Instance, checked, given_values, lacking};
 pub use self::refusal::{Reason, Refusal};
 pub use self::state::{Adapter, Change};
 pub use self::table::Query;

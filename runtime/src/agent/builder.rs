@@ -208,9 +208,12 @@ impl Builder {
 
     /// Tells the facilitator that the agent can play this role, so that [`Agent::discover`]
     /// finds it. It still joins only the systems that [`accept`](Self::accept) lets it.
-    pub fn advertise<R: Role>(mut self, _role: R) -> Self {
-        let role = (Arc::clone(R::Protocol::TABLES), R::INDEX);
-        self.services.advertised.push(role);
+    pub fn advertise<R: Role>(self, _role: R) -> Self {
+        self.advertise_role(Arc::clone(R::Protocol::TABLES), R::INDEX)
+    }
+
+    pub(crate) fn advertise_role(mut self, protocol: Arc<Protocol>, role: usize) -> Self {
+        self.services.advertised.push((protocol, role));
         self
     }
 

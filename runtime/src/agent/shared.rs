@@ -2,13 +2,14 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
+use std::task::{Poll, ready};
 
 use tokio::sync::Notify;
 
 use super::spans::Sends;
 use crate::adapter::{Instance, Reason, Refusal};
 use crate::config::Peer;
-use crate::engine::{Emission, Lookup, Run};
+use crate::engine::{Emission, Engine, Lookup, Run};
 use crate::kqml::Router;
 use crate::persist::{self, EngineHandle, Feed, Loan, Persistence, Stored};
 use crate::store::transaction;
@@ -56,7 +57,7 @@ impl Shared {
         }
     }
 
-    pub(super) fn persistence(&self) -> Result<Arc<dyn Persistence>, Stopped> {
+    pub(crate) fn persistence(&self) -> Result<Arc<dyn Persistence>, Stopped> {
         lock(&self.persistence).clone().ok_or(Stopped)
     }
 
@@ -119,7 +120,7 @@ impl Shared {
     }
 
     /// The matching forms or instances, oldest first, from memory or from the store.
-    pub(super) async fn find(&self, lookup: &Lookup<'_>) -> Result<Vec<Instance>> {
+    pub(crate) async fn find(&self, lookup: &Lookup<'_>) -> Result<Vec<Instance>> {
         let here = {
             let engine = self.engine.lock();
             engine.has_all(lookup).then(|| engine.find(lookup))
@@ -143,10 +144,20 @@ impl Shared {
 
     /// Sends the emissions, all or none, and `ends` a run's task with them. Returns how many
     /// messages were new, without waiting for their commit.
-    pub(super) async fn emit(
+    pub(super) fn emit(
         &self,
         emissions: &Mutex<impl AsMut<[Emission]>>,
         ends: Option<Run>,
+    ) -> impl Future<Output = Result<usize>> {
+        self.emit_then(emissions, ends, |_, _| {})
+    }
+
+    /// The same, and calls `then` with that number before a commit can begin.
+    pub(super) async fn emit_then(
+        &self,
+        emissions: &Mutex<impl AsMut<[Emission]>>,
+        ends: Option<Run>,
+        then: impl Fn(&mut Engine, usize),
     ) -> Result<usize> {
         let sends = if self.is_traced {
             Some(Box::pin(Sends::of_emissions(self, emissions)).await?)
@@ -155,7 +166,10 @@ impl Shared {
         };
         loop {
             let sent = self.engine.until(|engine, waiter| {
-                engine.handle_emission(clock::instant(), waiter, lock(emissions).as_mut(), ends)
+                let now = clock::instant();
+                let sent =
+                    ready!(engine.handle_emission(now, waiter, lock(emissions).as_mut(), ends));
+                Poll::Ready(sent.inspect(|&new| then(engine, new)))
             });
             let is_too_large =
                 |it: &Error| it.refusal().map(Refusal::reason) == Some(Reason::TooLarge);

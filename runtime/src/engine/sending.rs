@@ -136,9 +136,16 @@ impl Engine {
         sent
     }
 
-    pub(super) fn full_backlog<'a>(
+    /// A recipient for whose backlog a caller would have to wait.
+    #[cfg(feature = "gateway")]
+    pub(crate) fn congested_peer(&mut self, set: &[Instance]) -> Option<PeerId> {
+        let (peer, _) = self.full_backlog(set.iter().map(|it| ((), it)), Author::Caller)?;
+        Some(peer)
+    }
+
+    pub(super) fn full_backlog<'a, R>(
         &mut self,
-        mut instances: impl Iterator<Item = (RoleId, &'a Instance)>,
+        mut instances: impl Iterator<Item = (R, &'a Instance)>,
         author: Author,
     ) -> Option<BacklogId> {
         instances.find_map(|(_, instance)| {

@@ -2,6 +2,9 @@
 //!
 //! A new way is an implementation of [`Persistence`], and an arm in [`open`].
 
+#[cfg(feature = "gateway")]
+#[allow(missing_docs, reason = "exported only through `__private`")]
+pub(crate) mod answers;
 #[cfg(feature = "sqlite")]
 #[allow(missing_docs, reason = "exported only through `__private`")]
 pub(crate) mod archive;

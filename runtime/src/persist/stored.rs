@@ -127,6 +127,16 @@ impl Stored {
                  SQL statement; make the query before it",
             ));
         }
+        let found = self.find_after(lookup, 0).await?;
+        Ok(found.into_iter().map(|(_, it)| it).collect())
+    }
+
+    /// The same from after a position, with the position of each. The role must be evictable.
+    pub(crate) async fn find_after(
+        &self,
+        lookup: &Lookup<'_>,
+        after: u64,
+    ) -> Result<Vec<(u64, Instance)>> {
         let version = self.engine.lock().cache_version();
         let (mut search, has_one_system) = {
             let directory = self.engine.directory();
@@ -135,6 +145,7 @@ impl Stored {
                 directory.systems().len() == 1,
             )
         };
+        search.after = after;
         let is_narrow = search.keys.is_some() || (search.system.is_some() && !has_one_system);
         let mut found = Vec::new();
         loop {
@@ -146,22 +157,24 @@ impl Stored {
                 let finder = FormFinder::new(&directory, lookup.role);
                 finder.retain_enabled(&*self.store, &mut rows).await?;
             }
-            let page = records::readable(&directory, lookup.role, &rows, lookup.forms)?;
+            let mut page = Vec::with_capacity(rows.len());
+            for row in rows.chunks(1) {
+                let read = records::readable(&directory, lookup.role, row, lookup.forms)?;
+                page.extend(read.into_iter().map(|it| (row[0].0, it)));
+            }
             if lookup.forms && !is_narrow && search.after == 0 && next.is_none() {
+                let all: Vec<_> = page.iter().map(|(_, it)| it.clone()).collect();
                 let (mut engine, message) = (self.engine.lock(), lookup.query.message);
                 if engine.cache_version() == version {
-                    engine.handle_stored_forms(lookup.role, MessageId::new(message), &page);
+                    engine.handle_stored_forms(lookup.role, MessageId::new(message), &all);
                 }
             }
-            let mut matches: Vec<_> = page
-                .into_iter()
-                .filter(|it| lookup.query.matches(it))
-                .collect();
+            page.retain(|(_, it)| lookup.query.matches(it));
             if lookup.forms {
                 let engine = self.engine.lock();
-                matches.retain(|it| engine.is_open(lookup.role, it));
+                page.retain(|(_, it)| engine.is_open(lookup.role, it));
             }
-            found.extend(matches.into_iter().take(lookup.limit - found.len()));
+            found.extend(page.into_iter().take(lookup.limit - found.len()));
             match next.zip(last) {
                 Some((limit, last)) if found.len() < lookup.limit => {
                     (search.after, search.limit) = (last, Some(PAGES.1.min(limit * 4)));

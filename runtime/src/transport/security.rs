@@ -30,7 +30,7 @@ pub struct Security {
     pub(super) plain: Arc<[SmolStr]>,
     #[cfg_attr(not(any(feature = "http", feature = "tcp")), allow(dead_code))]
     pub(super) idle: Duration,
-    is_insecure: bool,
+    pub(crate) is_insecure: bool,
     pub(super) nats: NatsOptions,
     /// The agent or router that it serves, under whose name NATS is spoken to.
     pub(super) owner: Option<SmolStr>,
@@ -120,6 +120,12 @@ impl Security {
 
     pub(crate) fn has_tls(&self) -> bool {
         self.tls.is_some()
+    }
+
+    /// The agent's own certificate and key, for another server.
+    #[cfg(all(feature = "gateway", feature = "tls"))]
+    pub(crate) fn certificate(&self) -> Option<Arc<dyn rustls::server::ResolvesServerCert>> {
+        Some(self.tls.as_ref()?.acceptor.config().cert_resolver.clone())
     }
 
     /// Fails if there is a certificate, and it is not this agent's.

@@ -22,7 +22,7 @@ pub(super) struct Tls {
     names: Arc<[SmolStr]>,
     /// Why its own certificate was out of date when it was loaded, if it was.
     lapse: Option<Arc<str>>,
-    acceptor: TlsAcceptor,
+    pub(super) acceptor: TlsAcceptor,
     connector: TlsConnector,
 }
 

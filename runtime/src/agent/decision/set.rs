@@ -8,7 +8,7 @@ use super::select::{Select, Source};
 use crate::adapter::Instance;
 use crate::agent::handle::Agent;
 use crate::agent::sql::{self, RunSql, Sql};
-use crate::engine::{Emission, HistoryEvent, RoleId, Run, SqlEmission};
+use crate::engine::{Emission, Engine, HistoryEvent, RoleId, Run, SqlEmission};
 use crate::sync::lock;
 use crate::typed::values::fill;
 use crate::typed::{ChoosesMember, Message, Out, Tables};
@@ -267,10 +267,18 @@ impl Decision {
         if ends.is_some() || is_empty {
             return shared.emit(set, ends).await;
         }
+        self.send_durably(|_, _| {}).await
+    }
+
+    /// Calls `then` with how many of the members were new, so that what it does shares their commit.
+    pub(crate) async fn send_durably(&self, then: impl Fn(&mut Engine, usize)) -> Result<usize> {
+        let (shared, set) = (&self.agent().0, &self.0.set);
         // If a commit that failed took effect after all, the next attempt has only duplicates.
         let most = AtomicUsize::new(0);
-        let attempt =
-            || async { Ok(most.fetch_max(shared.emit(set, None).await?, Ordering::Relaxed)) };
+        let count = |engine: &mut Engine, new: usize| {
+            then(engine, new.max(most.fetch_max(new, Ordering::Relaxed)));
+        };
+        let attempt = || shared.emit_then(set, None, count);
         shared.engine.durably(attempt).await?;
         (lock(set).emissions.iter_mut()).for_each(|it| it.members.clear());
         Ok(most.into_inner())

@@ -32,7 +32,15 @@ impl Agent {
     /// # Errors
     /// If the agent has no facilitator, or that does not answer.
     pub async fn discover<R: Role>(&self, _role: R) -> Result<Vec<String>, Error> {
-        let wanted = invitation::template(R::Protocol::TABLES, R::INDEX);
+        self.advertisers(R::Protocol::TABLES, R::INDEX).await
+    }
+
+    pub(crate) async fn advertisers(
+        &self,
+        protocol: &Protocol,
+        role: usize,
+    ) -> Result<Vec<String>, Error> {
+        let wanted = invitation::template(protocol, role);
         let answer = match self.ask_facilitator(wrap("recommend-all", wanted)).await {
             Err(Error::Refused(Refusal::Sorry(_))) => return Ok(Vec::new()),
             answer => answer?,

@@ -8,19 +8,25 @@ use crate::adapter::Instance;
 use crate::agent::observation::Observation;
 use crate::agent::shared::Shared;
 use crate::agent::spans::Operation;
-use crate::engine::{Directory, HistoryEvent, Lag, PeerId, Rejection, RoleId, SystemId};
+use crate::engine::{
+    Directory, Fault, HistoryEvent, Lag, PeerId, Rejection, RoleId, SystemId, Task, TaskKind,
+};
 use crate::panics::catch;
+use crate::persist;
 use crate::text::one_line;
 use crate::throttle::Throttle;
 
 pub(in crate::agent) type Observer = Box<dyn FnMut(&Observation) + Send>;
 /// Hears of each event once it is committed.
 pub(crate) type Listener = Box<dyn FnMut(&Directory, &Arc<HistoryEvent>) + Send>;
+/// Hears of a message that is parked, with its recipient's name and the reason.
+type RefusalListener = Box<dyn FnMut(&Instance, &str, &str) + Send>;
 
 #[derive(Default)]
 pub(crate) struct Audience {
     pub(in crate::agent) observers: Vec<Observer>,
     pub(crate) listeners: Vec<Listener>,
+    pub(crate) on_refusal: Option<RefusalListener>,
     warnings: Throttle,
     lags: Throttle,
 }
@@ -56,6 +62,17 @@ impl Audience {
                     tracing::error!(agent, %error, "an observer panicked");
                 }
             }
+        }
+    }
+
+    pub(super) fn tell_parked(&mut self, directory: &Directory, parked: &(Task, Fault)) {
+        if let Some(parked) = persist::parked(directory, parked) {
+            tracing::error!(agent = directory.own_name(), "parked {parked}");
+        }
+        if let (Some(listener), TaskKind::Send(peer, message)) =
+            (&mut self.on_refusal, &parked.0.kind)
+        {
+            listener(message, &directory[*peer].name, &parked.1.text);
         }
     }
 

@@ -31,7 +31,7 @@ use super::handle::Agent;
 use crate::clock;
 use crate::engine::{Engine, Output, WaiterId};
 use crate::panics::catch_async;
-use crate::persist::{self, Persistence};
+use crate::persist::Persistence;
 use crate::text::one_line;
 use crate::wire::Answer;
 
@@ -262,11 +262,7 @@ impl Driver {
                         "`{name}` has been removed, and its unsent messages and other work are discarded"
                     );
                 }
-                Output::Parked(task) => {
-                    if let Some(parked) = persist::parked(&directory, &task) {
-                        tracing::error!(agent = &*shared.name, "parked {parked}");
-                    }
-                }
+                Output::Parked(task) => self.audience.tell_parked(&directory, &task),
             }
         }
         drop(directory);

@@ -1,0 +1,125 @@
+//! Who reaches a gateway, and how it starts and stops.
+
+use std::process::Command;
+
+use rcgen::{CertificateParams, KeyPair};
+use serde_json::json;
+use tempfile::TempDir;
+
+use super::gateway::{Gateway, assert_refused, beside_a_socket, serve};
+use crate::support::{Finished, purchase, write};
+
+const AUTHORIZATION: &str = "Authorization";
+
+fn finish(command: &mut Command) -> Finished {
+    command.output().unwrap().into()
+}
+
+#[test]
+fn a_request_needs_the_token_and_must_be_for_this_host_from_no_other_site() {
+    let (folder, (config, _sally)) = (TempDir::new().unwrap(), beside_a_socket("bob", ""));
+    let mut command = serve(&folder, &purchase(), &[&config]);
+    let gateway = Gateway::start(
+        command
+            .env("ENACT_TOKEN", "k1")
+            .args(["--host", "shop.test"]),
+    );
+    let (stranger, fig) = (gateway.client(), json!({"item": "fig"}));
+    let bob = stranger.with(AUTHORIZATION, "Bearer k1");
+    for path in ["/v1/forms", "/openapi.json", "/", "/mcp"] {
+        assert_refused(stranger.request("GET", path, ""), 401, "Bearer");
+    }
+    for (name, value, status) in [
+        (AUTHORIZATION, "Bearer k2", 401),
+        (AUTHORIZATION, "k1", 401),
+        ("Host", "other.test", 403),
+        ("Origin", "https://other.test", 403),
+        ("Origin", "null", 403),
+    ] {
+        assert_refused(bob.with(name, value).try_send("RFQ", &fig), status, "");
+    }
+    assert_eq!(bob.get("/v1/events"), json!({"events": []}));
+    bob.with("Origin", &gateway.url).send("RFQ", &fig);
+    bob.with("Host", "shop.test:443").send("RFQ", &fig);
+}
+
+#[test]
+fn each_token_reaches_only_its_own_party() {
+    let folder = TempDir::new().unwrap();
+    let [(bob, _a), (sally, _b)] = ["bob", "sally"].map(|it| beside_a_socket(it, ""));
+    let mut command = serve(&folder, &purchase(), &[&bob, &sally]);
+    command.env("ENACT_TOKEN_BOB", "b");
+    for (token, says) in [(None, "ENACT_TOKEN_SALLY"), (Some("b"), "the same token")] {
+        let mut command = serve(&folder, &purchase(), &[&bob, &sally]);
+        command
+            .envs([("ENACT_TOKEN_BOB", "b")])
+            .envs(token.map(|it| ("ENACT_TOKEN_SALLY", it)));
+        finish(command.args(["--listen", "127.0.0.1:0"])).assert_fault(says);
+    }
+    let gateway = Gateway::start(command.env("ENACT_TOKEN_SALLY", "s"));
+    let party = |token| (gateway.client().with(AUTHORIZATION, token)).with("Idempotency-Key", "1");
+    let (bob, sally, fig) = (party("Bearer b"), party("Bearer s"), json!({"item": "fig"}));
+    assert_eq!(gateway.client().request("GET", "/v1/forms", "").0, 401);
+    bob.send("RFQ", &fig);
+    assert_refused(sally.try_send("RFQ", &fig), 409, "only the `Buyer`");
+    assert_eq!(sally.get("/v1/events"), json!({"events": []}));
+    assert_eq!(sally.get("/v1/systems")["agent"], "sally");
+}
+
+/// Each of these fails before anything listens.
+#[test]
+fn off_loopback_it_needs_a_token_and_tls() {
+    let (folder, (config, _sally)) = (TempDir::new().unwrap(), beside_a_socket("bob", ""));
+    for (token, flags, says) in [
+        (None, "--listen 0.0.0.0:0 --insecure", "needs a token"),
+        (
+            None,
+            "--listen 127.0.0.1:0 --host shop.test",
+            "needs a token",
+        ),
+        (Some("k"), "--listen 0.0.0.0:0", "needs TLS or `insecure`"),
+        (Some(""), "--listen 127.0.0.1:0", "cannot be empty"),
+        (None, "--listen 8080", "HOST:PORT"),
+        (
+            None,
+            "--listen 127.0.0.1:0 --certificate none --key none",
+            "cannot read a certificate",
+        ),
+    ] {
+        let mut command = serve(&folder, &purchase(), &[&config]);
+        command.envs(token.map(|it| ("ENACT_TOKEN", it)));
+        finish(command.args(flags.split(' '))).assert_fault(says);
+    }
+}
+
+#[test]
+#[ignore = "needs curl"]
+fn it_serves_https() {
+    let (folder, (config, _sally)) = (TempDir::new().unwrap(), beside_a_socket("bob", ""));
+    let (key, names) = (KeyPair::generate().unwrap(), ["127.0.0.1".to_owned()]);
+    let certificate = CertificateParams::new(names).unwrap().self_signed(&key);
+    let certificate = write(&folder.path().join("cert.pem"), certificate.unwrap().pem());
+    let key = write(&folder.path().join("key.pem"), key.serialize_pem());
+    let mut command = serve(&folder, &purchase(), &[&config]);
+    let gateway = Gateway::start(command.args(["--certificate", &certificate, "--key", &key]));
+    assert!(gateway.url.starts_with("https://"));
+    let forms = super::polling::curl(&["--cacert", &certificate], &gateway, "/v1/forms");
+    assert_eq!(forms["forms"][0]["message"], "RFQ");
+}
+
+#[test]
+#[cfg(unix)]
+fn it_ends_at_a_signal_or_when_its_parent_closes_its_input() {
+    let (folder, (config, _sally)) = (TempDir::new().unwrap(), beside_a_socket("bob", ""));
+    let mut gateway = Gateway::start(&mut serve(&folder, &purchase(), &[&config]));
+    drop(gateway.child.stdin.take());
+    gateway.client().get("/v1/forms");
+    crate::support::signal(&gateway.child, "TERM");
+    assert!(gateway.child.wait().unwrap().success());
+
+    let mut command = serve(&folder, &purchase(), &[&config]);
+    let mut gateway = Gateway::start(command.arg("--exit-with-stdin"));
+    gateway.client().get("/v1/forms");
+    drop(gateway.child.stdin.take());
+    assert!(gateway.child.wait().unwrap().success());
+}

@@ -1,0 +1,10 @@
+//! `enact serve`.
+
+mod access;
+mod forms;
+pub(crate) mod gateway;
+mod idempotency;
+mod openapi;
+mod polling;
+mod sending;
+mod systems;

@@ -1,0 +1,89 @@
+//! The OpenAPI document, as public tools judge it.
+
+use std::process::Command;
+
+use serde_json::json;
+use tempfile::TempDir;
+
+use super::gateway::{Gateway, serve};
+use crate::support::{Finished, write};
+
+/// It has no peers, no `many` role and no facilitator, so nothing that is asked of it leaves it.
+const NOTES: &str = "// A stop on the way.
+record Stop { place: string, note: string?, weight: float }
+enum Mood { glad, sad }
+// Notes to oneself.
+Notes {
+  roles Me
+  parameters out id: key int, out done: bool
+  private
+    // What it costs.
+    cost: decimal, at: timestamp, stops: list<Stop>, mood: Mood, blob: bytes, line: uuid, anything
+  // Begins a note.
+  Me -> Me: Begin[out id, out cost, out at]
+  Me -> Me: Add[in id, nil done, out line key, out stops, out mood, out blob, out anything]
+  Me -> Me: End[in id, in cost, out done]
+}";
+
+fn start(folder: &TempDir) -> Gateway {
+    let file = write(&folder.path().join("notes.bspl"), NOTES);
+    let config = "name = 'me'\nstore = 'me.db'\nagents.me = 'udp://127.0.0.1:0'\n\
+                  systems.main = { protocol = 'Notes', roles = { Me = 'me' } }";
+    Gateway::start(serve(folder, &file, &[config]).env("ENACT_TOKEN", "k"))
+}
+
+fn python(folder: &TempDir, arguments: &[&str]) -> Finished {
+    let mut python =
+        Command::new(std::env::var("ENACT_PYTHON").unwrap_or_else(|_| "python3".into()));
+    python
+        .args(arguments)
+        .current_dir(folder)
+        .env("no_proxy", "*");
+    Finished::from(python.output().unwrap()).success()
+}
+
+#[test]
+fn each_message_has_its_schema_and_comments() {
+    let folder = TempDir::new().unwrap();
+    let gateway = start(&folder);
+    let document = (gateway.client().with("Authorization", "Bearer k")).get("/openapi.json");
+    let schemas = &document["components"]["schemas"];
+    assert_eq!(document["info"]["description"], "Notes: Notes to oneself.");
+    assert_eq!(schemas["Begin"]["description"], "Begins a note.");
+    assert_eq!(
+        schemas["Begin"]["properties"]["cost"]["description"],
+        "What it costs."
+    );
+    assert_eq!(schemas["Begin"]["required"], json!(["id", "cost", "at"]));
+    assert_eq!(schemas["Begin.send"]["required"], json!(["cost", "at"]));
+    assert_eq!(schemas["End.send"]["required"], json!(["done"]));
+}
+
+#[test]
+#[ignore = "needs Python"]
+fn a_validator_accepts_it_and_schemathesis_finds_no_fault() {
+    let folder = TempDir::new().unwrap();
+    let gateway = start(&folder);
+    let mut document = (gateway.client().with("Authorization", "Bearer k")).get("/openapi.json");
+    write(&folder.path().join("openapi.json"), document.to_string());
+    python(&folder, &["-m", "openapi_spec_validator", "openapi.json"]);
+
+    // Otherwise it would spend its time in waiting for events.
+    let events = document["paths"]["/v1/events"]["get"]["parameters"].as_array_mut();
+    events.unwrap().retain(|it| it["name"] != "wait");
+    write(&folder.path().join("openapi.json"), document.to_string());
+    let checks = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance";
+    let run = format!(
+        "-m schemathesis.cli run openapi.json --url {} --checks {checks} --max-examples 25 --seed 1 \
+         --phases coverage,fuzzing --no-color --include-path-regex ^/v1/(forms|send|events|enactments|parked|systems|join|leave|invite|discover)",
+        gateway.url
+    );
+    let mut arguments: Vec<_> = run.split_whitespace().collect();
+    arguments.extend(["--header", "Authorization: Bearer k"]);
+    python(&folder, &arguments);
+    let events = (gateway.client().with("Authorization", "Bearer k")).get("/v1/events");
+    assert_eq!(
+        events["events"][0]["message"], "Begin",
+        "nothing was accepted"
+    );
+}

@@ -1,0 +1,11 @@
+//! The operations over HTTP.
+
+mod access;
+mod api;
+mod extract;
+pub mod openapi;
+mod routes;
+
+pub use self::access::{Hosts, Token, guard, host_parties};
+pub use self::api::Api;
+pub use self::extract::{JsonBody, MAX_BODY, Parameters, READ_PATIENCE, refuse};
