@@ -43,7 +43,8 @@ pub mod internal {
     };
     pub use crate::formatter::format_source;
     pub use crate::generate::{
-        GenerateError, Options, Skeleton, format, generate, is_keyword, skeletons,
+        ClientModule, GenerateError, Language, Launch, Options, Skeleton, format, generate,
+        is_keyword, skeletons,
     };
     pub use crate::lower::lower;
     pub use crate::model::*;

@@ -1,7 +1,9 @@
-//! `enact new`: a crate with every role of a protocol.
+//! `enact new`: a program with every role of a protocol.
 
+mod cast;
+mod client;
 mod dependency;
-mod files;
+mod rust;
 
 use std::fs;
 use std::io::ErrorKind;
@@ -12,13 +14,14 @@ use enact_compiler::internal::{Allow, Policy, analyse};
 use miette::{IntoDiagnostic, WrapErr, bail};
 
 use self::dependency::Dependency;
+use crate::generate::{self, Lang};
 use crate::output;
 use crate::protocols::{self, Imports};
 
-/// Create a crate that implements every role of a protocol, and enacts it once
+/// Create a program that implements every role of a protocol, and enacts it once
 #[derive(clap::Args)]
 #[command(
-    after_help = "Example:\n  enact new shop --protocol purchase.bspl && cd shop && cargo run"
+    after_help = "Examples:\n  enact new shop --protocol purchase.bspl && cd shop && cargo run\n  enact new shop --protocol purchase.bspl --lang python"
 )]
 pub(crate) struct Args {
     /// The folder to create; it may exist if it is empty
@@ -30,6 +33,9 @@ pub(crate) struct Args {
     /// Enact only this protocol of the file, instead of each that no other references
     #[arg(long, value_name = "P")]
     only: Option<String>,
+    /// The language of the program
+    #[arg(long, value_enum, default_value_t)]
+    lang: Lang,
     #[command(flatten)]
     imports: Imports,
     #[command(flatten)]
@@ -47,13 +53,7 @@ pub(crate) fn run(args: &Args) -> miette::Result<ExitCode> {
     let analysis = protocols::read(&args.protocol, &args.imports, |sources| {
         analyse(sources, policy)
     })?;
-    let mut chosen = match &args.only {
-        Some(name) => vec![protocols::named(&analysis.protocols, name)?],
-        None => protocols::outermost(&analysis.protocols, |_| true),
-    };
-    if chosen.is_empty() {
-        chosen.extend(0..analysis.protocols.len());
-    }
+    let chosen = generate::chosen(&analysis.protocols, args.only.as_deref())?;
     chosen
         .iter()
         .try_for_each(|&protocol| protocols::refuse_fragment(&analysis.protocols[protocol]))?;
@@ -61,18 +61,32 @@ pub(crate) fn run(args: &Args) -> miette::Result<ExitCode> {
 
     let absolute = std::path::absolute(folder).into_diagnostic()?;
     let name = absolute.file_name().unwrap_or_default().to_string_lossy();
-    for (path, text) in files::all(&name, &args.dependency.source()?, &analysis, &chosen) {
+    let files = match args.lang.client() {
+        Some(language) => client::all(&name, &args.dependency, &analysis, &chosen, language)?,
+        None => cast::as_bytes(rust::all(
+            &name,
+            &args.dependency.source()?,
+            &analysis,
+            &chosen,
+        )),
+    };
+    for (path, contents) in files {
         let path = folder.join(path);
         let written = path
             .parent()
             .map_or(Ok(()), fs::create_dir_all)
-            .and_then(|()| fs::write(&path, text));
+            .and_then(|()| fs::write(&path, contents));
         written
             .into_diagnostic()
             .wrap_err_with(|| format!("cannot write {}", path.display()))?;
     }
+    let commands = match args.lang {
+        Lang::Rust => "cargo run",
+        Lang::Python => "pip install -r requirements.txt && python main.py",
+        Lang::Typescript => "npm install && npm start",
+    };
     output::to_stdout(&format!(
-        "Created {0}. To enact the protocol once: cd {0} && cargo run\n",
+        "Created {0}. To enact the protocol once: cd {0} && {commands}\n",
         folder.display()
     ))?;
     Ok(ExitCode::SUCCESS)

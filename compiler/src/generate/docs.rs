@@ -46,11 +46,22 @@ pub(super) fn declaration(protocol: &Protocol, message: &Message) -> String {
     )
 }
 
-fn as_text(line: &str) -> String {
-    // rustc refuses the characters that change the direction of text.
-    let invisible =
-        |c: char| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    let line = line.replace(invisible, " ");
+/// Compilers and linters refuse the characters that change the direction of text, or that hide.
+pub(super) fn visible(line: &str) -> String {
+    let is_invisible = |c: char| {
+        c.is_control()
+            || matches!(
+                c,
+                '\u{61c}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{feff}'
+            )
+            || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    };
+    line.replace(is_invisible, " ")
+}
+
+/// A line in which Markdown finds nothing but code spans.
+pub(super) fn as_text(line: &str) -> String {
+    let line = visible(line);
     let line = line.trim();
     let has_code_spans = !line.contains("``") && line.matches('`').count().is_multiple_of(2);
     let after_number = line.len() - line.trim_start_matches(|c: char| c.is_ascii_digit()).len();

@@ -1,10 +1,12 @@
-//! Turns resolved protocols into Rust.
+//! Turns resolved protocols into Rust. `clients` does the same for Python and TypeScript.
 
 mod checkers;
+mod clients;
 mod docs;
 mod facts;
 mod names;
 mod options;
+mod plan;
 mod print;
 mod roles;
 mod size;
@@ -18,6 +20,7 @@ use std::collections::HashMap;
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 
+pub use self::clients::{ClientModule, Language, Launch};
 use self::docs::docs;
 use self::facts::Facts;
 use self::names::Names;
@@ -68,10 +71,7 @@ pub fn generate<'a>(
             nearest,
         });
     }
-    if let Some(protocol) = protocols.iter().find(|it| size::is_too_large(it)) {
-        let protocol = protocol.name.clone();
-        return Err(GenerateError::TooLarge { protocol });
-    }
+    protocols.iter().try_for_each(refuse_too_large)?;
     let mut homes = Homes::new();
     let modules = protocols.iter().zip(Names::all(protocols));
     Ok(modules.map(move |(protocol, names)| {
@@ -84,6 +84,14 @@ pub fn generate<'a>(
         }
         .tokens(&mut homes)
     }))
+}
+
+fn refuse_too_large(protocol: &Protocol) -> Result<(), GenerateError> {
+    if size::is_too_large(protocol) {
+        let protocol = protocol.name.clone();
+        return Err(GenerateError::TooLarge { protocol });
+    }
+    Ok(())
 }
 
 /// What every part of the generator needs. Each adds its methods in a file of its own.

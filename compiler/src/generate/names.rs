@@ -6,7 +6,7 @@
 use std::collections::{HashMap, HashSet};
 
 use enact_core::{Enum, Record};
-use heck::{ToShoutySnakeCase, ToSnakeCase, ToUpperCamelCase};
+use heck::{ToLowerCamelCase, ToShoutySnakeCase, ToSnakeCase, ToUpperCamelCase};
 use proc_macro2::{Ident, Span};
 use unicode_normalization::UnicodeNormalization;
 
@@ -23,8 +23,9 @@ const INSIDE: &[&str] = &[
 ];
 
 #[derive(Clone, Copy)]
-enum Case {
+pub(super) enum Case {
     Camel,
+    LowerCamel,
     Snake,
     Shouty,
 }
@@ -132,9 +133,19 @@ fn identifier(name: &str) -> Ident {
 }
 
 fn distinct(names: &[&str], case: Case, reserved: &[&str]) -> Vec<String> {
+    distinct_when(names, case, reserved, |identifier| identifier)
+}
+
+/// Identifiers that are distinct once `adapt` has made each fit for its language.
+pub(super) fn distinct_when(
+    names: &[&str],
+    case: Case,
+    reserved: &[&str],
+    adapt: impl Fn(String) -> String,
+) -> Vec<String> {
     let mut chosen: Vec<String> = names
         .iter()
-        .map(|name| cased(&words(name, false), case))
+        .map(|name| adapt(cased(&words(name, false), case)))
         .collect();
     let fuller: [&dyn Fn(&str) -> String; 2] = [&|name| cased(&words(name, true), case), &|name| {
         start_well(words(name, true), case)
@@ -146,7 +157,7 @@ fn distinct(names: &[&str], case: Case, reserved: &[&str]) -> Vec<String> {
         }
         for (identifier, name) in chosen.iter_mut().zip(names) {
             if uses[identifier.as_str()] > 1 {
-                *identifier = spell(name);
+                *identifier = adapt(spell(name));
             }
         }
     }
@@ -191,6 +202,7 @@ fn words(name: &str, spelled_out: bool) -> String {
 fn cased(words: &str, case: Case) -> String {
     let cased = match case {
         Case::Camel => words.to_upper_camel_case(),
+        Case::LowerCamel => words.to_lower_camel_case(),
         Case::Snake => words.to_snake_case(),
         Case::Shouty => words.to_shouty_snake_case(),
     };
@@ -210,7 +222,7 @@ fn start_well(name: String, case: Case) -> String {
         case,
     ) {
         (true, _) => name,
-        (false, Case::Snake) => format!("n{name}"),
+        (false, Case::Snake | Case::LowerCamel) => format!("n{name}"),
         (false, Case::Camel | Case::Shouty) => format!("N{name}"),
     }
 }

@@ -7,9 +7,10 @@ use quote::format_ident;
 
 use super::docs::declaration;
 use super::names::{self, Names};
+use super::plan::Plan;
 use super::roles::{Handler, handlers};
-use super::{adorned, chosen, chosen_member, out_keys, types};
-use crate::model::{Adornment, Message, Protocol, Shape, Type};
+use super::{chosen, chosen_member, out_keys, types};
+use crate::model::{Protocol, Shape, Type};
 
 /// The skeleton of one role.
 pub struct Skeleton {
@@ -32,55 +33,16 @@ pub fn skeletons(
 ) -> Vec<Skeleton> {
     let all_names: Vec<_> = Names::all(protocols).collect();
     let (protocol, names) = (&protocols[position], &all_names[position]);
-    let mut active: Vec<&Message> = Vec::new();
-    for message in &protocol.messages {
-        if !is_opener(message) || rival_opener(&active, message).is_none() {
-            active.push(message);
-        }
-    }
     let writer = Writer {
         protocol,
         names,
         type_positions: types::positions(protocol),
         member,
-        repeats: may_repeat(&active),
-        active,
+        plan: Plan::of(protocol),
     };
     (0..protocol.roles.len())
         .map(|role| writer.role(role))
         .collect()
-}
-
-fn is_opener(message: &Message) -> bool {
-    message.adorned(Adornment::In).next().is_none()
-}
-
-/// Another way to begin the same enactment.
-fn rival_opener<'a>(active: &[&'a Message], message: &Message) -> Option<&'a Message> {
-    let shares_key =
-        |other: &Message| out_keys(other).any(|key| out_keys(message).any(|own| own == key));
-    active
-        .iter()
-        .copied()
-        .find(|other| is_opener(other) && !std::ptr::eq(*other, message) && shares_key(other))
-}
-
-/// Whether some parameter can get two values, and so some message two forms, perhaps without end.
-fn may_repeat(messages: &[&Message]) -> bool {
-    let keys = |message: &Message| {
-        message
-            .keys()
-            .map(|key| key.parameter)
-            .collect::<std::collections::BTreeSet<_>>()
-    };
-    messages.iter().enumerate().any(|(position, a)| {
-        messages[..position].iter().any(|b| {
-            let mut shared = a
-                .adorned(Adornment::Out)
-                .filter(|out| adorned(b, Adornment::Out).contains(&out.parameter));
-            shared.any(|out| out.key || keys(a) != keys(b))
-        })
-    })
 }
 
 struct Writer<'a> {
@@ -88,9 +50,7 @@ struct Writer<'a> {
     names: &'a Names,
     type_positions: HashMap<&'a str, usize>,
     member: &'a dyn Fn(usize) -> String,
-    /// The messages that the placeholders send.
-    active: Vec<&'a Message>,
-    repeats: bool,
+    plan: Plan<'a>,
 }
 
 impl Writer<'_> {
@@ -137,7 +97,7 @@ impl Writer<'_> {
     }
 
     fn is_counted(&self, handler: &Handler) -> bool {
-        self.repeats && !handler.receives && !is_opener(&self.protocol.messages[handler.message])
+        !handler.receives && self.plan.is_counted(handler.message)
     }
 
     fn method(&self, role: usize, handler: &Handler) -> String {
@@ -147,10 +107,7 @@ impl Writer<'_> {
             &self.names.messages[handler.message],
         );
         let message = &self.protocol.messages[handler.message];
-        let is_active = self
-            .active
-            .iter()
-            .any(|active| std::ptr::eq(*active, message));
+        let rival = self.plan.rival(handler.message);
         let (argument, known) = if handler.receives {
             (format!("_message: &{module}::msg"), "After")
         } else {
@@ -158,10 +115,7 @@ impl Writer<'_> {
         };
         let body = if handler.receives {
             vec!["// TODO: react to it, or remove this handler.".to_owned()]
-        } else if is_active {
-            self.sending(handler)
-        } else {
-            let rival = rival_opener(&self.active, message).map_or("", |rival| &rival.name);
+        } else if let Some(rival) = rival {
             let note = format!(
                 "// TODO: `{rival}` begins the enactment for now. This is another way to begin one:"
             );
@@ -173,8 +127,10 @@ impl Writer<'_> {
                         .map(|line| format!("// {line}")),
                 )
                 .collect()
+        } else {
+            self.sending(handler)
         };
-        let handle = if is_active && !handler.receives {
+        let handle = if rival.is_none() && !handler.receives {
             "e"
         } else {
             "_e"
@@ -232,17 +188,11 @@ impl Writer<'_> {
     }
 
     fn placeholder(&self, parameter: usize) -> String {
-        let is_key = self
-            .protocol
-            .messages
-            .iter()
-            .any(|message| message.keys().any(|key| key.parameter == parameter));
-        let parameter = &self.protocol.parameters[parameter];
-        let shape = parameter.shape.clone().unwrap_or(Type::Json.into());
-        let can_be_fresh = matches!(shape, Shape::Plain(ty) if !matches!(ty, Type::Bool | Type::Float | Type::Timestamp));
-        if is_key && can_be_fresh {
+        if self.plan.fresh_key(parameter).is_some() {
             return "enact::fresh(),".to_owned();
         }
+        let parameter = &self.protocol.parameters[parameter];
+        let shape = parameter.shape.clone().unwrap_or(Type::Json.into());
         let value = self.value(&shape, &parameter.name);
         format!("{value}, // TODO: replace this placeholder")
     }
