@@ -49,5 +49,6 @@ mod manual {
         verification "docs/verification.md",
         versions "docs/versions.md",
         wire "docs/wire.md",
+        your_data "docs/your-data.md",
     }
 }

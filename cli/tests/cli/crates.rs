@@ -88,6 +88,20 @@ fn a_new_crate_enacts_its_protocol_once() {
 
 #[test]
 #[ignore = "builds a crate"]
+fn a_crate_with_the_default_features_can_use_sqlx_too() {
+    let app = Crate::from_new("beside-sqlx", &purchase());
+    let sqlx = r#"sqlx = { version = "0.9", default-features = false, features = ["postgres"] }"#;
+    let manifest = app.read("Cargo.toml");
+    app.write(
+        "Cargo.toml",
+        manifest.replace("[dependencies]", &format!("[dependencies]\n{sqlx}")),
+    );
+    app.cargo("check").success();
+    assert!(app.read("Cargo.lock").contains("name = \"sqlx-sqlite\""));
+}
+
+#[test]
+#[ignore = "builds a crate"]
 fn a_new_crate_has_two_members_of_a_many_role_and_placeholders_for_records() {
     let folder = tempfile::tempdir().unwrap();
     let [tender, review, freight, money] = ["tender", "peer-review", "freight", "money"]

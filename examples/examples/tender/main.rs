@@ -1,7 +1,11 @@
 //! Freight tendering: one durable shipper, and carriers that join and leave while it runs. Each
-//! load has two rounds of bids and one award. `docs/many-agents.md` explains the calls.
+//! load has two rounds of bids and one award, which is paid from a budget in the shipper's own
+//! tables. `docs/many-agents.md` explains the calls.
 
+mod budget;
 mod carrier;
+#[cfg(test)]
+mod kills;
 #[cfg(test)]
 mod rollout;
 #[cfg(test)]
@@ -30,7 +34,7 @@ async fn main() -> enact::Result<()> {
         Config::new(name).facilitator(facilitator.address())
     });
     let start_shipper = || {
-        shipper::builder(
+        shipper::with_budget(
             config(shipper::NAME).store(folder.path().join("shipper.db")),
             ROUND,
         )
@@ -51,6 +55,7 @@ async fn main() -> enact::Result<()> {
     let acme = start_carrier("acme", 200, 150).await?;
     let bolt = start_carrier("bolt", 190, 188).await?;
     let shipper = start_shipper().await?;
+    budget::add(&shipper, 1_000).await?;
     for carrier in shipper.discover(role::Carrier).await? {
         shipper.invite(SYSTEM, &system(&[&carrier])).await?;
     }
@@ -84,6 +89,7 @@ async fn main() -> enact::Result<()> {
             award.load, award.carrier, award.price
         );
     }
+    println!("{} of the budget is left", budget::add(&shipper, 0).await?);
     for agent in [shipper, acme, cargo] {
         agent.shutdown().await;
     }

@@ -6,12 +6,13 @@ use enact::{Agent, Builder, Config, Decision, Enactment, Ready, Seen, System, Ti
 
 use super::tender::types::Stop;
 use super::tender::{self, form, msg, out, param, role};
+use crate::budget;
 
 pub(crate) const NAME: &str = "shipper";
 pub(crate) const SYSTEM: &str = "freight";
 const ROUNDS: i64 = 2;
 /// The most that it pays for a load.
-const BUDGET: i64 = 1_000;
+const CEILING: i64 = 1_000;
 
 /// The system, with these carriers. Neither the shipper nor a carrier need list all of them.
 pub(crate) fn system(carriers: &[&str]) -> System {
@@ -20,10 +21,32 @@ pub(crate) fn system(carriers: &[&str]) -> System {
 }
 
 /// A shipper that gives each round this long. With a store, the deadlines outlive a restart.
+#[allow(
+    dead_code,
+    reason = "it is for the simulator, whose stores have no SQL"
+)]
 pub(crate) fn builder(config: Config, round: Duration) -> Builder {
+    with_funds(config, round, Funds::Unlimited)
+}
+
+/// The same, but it awards only what its budget covers. Its store must be a database.
+#[allow(dead_code, reason = "the second version has no use for it")]
+pub(crate) fn with_budget(config: Config, round: Duration) -> Builder {
+    budget::with_tables(with_funds(config, round, Funds::Budget))
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Funds {
+    Unlimited,
+    Budget,
+}
+
+fn with_funds(config: Config, round: Duration, funds: Funds) -> Builder {
     Agent::builder(config)
         .role(role::Shipper, Shipper)
-        .decide_on(Trigger::sent().delayed(round), end_round)
+        .decide_on(Trigger::sent().delayed(round), move |d, round| {
+            end_round(d, round, funds)
+        })
 }
 
 /// Puts a load out to tender. Repeating this for the same load does no harm.
@@ -37,7 +60,7 @@ pub(crate) async fn offer(shipper: &Agent, load: &str, places: &[&str]) -> enact
     let first = shipper.begin_with(role::Shipper, SYSTEM, open, |load| {
         load.open(out::Round {
             round: 1,
-            ceiling: BUDGET,
+            ceiling: CEILING,
         })?;
         Ok(())
     });
@@ -59,20 +82,23 @@ impl tender::Shipper for Shipper {
 }
 
 /// Goes on with the bids that have come, so a carrier that is silent holds nothing up.
-async fn end_round(d: Decision, round: Seen<msg::Round>) -> enact::Result<()> {
+async fn end_round(d: Decision, round: Seen<msg::Round>, funds: Funds) -> enact::Result<()> {
     let load = round.load.as_str();
     // Each bid so far, of either round, has enabled an award.
     let bids = d.forms::<msg::Award>().with(param::LOAD, load).await?;
-    let best = (bids.iter().filter(|it| it.price < BUDGET)).min_by_key(|it| it.price);
+    let best = (bids.iter().filter(|it| it.price < CEILING)).min_by_key(|it| it.price);
     if round.round < ROUNDS {
         let form = d
             .forms::<msg::Round>()
             .with(param::LOAD, load)
             .one()
             .await?;
-        let (round, ceiling) = (round.round + 1, best.map_or(BUDGET, |it| it.price));
+        let (round, ceiling) = (round.round + 1, best.map_or(CEILING, |it| it.price));
         d.send(&form, out::Round { round, ceiling })?;
-    } else if let Some(best) = best {
+    } else if let Some(best) = best
+        && (funds == Funds::Unlimited
+            || budget::spend(d.sql(), load, &best.carrier, best.price).await?)
+    {
         let (closed, contract) = (true, enact::fresh());
         d.send(best, out::Award { closed, contract })?;
     } else {
@@ -81,7 +107,10 @@ async fn end_round(d: Decision, round: Seen<msg::Round>) -> enact::Result<()> {
             .with(param::LOAD, load)
             .one()
             .await?;
-        let (closed, outcome) = (true, "nobody bid".to_owned());
+        let (closed, outcome) = (
+            true,
+            best.map_or("nobody bid", |_| "over budget").to_owned(),
+        );
         d.send(&form, out::Withdraw { closed, outcome })?;
     }
     Ok(())

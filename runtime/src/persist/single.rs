@@ -105,8 +105,9 @@ impl SingleStore {
                 None => self.0.store.commit(writes.clone()).await,
             } {
                 self.0.report_failure(&error);
-                if lent.is_some() && error.is_permanent() {
-                    return self.give_up(&error);
+                if let Some((_, closing, _)) = lent.take_if(|_| error.is_permanent()) {
+                    self.give_up(&error);
+                    return closing.conclude(Err(error));
                 }
                 sleep(PAUSE).await;
             }

@@ -1,8 +1,9 @@
-//! How an agent's costs grow: `cargo bench -p enact-tests --bench agents [-- scaling | durability | members | stored-members]`.
+//! How an agent's costs grow: `cargo bench -p enact-tests --bench agents [-- scaling | durability | members | stored-members | sql]`.
 
 #![allow(clippy::cast_precision_loss)]
 
 mod members;
+mod sql;
 
 use std::path::Path;
 use std::time::Instant;
@@ -178,6 +179,9 @@ async fn main() -> enact::Result<()> {
     }
     if wanted("members") {
         members::cost_of_a_message(false).await?;
+    }
+    if wanted("sql") {
+        sql::rate().await?;
     }
     if wanted("stored-members") {
         members::cost_of_a_message(true).await?;

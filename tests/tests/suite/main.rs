@@ -5,6 +5,7 @@
 mod adapter;
 mod agent;
 mod compile_errors;
+mod data;
 mod discovery;
 mod durability;
 mod generated;
