@@ -46,5 +46,9 @@ pub(crate) fn block_on<T>(command: impl Future<Output = miette::Result<T>>) -> m
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_all()
         .build();
-    runtime.into_diagnostic()?.block_on(command)
+    let runtime = runtime.into_diagnostic()?;
+    let outcome = runtime.block_on(command);
+    // A read of standard input cannot be cancelled, and must not keep the process.
+    runtime.shutdown_timeout(std::time::Duration::from_secs(1));
+    outcome
 }

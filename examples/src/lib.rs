@@ -44,6 +44,7 @@ mod manual {
         records "docs/records.md",
         security "docs/security.md",
         testing "docs/testing.md",
+        tracing "docs/tracing.md",
         transports "docs/transports.md",
         tutorial "docs/tutorial.md",
         verification "docs/verification.md",

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use axum::Json;
+use axum::body::{Body, Bytes};
 use axum::extract::{FromRequest, FromRequestParts, Query, Request};
 use axum::http::request::Parts;
 use axum::http::{HeaderValue, StatusCode, header};
@@ -47,24 +48,29 @@ impl<T: DeserializeOwned, S: Send + Sync> FromRequest<S> for JsonBody<T> {
     type Rejection = Response;
 
     async fn from_request(request: Request, _: &S) -> Result<Self, Response> {
-        let body = Limited::new(request.into_body(), MAX_BODY).collect();
-        let (status, reason) = match tokio::time::timeout(READ_PATIENCE, body).await {
-            Ok(Ok(body)) => return object(&body.to_bytes()).map_err(Failure::into_response),
-            Ok(Err(error)) if error.is::<LengthLimitError>() => (
-                StatusCode::PAYLOAD_TOO_LARGE,
-                format!("a body has at most {} MiB", MAX_BODY >> 20),
-            ),
-            Ok(Err(error)) => (
-                StatusCode::BAD_REQUEST,
-                format!("the body cannot be read: {error}"),
-            ),
-            Err(_) => (
-                StatusCode::REQUEST_TIMEOUT,
-                format!("the body did not arrive within {READ_PATIENCE:?}"),
-            ),
-        };
-        Err(refuse(status, reason))
+        object(&read_body(request.into_body()).await?).map_err(Failure::into_response)
     }
+}
+
+/// Reads all of a body, unless it is too large or too slow.
+pub async fn read_body(body: Body) -> Result<Bytes, Response> {
+    let body = Limited::new(body, MAX_BODY).collect();
+    let (status, reason) = match tokio::time::timeout(READ_PATIENCE, body).await {
+        Ok(Ok(body)) => return Ok(body.to_bytes()),
+        Ok(Err(error)) if error.is::<LengthLimitError>() => (
+            StatusCode::PAYLOAD_TOO_LARGE,
+            format!("a body has at most {} MiB", MAX_BODY >> 20),
+        ),
+        Ok(Err(error)) => (
+            StatusCode::BAD_REQUEST,
+            format!("the body cannot be read: {error}"),
+        ),
+        Err(_) => (
+            StatusCode::REQUEST_TIMEOUT,
+            format!("the body did not arrive within {READ_PATIENCE:?}"),
+        ),
+    };
+    Err(refuse(status, reason))
 }
 
 fn object<T: DeserializeOwned>(body: &[u8]) -> Result<JsonBody<T>, Failure> {
@@ -90,8 +96,6 @@ impl<T: DeserializeOwned, S: Send + Sync> FromRequestParts<S> for Parameters<T> 
 
 #[cfg(test)]
 mod tests {
-    use axum::body::{Body, Bytes};
-
     use super::*;
 
     async fn status(body: Body) -> StatusCode {

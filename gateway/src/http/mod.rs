@@ -8,4 +8,4 @@ mod routes;
 
 pub use self::access::{Hosts, Token, guard, host_parties};
 pub use self::api::Api;
-pub use self::extract::{JsonBody, MAX_BODY, Parameters, READ_PATIENCE, refuse};
+pub use self::extract::{JsonBody, MAX_BODY, Parameters, READ_PATIENCE, read_body, refuse};

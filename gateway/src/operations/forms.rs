@@ -18,6 +18,8 @@ const MAX_KEYS: usize = 8;
 pub struct FormsQuery {
     pub message: Option<String>,
     pub system: Option<String>,
+    /// Only the forms of these messages, each after the name of its protocol.
+    pub among: Option<Vec<(String, String)>>,
     /// Only the forms that have these values, for keys or for other `in` parameters.
     pub keys: Vec<(String, Key)>,
     /// The `next` of the page before.
@@ -107,6 +109,12 @@ impl FormsQuery {
         Ok(())
     }
 
+    fn wants(&self, protocol: &Protocol, schema: &Message) -> bool {
+        let is_it = |it: &(String, String)| it.0 == protocol.name && it.1 == schema.name;
+        self.message.as_ref().is_none_or(|it| *it == schema.name)
+            && self.among.as_ref().is_none_or(|all| all.iter().any(is_it))
+    }
+
     /// Each way to read the keys as `in` values of a message, by slot.
     fn patterns(&self, protocol: &Protocol, schema: &Message) -> Vec<Vec<Option<Value>>> {
         let mut patterns = vec![vec![None; schema.ins.len()]];
@@ -156,8 +164,7 @@ impl Operations {
         let (mut forms, mut last) = (Vec::new(), start);
         for system in systems.iter().filter(|it| it.index() >= start.0[0]) {
             for (message, schema) in system.protocol().messages.iter().enumerate() {
-                let is_wanted = query.message.as_ref().is_none_or(|it| *it == schema.name);
-                if !is_wanted || !sends(system, message) {
+                if !query.wants(system.protocol(), schema) || !sends(system, message) {
                     continue;
                 }
                 let patterns = query.patterns(system.protocol(), schema);
