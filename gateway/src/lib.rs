@@ -18,16 +18,18 @@
     reason = "exported only through `internal`"
 )]
 mod http;
+mod kqml;
 #[allow(
     missing_docs,
     clippy::missing_errors_doc,
     reason = "exported only through `internal`"
 )]
 mod operations;
+mod tasks;
 
 use enact::{Agent, Error};
 
-use crate::http::{Api, Hosts, Token};
+use crate::http::{Hosts, Token};
 use crate::operations::{Comments, Operations};
 
 /// What the command line calls. It changes without notice.
@@ -38,6 +40,11 @@ pub mod internal {
 
     /// The environment variable that has the token.
     pub const TOKEN_VARIABLE: &str = "ENACT_TOKEN";
+
+    /// One party's routes, with those that the client libraries use.
+    pub fn api(operations: &Operations) -> Api {
+        crate::kqml::routes(crate::tasks::routes(Api::new(operations)))
+    }
 }
 
 /// Makes the routes of a running agent. Events, enactments and `Idempotency-Key` need the agent to
@@ -86,7 +93,7 @@ impl Gateway {
             let reason = format!("a gateway that answers for `{host}` needs a token");
             return Err(Error::new(reason));
         }
-        let api = Api::new(&Operations::new(&self.agent, Comments::default()));
+        let api = internal::api(&Operations::new(&self.agent, Comments::default()));
         let routes = api.into_router(token.is_some());
         Ok(http::guard(routes, token, self.hosts))
     }

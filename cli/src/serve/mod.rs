@@ -8,7 +8,7 @@ use std::process::ExitCode;
 
 use enact::__private::untyped::Settings;
 use enact::{Agent, Config, json};
-use enact_gateway::internal::{Api, Operations, host_parties};
+use enact_gateway::internal::{Api, Operations, api, host_parties};
 use futures_util::future::{join_all, select_all};
 use miette::{IntoDiagnostic, bail};
 
@@ -91,6 +91,6 @@ async fn serve(
 /// Starts one party.
 async fn host(protocols: &Protocols, config: Config) -> miette::Result<(Operations, Api)> {
     let operations = protocols.start(protocols.builder(config)?).await?;
-    let api = Api::new(&operations);
+    let api = api(&operations);
     Ok((operations, api))
 }

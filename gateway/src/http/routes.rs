@@ -1,7 +1,5 @@
 //! The route for each operation, beside its description.
 
-use std::time::Duration;
-
 use axum::Json as Answer;
 use axum::extract::State;
 use axum::http::HeaderMap;
@@ -15,7 +13,7 @@ use super::extract::{JsonBody, Parameters};
 use super::openapi::{list, object, operation, reference, string, with_query};
 use crate::operations::{
     DEFAULT_PAGE, Failure, FormsPage, FormsQuery, Invite, Join, Key, Leave, MAX_KEY, MAX_PAGE,
-    MAX_SET, MAX_WAIT, Operations, Sent, SystemInfo, Written,
+    MAX_SET, MAX_WAIT, Operations, Sent, SystemInfo, Written, wait_of,
 };
 
 type Outcome<T = Json> = Result<Answer<T>, Failure>;
@@ -183,7 +181,7 @@ async fn events(
     State(operations): State<Operations>,
     Parameters(query): Parameters<EventsQuery>,
 ) -> Outcome {
-    let wait = Duration::try_from_secs_f64(query.wait).unwrap_or(Duration::MAX);
+    let wait = wait_of(query.wait)?;
     let events = operations.events(query.after, query.limit, wait).await?;
     Ok(Answer(json!({"events": events})))
 }

@@ -21,6 +21,7 @@ pub use self::failure::Failure;
 pub use self::forms::{FormsPage, FormsQuery, Key};
 use self::idempotency::KeyLocks;
 pub(crate) use self::idempotency::MAX_KEY;
+pub(crate) use self::reading::read_value;
 pub use self::reading::{Unfilled, Written, fresh_key, read_json};
 pub use self::sending::{SendResult, Sent};
 pub use self::systems::{Invite, Join, Leave, Players, SystemInfo};
@@ -32,7 +33,7 @@ pub const MAX_PAGE: usize = 1000;
 pub const MAX_SET: usize = 10_000;
 pub const MAX_WAIT: Duration = Duration::from_mins(5);
 /// How long an operation waits for the store.
-const STORE_PATIENCE: Duration = Duration::from_secs(30);
+pub(crate) const STORE_PATIENCE: Duration = Duration::from_secs(30);
 
 /// The operations on one agent. Clones share their state.
 #[derive(Clone)]
@@ -94,17 +95,13 @@ impl Operations {
         limit: Option<usize>,
         wait: Duration,
     ) -> Result<Vec<Event>, Failure> {
-        if wait > MAX_WAIT {
-            let most = MAX_WAIT.as_secs();
-            let reason = format!("`wait` must be from 0 to {most} seconds");
-            return Err(Failure::Unreadable(reason));
-        }
+        check_wait(wait)?;
         self.need_store("events")?;
         let events = untyped::events(&self.agent, after, page_size(limit)?, wait);
         within(wait + STORE_PATIENCE, async { Ok(events.await?) }).await
     }
 
-    fn need_store(&self, what: &str) -> Result<(), Failure> {
+    pub(crate) fn need_store(&self, what: &str) -> Result<(), Failure> {
         if untyped::has_store(&self.agent)? {
             return Ok(());
         }
@@ -112,6 +109,19 @@ impl Operations {
         let reason = format!("{what} are kept in a store, and `{name}` has none");
         Err(Failure::NotFound(reason))
     }
+}
+
+fn check_wait(wait: Duration) -> Result<Duration, Failure> {
+    if wait > MAX_WAIT {
+        let most = MAX_WAIT.as_secs();
+        let reason = format!("`wait` must be from 0 to {most} seconds");
+        return Err(Failure::Unreadable(reason));
+    }
+    Ok(wait)
+}
+
+pub(crate) fn wait_of(seconds: f64) -> Result<Duration, Failure> {
+    check_wait(Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX))
 }
 
 fn page_size(limit: Option<usize>) -> Result<usize, Failure> {
@@ -124,7 +134,7 @@ fn page_size(limit: Option<usize>) -> Result<usize, Failure> {
 }
 
 /// Gives up on an operation that waits for the store.
-async fn within<T>(
+pub(crate) async fn within<T>(
     patience: Duration,
     operation: impl Future<Output = Result<T, Failure>>,
 ) -> Result<T, Failure> {

@@ -34,7 +34,7 @@ pub struct Unfilled {
     pub system: usize,
     pub message: usize,
     pub ins: Vec<Option<Value>>,
-    outs: Vec<Value>,
+    pub(crate) outs: Vec<Value>,
     protocol: Arc<Protocol>,
 }
 
@@ -146,7 +146,7 @@ impl Unfilled {
     }
 }
 
-pub(super) fn read_value(mut json: Json, parameter: &Parameter) -> Result<Value, String> {
+pub(crate) fn read_value(mut json: Json, parameter: &Parameter) -> Result<Value, String> {
     widen(&mut json, &parameter.shape);
     Value::from_json(json, parameter.ty)
 }

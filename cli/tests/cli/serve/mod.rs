@@ -8,3 +8,4 @@ mod openapi;
 mod polling;
 mod sending;
 mod systems;
+mod tasks;

@@ -71,11 +71,15 @@ fn a_validator_accepts_it_and_schemathesis_finds_no_fault() {
     // Otherwise it would spend its time in waiting for events.
     let events = document["paths"]["/v1/events"]["get"]["parameters"].as_array_mut();
     events.unwrap().retain(|it| it["name"] != "wait");
+    for path in ["/v1/runs", "/v1/wait"] {
+        let body = &mut document["paths"][path]["post"]["requestBody"]["content"];
+        body["application/json"]["schema"]["properties"]["wait"]["maximum"] = 0.into();
+    }
     write(&folder.path().join("openapi.json"), document.to_string());
     let checks = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance";
     let run = format!(
         "-m schemathesis.cli run openapi.json --url {} --checks {checks} --max-examples 25 --seed 1 \
-         --phases coverage,fuzzing --no-color --include-path-regex ^/v1/(forms|send|events|enactments|parked|systems|join|leave|invite|discover)",
+         --phases coverage,fuzzing --no-color --include-path-regex ^/v1/(forms|send|events|enactments|parked|systems|join|leave|invite|discover|handlers|runs|answers|query|wait|kqml)",
         gateway.url
     );
     let mut arguments: Vec<_> = run.split_whitespace().collect();

@@ -23,28 +23,44 @@ pub struct Mistake(String);
 /// With `catch_up`, a handler or trigger that is new is also run for what has happened since a
 /// client was last here or, if there has never been one, for all that the store has.
 ///
+/// `announce` is called just before it takes effect, and again if its commit has to be repeated.
+///
 /// # Errors
 /// A [`Mistake`], if nothing has changed. Or the agent has no store, or has stopped.
-pub async fn declare(agent: &Agent, declaration: &Declaration, catch_up: bool) -> Result<()> {
+pub async fn declare<T>(
+    agent: &Agent,
+    declaration: &Declaration,
+    catch_up: bool,
+    announce: impl Fn() -> T,
+) -> Result<T> {
     let (shared, mut declaration) = (&*agent.0, declaration.clone());
     let (declared, faults) = declaration.resolve(&shared.engine.directory());
     if let Some(fault) = faults.into_iter().next() {
         return Err(Mistake(fault).into());
     }
     let _turn = shared.mailbox.declaring.lock().await;
-    let attempt = || take(shared, &declaration, &declared, catch_up);
-    shared.engine.durably(attempt).await?;
+    let attempt = || async {
+        let _keeping = Keeping::new(shared);
+        let (new, missed) = find_missed(shared, &declared, catch_up).await?;
+        let announced = announce();
+        let mut engine = shared.engine.update();
+        engine.declare(declared.clone());
+        engine.catch_up(clock::instant(), &new, missed);
+        declaration.save(&mut engine);
+        Ok(announced)
+    };
+    let announced = shared.engine.durably(attempt).await?;
     note_presence(agent);
-    Ok(())
+    Ok(announced)
 }
 
-async fn take(
+/// The part of a declaration that is to catch up, and what the store has for that.
+async fn find_missed(
     shared: &Shared,
-    declaration: &Declaration,
     declared: &Declared,
     catch_up: bool,
-) -> Result<()> {
-    let (feed, _keeping) = (shared.feed()?, Keeping::new(shared));
+) -> Result<(Declared, Vec<Missed>)> {
+    let feed = shared.feed()?;
     shared.directory_saved().await?;
     let (stored, directory) = (feed.declaration().await?, shared.engine.directory());
     let (new, since) = match stored {
@@ -94,12 +110,7 @@ async fn take(
         ))
         .into());
     }
-
-    let mut engine = shared.engine.update();
-    engine.declare(declared.clone());
-    engine.catch_up(clock::instant(), &new, missed);
-    declaration.save(&mut engine);
-    Ok(())
+    Ok((new, missed))
 }
 
 /// Has the engine keep its events, until this is dropped.

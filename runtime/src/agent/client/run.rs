@@ -9,7 +9,9 @@ use crate::adapter::{Focus, Instance, Reason, Refusal};
 use crate::agent::call::Call;
 use crate::agent::decision::Decision;
 use crate::agent::handle::Agent;
-use crate::engine::{Cause, Job, MessageId, RoleId, Step, Task, TaskKind, TriggerId};
+use crate::engine::{
+    Cause, DeclaredTrigger, Directory, Job, MessageId, RoleId, Step, Task, TaskKind, TriggerId,
+};
 use crate::schema::Protocol;
 use crate::sync::lock;
 use crate::untyped::sender_of;
@@ -110,19 +112,12 @@ impl Context {
                 }
             }
             TaskKind::Decide(trigger, ..) => {
-                let rule = &directory[*trigger];
-                let kind = match rule.cause {
+                let kind = match directory[*trigger].cause {
                     Cause::Received(..) => "received",
                     Cause::Sent(..) => "sent",
                     Cause::Change | Cause::Never => "change",
                 };
-                let trigger = declared.trigger(&rule.name).ok_or_else(|| {
-                    Error::permanent(format!(
-                        "the agent no longer has the trigger `{}`",
-                        rule.name
-                    ))
-                })?;
-                (kind, Some(trigger.index))
+                (kind, Some(declared_trigger(directory, *trigger)?.index))
             }
             TaskKind::Send(..) => return Ok(None),
         };
@@ -178,6 +173,12 @@ impl Context {
             .map(|it| Found::new(&directory, task.role, it))
             .collect())
     }
+}
+
+fn declared_trigger(directory: &Directory, trigger: TriggerId) -> Result<&DeclaredTrigger> {
+    let name = &directory[trigger].name;
+    let lacks = || Error::permanent(format!("the agent no longer has the trigger `{name}`"));
+    directory.declared().trigger(name).ok_or_else(lacks)
 }
 
 fn no_earlier_message() -> Refusal {
@@ -263,10 +264,7 @@ pub(in crate::agent) async fn handle(agent: &Agent, job: &Job, call: &Call<'_>) 
 }
 
 pub(in crate::agent) async fn decide(agent: &Agent, job: &Job, trigger: TriggerId) -> Result<()> {
-    let awaits_commit = {
-        let directory = agent.0.engine.directory();
-        (directory.declared().trigger(&directory[trigger].name)).is_some_and(|it| it.awaits_commit)
-    };
+    let awaits_commit = declared_trigger(&agent.0.engine.directory(), trigger)?.awaits_commit;
     if awaits_commit {
         agent.await_cause(job).await?;
     }
