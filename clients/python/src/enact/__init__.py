@@ -1,0 +1,43 @@
+"""Play a role of a BSPL protocol from Python.
+
+An `Agent` starts the `enact` command beside the program, or attaches to one that is running. That
+process keeps the history, applies the protocol's rules and talks to the peers. This library runs
+your handlers and decision makers for it.
+"""
+
+from . import kqml
+from ._agent import Agent, Event
+from ._decision import Decision
+from ._enactment import Enactment
+from ._errors import Error, Permanent, Refusal, SetupError, Unreachable
+from ._messages import Bindings, Form, Message, Out, Ticket, system_of
+from ._roles import Role, handler
+from ._select import Select
+from ._trigger import Trigger
+from ._values import DEFAULT, Json, Record
+
+__all__ = [
+    "DEFAULT",
+    "Agent",
+    "Bindings",
+    "Decision",
+    "Enactment",
+    "Error",
+    "Event",
+    "Form",
+    "Json",
+    "Message",
+    "Out",
+    "Permanent",
+    "Record",
+    "Refusal",
+    "Role",
+    "Select",
+    "SetupError",
+    "Ticket",
+    "Trigger",
+    "Unreachable",
+    "handler",
+    "kqml",
+    "system_of",
+]

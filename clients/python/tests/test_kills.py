@@ -1,0 +1,99 @@
+import asyncio
+import signal
+
+import enact
+import pytest
+from conftest import PROTOCOL, kill, line_of
+from test_handlers import ask, quoting
+
+
+def where(market, way):
+    if way == "attached":
+        market.serve("sally")
+        return [market.url]
+    return [PROTOCOL, market.config("sally")]
+
+
+@pytest.mark.parametrize("way", ["beside", "attached"])
+async def test_a_run_whose_program_is_killed_runs_again_and_never_counts_as_a_failure(market, way):
+    place = where(market, way)
+    async with market.beside("bob") as bob:
+        ticket = await ask(bob, 1)
+        # More often than a handler may fail.
+        for _ in range(4):
+            seller = market.seller("hang", *place)
+            assert await line_of(seller) == "running 1"
+            kill(seller)
+        seller = market.seller("answer", *place)
+        assert (await bob.wait_for("Quote", ticket))["price"] == seller.pid * 1_000_000
+
+
+@pytest.mark.parametrize("way", ["beside", "attached"])
+async def test_each_handler_takes_effect_once_across_kills(market, way):
+    place = where(market, way)
+    async with market.beside("bob") as bob:
+        for start in range(0, 600, 150):
+            seller = market.seller("answer", *place)
+            asking = asyncio.gather(*(ask(bob, key) for key in range(start, start + 150)))
+            for _ in range(60):
+                assert (await line_of(seller)).startswith("running")
+            kill(seller)
+            tickets = await asking
+        market.seller("answer", *place)
+        await asyncio.gather(*(bob.wait_for("Quote", ticket) for ticket in tickets))
+        while len(quotes := await bob.seen("Quote")) < 600:
+            await asyncio.sleep(0.05)
+    assert sorted(it["ID"] for it in quotes) == list(range(600))
+    # A second price for a key would have been refused, by one agent or the other.
+    assert await market.parked("sally", 0) == []
+
+
+async def test_a_forked_child_does_not_keep_the_agent_alive(market):
+    place = where(market, "beside")
+    async with market.beside("bob") as bob:
+        ticket = await ask(bob, 1)
+        seller = market.seller("fork", *place)
+        assert await line_of(seller) == "running 1"
+        kill(seller)
+        market.seller("answer", *place)
+        await asyncio.wait_for(bob.wait_for("Quote", ticket), 15)
+
+
+async def test_a_client_outlives_its_agent(market):
+    server, sally = market.serve("sally"), market.attach()
+    has_begun, runs = asyncio.Event(), []
+
+    @sally.on("RFQ")
+    async def quote(rfq, e):
+        runs.append(rfq["ID"])
+        e.send("Quote", price=len(runs))
+        if len(runs) == 1:
+            has_begun.set()
+            await asyncio.Event().wait()
+
+    async with market.beside("bob") as bob, sally:
+        ticket = await ask(bob, 1)
+        await has_begun.wait()
+        await bob.idle()
+        kill(server)
+        market.serve("sally")
+        assert (await bob.wait_for("Quote", ticket))["price"] == 2
+
+
+@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGINT])
+async def test_a_signal_lets_running_handlers_finish(market, stop):
+    async with market.beside("bob") as bob:
+        await ask(bob, 1)
+        seller = market.seller("dawdle", *where(market, "beside"))
+        assert await line_of(seller) == "running 1"
+        seller.send_signal(stop)
+        assert await asyncio.to_thread(seller.wait) == 0
+        assert len(await bob.seen("Quote")) == 1
+
+
+async def test_a_second_agent_on_one_store_is_refused(market):
+    async with market.beside("sally"):
+        second = market.beside("sally")
+        quoting(second)
+        with pytest.raises(enact.SetupError, match="exited"):
+            await second.start()
