@@ -7,6 +7,7 @@ use std::process::ExitCode;
 use enact_compiler::internal::{Analysis, Protocol, ReadError, Severity, Verdict, analyse};
 use serde::Serialize;
 
+use crate::output::Format;
 use crate::policy::PolicyArgs;
 use crate::progress::Progress;
 use crate::protocols::Imports;
@@ -28,17 +29,9 @@ pub(crate) struct Args {
     imports: Imports,
     #[command(flatten)]
     policy: PolicyArgs,
-    /// How to print the results
+    /// How to print the results; as JSON, each file has one line
     #[arg(long, value_enum, default_value_t = Format::Text)]
     format: Format,
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
-    /// Diagnostics on standard error, and a line for each protocol on standard output
-    Text,
-    /// One line for each file
-    Json,
 }
 
 pub(crate) fn run(mut args: Args) -> miette::Result<ExitCode> {

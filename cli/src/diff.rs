@@ -8,7 +8,7 @@ use enact::__private::version::{Description, changes};
 use enact_compiler::internal::{Protocol, lower, resolve};
 use serde::Serialize;
 
-use crate::output;
+use crate::output::{self, Format};
 use crate::protocols;
 
 /// Say whether agents of two versions of a protocol can run together, and who must upgrade first
@@ -32,17 +32,9 @@ pub(crate) struct Args {
     /// The same for OLD alone, which then gets none of --import
     #[arg(long, value_name = "FILE")]
     old_import: Vec<PathBuf>,
-    /// How to print the answer
+    /// How to print the answer; as JSON, it is one line
     #[arg(long, value_enum, default_value_t = Format::Text)]
     format: Format,
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
-    /// For people
-    Text,
-    /// One line
-    Json,
 }
 
 #[derive(Serialize)]

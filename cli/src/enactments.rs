@@ -1,11 +1,12 @@
 //! Opens the store that a command is given, and picks from its enactments.
 
 use std::ffi::OsStr;
-use std::sync::Arc;
+use std::ops::ControlFlow;
+use std::time::Duration;
 
-use enact::__private::archive::{Archive, Enactment, Wait};
-use enact::Json;
-use enact::store::Search;
+use enact::__private::archive::Wait;
+use enact::__private::parse_duration;
+use enact::history::{self, History, Report};
 use miette::miette;
 
 use crate::output;
@@ -15,19 +16,28 @@ use crate::progress::Progress;
 pub(crate) struct Filter {
     /// Only enactments of this protocol
     #[arg(long, value_name = "P")]
-    pub(crate) protocol: Option<Arc<str>>,
+    pub(crate) protocol: Option<String>,
     /// Only enactments in which the agent has this role
     #[arg(long, value_name = "R")]
-    role: Option<Arc<str>>,
+    role: Option<String>,
     /// Only enactments of this system
     #[arg(long, value_name = "S")]
-    system: Option<Arc<str>>,
+    system: Option<String>,
     /// Only enactments in which a message has this value for a key or other parameter; repeatable
     #[arg(long = "key", value_name = "NAME=VALUE", value_parser = name_and_value)]
     keys: Vec<(String, String)>,
-    /// Only enactments that are not complete
+    /// Only enactments that are open: neither complete nor abandoned
     #[arg(long)]
     incomplete: bool,
+    /// Only enactments in which it is this agent's move
+    #[arg(long, value_name = "AGENT")]
+    waiting_on: Option<String>,
+    /// Only open enactments that have had no message for this long, such as 90s, 4h or 2d
+    #[arg(long, value_name = "TIME", value_parser = parse_duration)]
+    idle: Option<Duration>,
+    /// Only enactments that have been abandoned
+    #[arg(long, conflicts_with_all = ["incomplete", "waiting_on", "idle"])]
+    abandoned: bool,
     /// Only enactments that the agent's version of the protocol cannot read
     #[arg(long)]
     set_aside: bool,
@@ -38,8 +48,8 @@ fn name_and_value(text: &str) -> Result<(String, String), &'static str> {
     Ok((name.to_owned(), value.to_owned()))
 }
 
-pub(crate) async fn open(store: &OsStr) -> miette::Result<Archive> {
-    Ok(Archive::open(store).await?)
+pub(crate) async fn open(store: &OsStr) -> miette::Result<History> {
+    Ok(History::open(store).await?)
 }
 
 pub(crate) fn report(error: impl std::fmt::Display) -> miette::Report {
@@ -47,60 +57,41 @@ pub(crate) fn report(error: impl std::fmt::Display) -> miette::Report {
 }
 
 impl Filter {
+    pub(crate) fn conditions(&self) -> history::Filter {
+        let mut filter = history::Filter::default();
+        (filter.protocol, filter.role) = (self.protocol.clone(), self.role.clone());
+        (filter.system, filter.keys) = (self.system.clone(), self.keys.clone());
+        (filter.waiting_on, filter.idle) = (self.waiting_on.clone(), self.idle);
+        (filter.incomplete, filter.abandoned) = (self.incomplete, self.abandoned);
+        filter.set_aside = self.set_aside;
+        filter
+    }
+
     /// Acts on each enactment that matches, for as long as the output has a reader.
     pub(crate) async fn each(
         &self,
-        archive: &Archive,
-        mut act: impl FnMut(Enactment) -> miette::Result<()>,
+        history: &History,
+        mut act: impl FnMut(Report) -> miette::Result<()>,
     ) -> miette::Result<()> {
-        let mut search = Search::default();
-        (search.protocol, search.role, search.system) = (
-            self.protocol.clone(),
-            self.role.clone(),
-            self.system.clone(),
-        );
-        let mut read = 0;
-        let progress = Progress::counting("reading", "enactments");
-        let each = |enactment| {
+        let (mut read, progress) = (0, Progress::counting("reading", "enactments"));
+        let looked = || {
             read += 1;
             progress.reach(read);
-            if self.admits(&enactment) {
-                act(enactment).map_err(enact::Error::new)?;
-            }
             if output::is_closed() {
-                return Err(enact::Error::new("nobody is reading"));
+                return ControlFlow::Break(());
             }
-            Ok(())
+            ControlFlow::Continue(())
         };
-        match archive.enactments(search, each).await {
-            Err(_) if output::is_closed() => Ok(()),
-            walked => walked.map_err(report),
-        }
-    }
-
-    fn admits(&self, enactment: &Enactment) -> bool {
-        // A shell has already taken the quotes off a string.
-        let is = |value: &Json, text: &str| {
-            value.as_str() == Some(text) || text.parse().is_ok_and(|json: Json| json == *value)
-        };
-        let has = |(name, text): &(String, String)| {
-            let values = enactment
-                .messages
-                .iter()
-                .map(|message| &message.bindings)
-                .chain([&enactment.keys]);
-            values
-                .filter_map(|bindings| bindings.get(name))
-                .any(|value| is(value, text))
-        };
-        !(self.incomplete && enactment.complete)
-            && (!self.set_aside || enactment.set_aside.is_some())
-            && self.keys.iter().all(has)
+        let each = |it| act(it).map_err(enact::Error::new);
+        (history.each(&self.conditions(), looked, each).await).map_err(report)
     }
 }
 
 /// `Buy from Buyer, or Reject from Buyer`.
 pub(crate) fn senders(wait: &Wait) -> String {
+    if wait.from.is_empty() {
+        return "no message can bring it any more".to_owned();
+    }
     let senders = (wait.from.iter()).map(|it| format!("{} from {}", it.message, it.sender));
     senders.collect::<Vec<_>>().join(", or ")
 }

@@ -4,19 +4,22 @@ use std::collections::BTreeSet;
 use std::ffi::{OsStr, OsString};
 use std::process::ExitCode;
 
-use enact::__private::archive::{Archive, Enactment, Member, back_up, move_store};
+use enact::__private::archive::{Member, back_up, move_store};
+use enact::history::{DeliveryState, History, Report, Step};
 use enact::json;
 use miette::bail;
 
 use crate::enactments::{self, Filter, report, senders};
-use crate::output::{self, to_stderr, to_stdout};
+use crate::output::{self, Format, to_stderr, to_stdout};
 use crate::progress::Progress;
 
 /// Show what is in an agent's store, even while the agent runs
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   enact history sally.db --incomplete
+  enact history sally.db --waiting-on bob --idle 4h
   enact history sally.db --key item=fig
+  enact history sally.db --key ID=7 --abandon 'bob has closed down'
   enact history sally.db --export | enact replay purchase.bspl --role Seller
   enact history sally.db --backup monday.db
   enact history sally.db --move-to postgres://sally@db.example/sally")]
@@ -28,13 +31,14 @@ pub(crate) struct Args {
     filter: Filter,
     #[command(flatten)]
     instead: Instead,
-    /// How to print enactments, members and parked work
+    /// How to print enactments, members and parked work; as JSON, each is one line
     #[arg(long, value_enum, default_value_t = Format::Text)]
     format: Format,
 }
 
 #[derive(clap::Args)]
 #[group(multiple = false)]
+#[expect(clippy::struct_excessive_bools, reason = "each is a flag")]
 struct Instead {
     /// Print one role's history in one system, as events for `enact replay`
     #[arg(long)]
@@ -48,20 +52,21 @@ struct Instead {
     /// Have the agent try parked work again: the listed numbers, or all of it
     #[arg(long, value_name = "ID", num_args = 0.., value_delimiter = ',', conflicts_with = "Filter")]
     retry: Option<Vec<u64>>,
+    /// Drop the parked work that has these numbers, for good
+    #[arg(long, value_name = "ID", num_args = 1.., value_delimiter = ',', conflicts_with = "Filter")]
+    discard: Option<Vec<u64>>,
+    /// Give up the enactments that --key selects: their handlers, deadlines and resends stop
+    #[arg(long, value_name = "REASON", num_args = 0..=1, default_missing_value = "no reason was given", requires = "keys")]
+    abandon: Option<String>,
+    /// Remove the enactments that --key selects, leaving a digest by which late messages are refused
+    #[arg(long, requires = "keys")]
+    erase: bool,
     /// Move a stopped agent's SQLite file into a PostgreSQL database that has no store yet
     #[arg(long, value_name = "URL", conflicts_with = "Filter")]
     move_to: Option<OsString>,
     /// Copy the SQLite file, as it is at one moment, to a new file
     #[arg(long, value_name = "FILE", value_hint = clap::ValueHint::FilePath, conflicts_with = "Filter")]
     backup: Option<OsString>,
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
-    /// For people
-    Text,
-    /// One line for each enactment, member or parked task
-    Json,
 }
 
 pub(crate) fn run(args: &Args) -> miette::Result<ExitCode> {
@@ -74,16 +79,16 @@ pub(crate) fn run(args: &Args) -> miette::Result<ExitCode> {
         if let Some(target) = &args.instead.move_to {
             return move_to(&args.store, target).await;
         }
-        let archive = enactments::open(&args.store).await?;
+        let history = enactments::open(&args.store).await?;
         match &args.instead {
-            Instead { export: true, .. } => export(&archive, &args.filter).await?,
-            Instead { members: true, .. } => list_members(&archive, args.format).await?,
+            Instead { export: true, .. } => export(&history, &args.filter).await?,
+            Instead { members: true, .. } => list_members(&history, args.format).await?,
             Instead { parked: true, .. } => {
-                for parked in archive.parked().await.map_err(report)? {
+                for parked in history.parked().await.map_err(report)? {
                     args.format
                         .print(&parked, |parked| vec![parked.to_string()])?;
                 }
-                if let count @ 1.. = archive.count_set_aside().await.map_err(report)? {
+                if let count @ 1.. = history.count_set_aside().await.map_err(report)? {
                     to_stderr(&format!(
                         "Enactments set aside until another version of their protocol returns: {count}. \
                          --set-aside lists them.\n"
@@ -92,10 +97,21 @@ pub(crate) fn run(args: &Args) -> miette::Result<ExitCode> {
             }
             Instead {
                 retry: Some(ids), ..
-            } => retry(&archive, ids).await?,
+            } => retry(&history, ids).await?,
+            Instead {
+                discard: Some(ids), ..
+            } => discard(&history, ids).await?,
+            Instead {
+                abandon: Some(reason),
+                ..
+            } => abandon(&history, &args.filter, reason).await?,
+            Instead { erase: true, .. } => {
+                let count = history.erase(&args.filter.conditions()).await;
+                conclude("Erased", count.map_err(report)?)?;
+            }
             _ => {
                 let print = |enactment| args.format.print(&enactment, describe);
-                each(&archive, &args.filter, print).await?;
+                each(&history, &args.filter, print).await?;
             }
         }
         Ok(ExitCode::SUCCESS)
@@ -104,64 +120,78 @@ pub(crate) fn run(args: &Args) -> miette::Result<ExitCode> {
 
 /// Finding nothing is no fault, but is worth a word.
 async fn each(
-    archive: &Archive,
+    history: &History,
     filter: &Filter,
-    mut act: impl FnMut(Enactment) -> miette::Result<()>,
+    mut act: impl FnMut(Report) -> miette::Result<()>,
 ) -> miette::Result<()> {
     let mut is_empty = true;
     let act = |enactment| {
         is_empty = false;
         act(enactment)
     };
-    filter.each(archive, act).await?;
+    filter.each(history, act).await?;
     if is_empty {
         to_stderr("No enactment matches. Names are spelled as in the protocol.\n");
     }
     Ok(())
 }
 
-impl Format {
-    fn print<T: serde::Serialize>(
-        self,
-        item: &T,
-        lines: impl Fn(&T) -> Vec<String>,
-    ) -> miette::Result<()> {
-        match self {
-            Self::Text => output::lines(lines(item)),
-            Self::Json => output::json_line(item),
-        }
-    }
-}
-
-fn describe(enactment: &Enactment) -> Vec<String> {
-    let Enactment {
+fn describe(enactment: &Report) -> Vec<String> {
+    let Report {
         protocol,
         role,
         system,
         keys,
         ..
     } = enactment;
-    let state = match (&enactment.set_aside, enactment.complete) {
+    let state = match (&enactment.set_aside, &enactment.abandoned) {
         (Some(why), _) => &format!("set aside, since {why}"),
-        (None, true) => "complete",
-        (None, false) => "incomplete",
+        (None, Some(why)) => &format!("abandoned ({why})"),
+        (None, None) if enactment.complete => "complete",
+        (None, None) => "incomplete",
     };
     let heading = format!("{protocol} {keys} in {system}, as {role}: {state}");
-    let messages = enactment.messages.iter().map(|message| {
-        let way = if message.sent { "sent    " } else { "received" };
-        format!("  {:.3}  {way}  {}", message.time, message.text)
+    let messages = enactment.messages.iter().map(describe_step);
+    let moves = enactment.next.iter().map(|next| {
+        let anyone = format!("any {}", next.role);
+        let (agent, message) = (next.agent.as_ref().unwrap_or(&anyone), &next.message);
+        match next.keys_text.as_str() {
+            "" => format!("  waiting on {agent} to send {message}"),
+            keys => format!("  waiting on {agent} to send {message} where {keys}"),
+        }
     });
     let waits = enactment.waits_for.iter().map(|wait| {
         let (parameter, keys) = (&wait.parameter, &wait.keys_text);
         format!("  waits for `{parameter}` where {keys}: {}", senders(wait))
     });
     let forms = (enactment.enabled.iter()).map(|form| format!("  can send {}", form.text));
-    let details = messages.chain(waits).chain(forms);
+    let details = messages.chain(waits).chain(moves).chain(forms);
     std::iter::once(heading).chain(details).collect()
 }
 
-async fn list_members(archive: &Archive, format: Format) -> miette::Result<()> {
-    let members = archive.members().await.map_err(report)?;
+fn describe_step(step: &Step) -> String {
+    let is_refused = |state| state == DeliveryState::Refused;
+    let way = match &step.delivery[..] {
+        [] if step.sent => "sent",
+        [] => "received",
+        all if all.iter().any(|it| is_refused(it.state)) => "refused",
+        _ => "undelivered",
+    };
+    let recipients = step.delivery.iter().map(|it| {
+        let how = if is_refused(it.state) {
+            "refused by"
+        } else {
+            "not acknowledged by"
+        };
+        let reason = it.reason.as_ref().map(|it| format!(": {it}"));
+        format!("; {how} {}{}", it.to, reason.unwrap_or_default())
+    });
+    let recipients: String = recipients.collect();
+    format!("  {:.3}  {way:8}  {}{recipients}", step.time, step.text)
+}
+
+async fn list_members(history: &History, format: Format) -> miette::Result<()> {
+    let members = history.members().await.map_err(report)?;
     if members.is_empty() {
         to_stderr("No `many` role has had a member.\n");
     }
@@ -180,9 +210,9 @@ async fn list_members(archive: &Archive, format: Format) -> miette::Result<()> {
     members.iter().try_for_each(|it| format.print(it, line))
 }
 
-async fn export(archive: &Archive, filter: &Filter) -> miette::Result<()> {
+async fn export(history: &History, filter: &Filter) -> miette::Result<()> {
     let (mut histories, mut messages) = (BTreeSet::new(), Vec::new());
-    let gather = |enactment: Enactment| {
+    let gather = |enactment: Report| {
         histories.insert(format!(
             "--protocol {:?} --role {:?} --system {:?}",
             enactment.protocol, enactment.role, enactment.system
@@ -190,7 +220,7 @@ async fn export(archive: &Archive, filter: &Filter) -> miette::Result<()> {
         messages.extend(enactment.messages);
         Ok(())
     };
-    each(archive, filter, gather).await?;
+    each(history, filter, gather).await?;
     if histories.len() > 1 {
         let choices: Vec<String> = histories.into_iter().take(10).collect();
         bail!(
@@ -209,29 +239,57 @@ async fn export(archive: &Archive, filter: &Filter) -> miette::Result<()> {
     })
 }
 
-async fn retry(archive: &Archive, ids: &[u64]) -> miette::Result<()> {
-    let parked: Vec<u64> = archive
-        .parked()
-        .await
-        .map_err(report)?
-        .iter()
-        .map(|parked| parked.id)
-        .collect();
+/// The numbers of all that is parked, which must include these.
+async fn parked_ids(history: &History, ids: &[u64]) -> miette::Result<Vec<u64>> {
+    let parked = history.parked().await.map_err(report)?;
+    let parked: Vec<u64> = parked.iter().map(|it| it.id).collect();
     if let Some(id) = ids.iter().find(|id| !parked.contains(id)) {
         bail!(
             help = "--parked lists the numbers",
             "nothing is parked under the number {id}"
         );
     }
+    Ok(parked)
+}
+
+async fn retry(history: &History, ids: &[u64]) -> miette::Result<()> {
+    let parked = parked_ids(history, ids).await?;
     if parked.is_empty() {
         return to_stdout("Nothing is parked.\n");
     }
     let ids = if ids.is_empty() { &parked } else { ids };
-    archive.retry(ids).await.map_err(report)?;
+    history.retry(ids).await.map_err(report)?;
     to_stdout(&format!(
         "The agent will try {} again: within seconds if it is running, or else when it starts.\n",
         ids.len()
     ))
+}
+
+async fn discard(history: &History, ids: &[u64]) -> miette::Result<()> {
+    parked_ids(history, ids).await?;
+    history.discard(ids).await.map_err(report)?;
+    to_stdout(&format!("Discarded {}.\n", BTreeSet::from_iter(ids).len()))
+}
+
+async fn abandon(history: &History, filter: &Filter, reason: &str) -> miette::Result<()> {
+    let filter = filter.conditions();
+    let count = history.abandon(&filter, reason).await.map_err(report)?;
+    if count == 0 && (history.page(&filter, 0, 1).await.map_err(report)?.next).is_some() {
+        return to_stdout("What matches has been abandoned already.\n");
+    }
+    conclude("Abandoned", count)
+}
+
+/// An order that meets nothing is likely to have a mistake in it.
+fn conclude(verb: &str, count: usize) -> miette::Result<()> {
+    match count {
+        0 => bail!(
+            help = "names are spelled as in the protocol",
+            "no enactment matches"
+        ),
+        1 => to_stdout(&format!("{verb} 1 enactment.\n")),
+        _ => to_stdout(&format!("{verb} {count} enactments.\n")),
+    }
 }
 
 async fn move_to(store: &OsStr, target: &OsStr) -> miette::Result<ExitCode> {

@@ -14,6 +14,28 @@ use crate::report::Handler;
 
 static IS_CLOSED: AtomicBool = AtomicBool::new(false);
 
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub(crate) enum Format {
+    /// For people
+    Text,
+    /// For programs
+    Json,
+}
+
+impl Format {
+    /// Prints an item as a line of JSON, or as the lines that describe it.
+    pub(crate) fn print<T: serde::Serialize>(
+        self,
+        item: &T,
+        describe: impl Fn(&T) -> Vec<String>,
+    ) -> miette::Result<()> {
+        match self {
+            Self::Text => lines(describe(item)),
+            Self::Json => json_line(item),
+        }
+    }
+}
+
 /// Prints one line, whatever a peer or a store has put in the text.
 pub(crate) fn line(text: impl Display) -> miette::Result<()> {
     lines([text])

@@ -8,7 +8,7 @@ use enact_compiler::internal::{Event, Protocol, resolve};
 use miette::bail;
 use serde::Serialize;
 
-use crate::output;
+use crate::output::{self, Format};
 use crate::progress::Progress;
 use crate::protocols::{self, Imports};
 use crate::steps::{self, StepJson};
@@ -30,17 +30,9 @@ pub(crate) struct Args {
     protocol: Option<String>,
     #[command(flatten)]
     imports: Imports,
-    /// How to print the answer
+    /// How to print the answer; as JSON, it is one line
     #[arg(long, value_enum, default_value_t = Format::Text)]
     format: Format,
-}
-
-#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-enum Format {
-    /// A line with the answer, and then one for each step
-    Text,
-    /// One line
-    Json,
 }
 
 #[derive(Serialize)]

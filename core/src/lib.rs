@@ -14,6 +14,8 @@
 #[cfg(feature = "adapter")]
 pub mod adapter;
 #[cfg(feature = "adapter")]
+pub mod forecast;
+#[cfg(feature = "adapter")]
 pub mod json_schema;
 pub mod schema;
 #[cfg(feature = "adapter")]

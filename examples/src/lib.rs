@@ -31,6 +31,7 @@ mod manual {
         diagrams "docs/diagrams.md",
         discovery "docs/discovery.md",
         durability "docs/durability.md",
+        operating "docs/operating.md",
         editors "docs/editors.md",
         enactment "docs/enactment.md",
         facilitator "docs/facilitator.md",

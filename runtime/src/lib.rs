@@ -78,6 +78,7 @@ mod engine;
 mod error;
 mod example;
 mod fresh;
+pub mod history;
 pub mod kqml;
 #[cfg(feature = "macros")]
 mod macros;
@@ -131,6 +132,7 @@ pub mod __private {
     pub use crate::adapter::{Adapter, Change, Instance, given_values, lacking};
     pub use crate::agent::methods::{Handler, Plays, handler, ignore};
     pub use crate::engine::Step;
+    pub use crate::persist::operating::parse_duration;
     pub use crate::schema::{Message, Parameter, Protocol, Shape};
     pub use crate::text::{excerpt, is_unprintable, one_line, suggestion, visible};
     pub use crate::transport::clients::client;
@@ -147,7 +149,7 @@ pub mod __private {
 
     #[cfg(feature = "sqlite")]
     pub mod archive {
-        pub use crate::persist::archive::*;
+        pub use crate::persist::operating::{Member, Wait};
         pub use crate::persist::transfer::{back_up, move_store};
     }
 

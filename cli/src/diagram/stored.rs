@@ -6,8 +6,8 @@
 use std::collections::HashSet;
 use std::ffi::OsStr;
 
-use enact::__private::archive::Enactment;
 use enact::Json;
+use enact::history::Report;
 use enact_compiler::internal::{Adornment, Message, Protocol};
 use miette::{bail, miette};
 
@@ -24,7 +24,7 @@ pub(super) fn read(
     protocols: &[Protocol],
 ) -> miette::Result<Sequence> {
     let (mut found, mut count) = (Vec::new(), 0_usize);
-    let gather = |enactment: Enactment| {
+    let gather = |enactment: Report| {
         if let Some(protocol) = protocols.iter().find(|it| it.name == enactment.protocol) {
             count += 1;
             found.extend((count <= MOST_LISTED).then_some((protocol, enactment)));
@@ -49,8 +49,8 @@ pub(super) fn read(
 }
 
 /// The options that tell an enactment from the others.
-fn options(enactment: &Enactment, all: &[(&Protocol, Enactment)]) -> String {
-    let place = |it: &Enactment| {
+fn options(enactment: &Report, all: &[(&Protocol, Report)]) -> String {
+    let place = |it: &Report| {
         [
             ("protocol", &it.protocol),
             ("role", &it.role),
@@ -140,7 +140,7 @@ impl<'a> Instance<'a> {
     }
 }
 
-fn sequence(protocol: &Protocol, enactment: &Enactment) -> miette::Result<Sequence> {
+fn sequence(protocol: &Protocol, enactment: &Report) -> miette::Result<Sequence> {
     let differs = |name: &str| {
         miette!(
             help = "give the version of the file that the agent was built from",
@@ -263,7 +263,7 @@ fn depart(arrow: usize, arrows: &[Arrow], instances: &[Instance<'_>], steps: &mu
     steps.extend(crossed.into_iter().map(Step::Arrives).chain(later));
 }
 
-fn ending(enactment: &Enactment) -> Vec<String> {
+fn ending(enactment: &Report) -> Vec<String> {
     let state = if enactment.complete {
         "complete"
     } else {

@@ -51,6 +51,88 @@ fn it_shows_enactments_and_what_the_incomplete_ones_wait_for() {
     );
 }
 
+/// The last digit of the key of each enactment that some options choose.
+fn chosen(store: &str, options: &[&str]) -> String {
+    let lines = enact(&[&["history", store, "--format", "json"], options].concat());
+    let digit = |it: &Value| it["keys"]["ID"].as_str().unwrap().chars().next_back();
+    lines
+        .success()
+        .json_lines()
+        .iter()
+        .filter_map(digit)
+        .collect()
+}
+
+#[test]
+fn it_finds_whose_move_it_is_and_what_has_been_idle() {
+    let folder = TempDir::new().unwrap();
+    let store = fixture(&folder);
+    assert_eq!(chosen(&store, &["--waiting-on", "bob"]), "2");
+    assert_eq!(
+        chosen(&store, &["--waiting-on", "sally", "--idle", "1s"]),
+        "34"
+    );
+    assert_eq!(chosen(&store, &["--idle", "5000w"]), "");
+    let line = enact(&["history", &store, "--waiting-on", "bob", "--format", "json"]);
+    let line = line.success().json_lines().remove(0);
+    assert_eq!(line["waiting_on"], json!(["bob"]));
+    assert_eq!(
+        line["messages"][1]["delivery"],
+        json!([{"to": "bob", "state": "undelivered"}])
+    );
+    let refused = enact(&["history", &store, "--idle", "4"]);
+    assert!(
+        refused.status == 2 && refused.stderr.contains("4h"),
+        "{}",
+        refused.stderr
+    );
+}
+
+#[test]
+fn it_abandons_erases_and_discards_only_what_is_named() {
+    let folder = TempDir::new().unwrap();
+    let store = fixture(&folder);
+    let history = |options: &[&str]| enact(&[&["history", &store], options].concat());
+    let id = |digit: u8| format!("00000000-0000-0000-0000-00000000000{digit}");
+    let key = |digit| format!("ID={}", id(digit));
+    for options in [
+        &["--erase"][..],
+        &["--abandon", "--incomplete"],
+        &["--discard"],
+    ] {
+        assert_eq!(history(options).status, 2, "{options:?}");
+    }
+    history(&["--erase", "--key", &key(9)]).assert_fault("no enactment matches");
+    history(&["--discard", "7"]).assert_fault("nothing is parked under the number 7");
+
+    let parked = history(&["--parked", "--format", "json"])
+        .success()
+        .json_lines();
+    assert_eq!(parked[0]["keys"], json!({"ID": id(3)}));
+    history(&["--discard", &parked[0]["id"].to_string()]).success();
+    assert_eq!(history(&["--parked"]).success().stdout, "");
+
+    history(&["--key", &key(2), "--abandon", "bob has \x1b[2J gone"]).success();
+    history(&["--abandon", "--key", &key(2)]).success();
+    let shown = history(&["--abandoned"]).success().stdout;
+    assert!(
+        shown.contains(": abandoned (bob has ") && !shown.contains('\x1b'),
+        "{shown}"
+    );
+    assert_eq!(
+        history(&["--key", &key(4), "--erase"]).success().stdout,
+        "Erased 1 enactment.\n"
+    );
+    assert_eq!(
+        (chosen(&store, &[]), chosen(&store, &["--incomplete"])),
+        ("123".into(), "3".into())
+    );
+    for file in std::fs::read_dir(&folder).unwrap() {
+        let bytes = std::fs::read(file.unwrap().path()).unwrap();
+        assert!(!String::from_utf8_lossy(&bytes).contains(&id(4)));
+    }
+}
+
 #[test]
 fn replay_accepts_its_export() {
     let folder = TempDir::new().unwrap();

@@ -43,6 +43,8 @@ pub enum Reason {
     Busy,
     /// It needs a member that has left or never joined, or a system that has been removed.
     Absent,
+    /// Its enactment has been abandoned or erased.
+    Ended,
 }
 
 impl Refusal {

@@ -7,6 +7,7 @@ use super::shared::Shared;
 use crate::config::{self, Peer};
 use crate::engine::{Counts, TaskId};
 use crate::error::SetupError;
+use crate::history::History;
 use crate::kqml::{Refusal, Router};
 use crate::persist;
 use crate::presence::Presence;
@@ -58,6 +59,12 @@ impl Agent {
     #[allow(clippy::must_use_candidate, reason = "it is called for its effect")]
     pub fn retry(&self, id: u64) -> bool {
         self.0.engine.update().retry(TaskId(id))
+    }
+
+    /// What is in its store, as an operator sees it, and the means to abandon or erase enactments.
+    #[must_use]
+    pub fn history(&self) -> History {
+        History::of(self.0.persistence().ok().as_ref().map(Arc::downgrade))
     }
 
     /// Tells it where a peer is, or that a peer has moved. A store has it from the next commit on,

@@ -28,6 +28,7 @@ struct ConfigTable {
     facilitator: Option<Spanned<String>>,
     store: Option<Spanned<Secret>>,
     keep_days: Option<NonZeroU32>,
+    keep_idle_days: Option<NonZeroU32>,
     insecure: Option<Spanned<bool>>,
     tls: Option<TlsTable>,
     nats: Option<NatsTable>,
@@ -139,9 +140,9 @@ impl Config {
             location.checked()?;
             config.store = Some((location, place));
         }
-        config.keep = table
-            .keep_days
-            .map(|days| Duration::from_hours(24) * days.get());
+        let days = |days: NonZeroU32| Duration::from_hours(24) * days.get();
+        (config.keep, config.keep_idle) =
+            (table.keep_days.map(days), table.keep_idle_days.map(days));
         let (limits, given) = (&mut config.limits, table.limits);
         limits.resident = given.resident.unwrap_or(limits.resident);
         limits.backlog = given.backlog.map_or(limits.backlog, NonZeroUsize::get);

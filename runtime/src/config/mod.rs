@@ -39,6 +39,7 @@ pub struct Config {
     /// With where it was named.
     pub(crate) store: Option<(Location, Setting)>,
     pub(crate) keep: Option<Duration>,
+    pub(crate) keep_idle: Option<Duration>,
     pub(crate) limits: Limits,
     pub(crate) security: Security,
 }
@@ -115,6 +116,7 @@ impl Config {
             facilitator: None,
             store: None,
             keep: None,
+            keep_idle: None,
             limits: Limits::default(),
         }
     }
@@ -161,6 +163,16 @@ impl Config {
     pub fn keep(self, duration: Duration) -> Self {
         Self {
             keep: Some(duration),
+            ..self
+        }
+    }
+
+    /// Removes an enactment that is not complete, and has no work left, this long after its last
+    /// message. A message for it that comes later still is refused. Without this, all are kept.
+    #[must_use]
+    pub fn keep_idle(self, duration: Duration) -> Self {
+        Self {
+            keep_idle: Some(duration),
             ..self
         }
     }

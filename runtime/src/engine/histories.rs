@@ -48,7 +48,20 @@ pub(crate) enum Fetched {
         cursor: Option<u64>,
         /// The store no longer has what memory has.
         is_forgotten: bool,
+        /// In a role that stays in memory, each with whether it was open.
+        abandoned: Vec<(EnactmentKey, bool)>,
     },
+    /// The enactment has ended, so memory needs none of it.
+    Ended(Ending),
+}
+
+/// Why nothing can be added to an enactment.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Ending {
+    /// It may be about to end.
+    Closing,
+    Abandoned,
+    Erased,
 }
 
 /// Which instances or forms of one role are wanted.
@@ -69,6 +82,8 @@ pub(super) struct Histories {
     loaded: HashSet<Scope>,
     /// Those that the store still has but is to lose, and whether the commit that does so has begun.
     forgotten: HashMap<Scope, bool>,
+    /// An evictable one that has ended is here only while it is current.
+    ended: HashMap<EnactmentKey, Ending>,
     /// Advances whenever an enactment enters or leaves memory by way of the store.
     version: u64,
 }
@@ -137,6 +152,7 @@ impl Histories {
             loads_expire: storage.loads_expire,
             loaded: HashSet::default(),
             forgotten: HashMap::default(),
+            ended: HashMap::default(),
             version: 0,
         }
     }
@@ -238,10 +254,18 @@ impl Histories {
                 self.restore(fetch.role, instances);
                 Change::default()
             }
+            Fetched::Ended(ending) => {
+                if let Some(id) = history.cached(&fetch.sample) {
+                    history.remove(id);
+                }
+                (self.ended).insert(self.key(fetch.role, &fetch.sample), ending);
+                Change::default()
+            }
             Fetched::News {
                 instances,
                 cursor,
                 is_forgotten,
+                abandoned,
             } => {
                 if let Some(id) = history.cached(&fetch.sample).filter(|_| is_forgotten) {
                     history.remove(id);
@@ -251,6 +275,9 @@ impl Histories {
                 history.cursors.extend(cursor.map(|it| (id, it)));
                 if !history.is_evictable {
                     history.count(&change);
+                }
+                for (key, was_open) in abandoned {
+                    self.abandon(key, was_open);
                 }
                 change
             }
@@ -335,6 +362,13 @@ impl Histories {
         let scopes = held.iter().filter_map(|&(role, it)| self.scope(role, it));
         let kept = scopes.filter(|it| self.loaded.contains(it)).collect();
         self.loaded = kept;
+        self.ended.retain(|key, ending| {
+            let scope = Scope::Enactment(key.clone());
+            *ending == Ending::Closing
+                || !self.roles[key.role.index()].is_evictable
+                || self.loaded.contains(&scope)
+                || self.forgotten.contains_key(&scope)
+        });
     }
 
     /// Drops the committed enactments that have been idle longest, an eighth of the capacity at a
@@ -373,6 +407,49 @@ impl Histories {
         self.version += 1;
     }
 
+    /// The instance's scope must be current.
+    #[inline]
+    pub(super) fn ending(&self, role: RoleId, instance: &Instance) -> Option<Ending> {
+        (!self.ended.is_empty()).then(|| self.ended.get(&self.key(role, instance)).copied())?
+    }
+
+    pub(super) fn begin_closing(&mut self, key: EnactmentKey) {
+        self.ended.entry(key).or_insert(Ending::Closing);
+    }
+
+    pub(super) fn stop_closing(&mut self) {
+        self.ended.retain(|_, it| *it != Ending::Closing);
+    }
+
+    /// Ends a current enactment, as the next commit does in the store.
+    pub(super) fn end(
+        &mut self,
+        role: RoleId,
+        instance: &Instance,
+        ending: Ending,
+        was_open: bool,
+    ) {
+        let (key, history) = (self.key(role, instance), &mut self.roles[role.index()]);
+        if !history.is_evictable {
+            return self.abandon(key, was_open);
+        }
+        if let Some(id) = history.cached(instance) {
+            history.remove(id);
+        }
+        history.is_whole = false;
+        self.forgotten.insert(Scope::Enactment(key.clone()), false);
+        self.ended.insert(key, ending);
+        self.version += 1;
+    }
+
+    /// For a role that stays in memory. Its rules go on using the enactment's messages.
+    pub(super) fn abandon(&mut self, key: EnactmentKey, was_open: bool) {
+        let open = &mut self.roles[key.role.index()].open;
+        if self.ended.insert(key, Ending::Abandoned) != Some(Ending::Abandoned) {
+            *open = open.saturating_sub(was_open.into());
+        }
+    }
+
     /// Drops every enactment, form and system.
     pub(super) fn clear(&mut self) {
         for history in &mut self.roles {
@@ -382,6 +459,7 @@ impl Histories {
         }
         self.loaded.clear();
         self.forgotten.clear();
+        self.ended.clear();
         self.version += 1;
     }
 }
@@ -442,6 +520,7 @@ mod tests {
             instances: vec![rfq(0, 1)],
             cursor: Some(7),
             is_forgotten: false,
+            abandoned: Vec::new(),
         };
         histories.take_up(histories.fetch(ROLE, &rfq(0, 1)).unwrap(), news);
         assert_eq!(current(&histories), [false, true, false]);

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use super::Engine;
 use super::directory::SystemEntry;
 use super::ids::{PeerId, RoleId, SystemId};
+use super::journal::Effect;
 use super::membership::Party;
 use super::output::Output;
 use super::parties::is_discarded;
@@ -179,6 +180,11 @@ impl Engine {
         Arc::make_mut(&mut self.directory).set_presence(system, presence);
         let name = self.directory[system].name.clone();
         self.follow_presence(&name, presence);
+        if presence == Presence::Gone {
+            for id in self.waiters.watchers_in(system) {
+                self.journal.defer(Effect::Output(Output::Wake(id)));
+            }
+        }
         true
     }
 }
@@ -292,7 +298,7 @@ impl Engine {
     fn discard(&mut self, name: &str) {
         let (directory, membership) = (&*self.directory, &self.membership);
         let is_over = |task: &Task| is_discarded(directory, membership, task);
-        let is_cut_off = |peer: PeerId, system: SystemId| {
+        let is_cut_off = |peer: PeerId, system: SystemId, _| {
             let (peer, system) = (&directory[peer], &directory[system]);
             let roles = system.protocol.many.iter();
             let presences = roles.filter_map(|&it| membership.presence(system.id, it, &peer.name));

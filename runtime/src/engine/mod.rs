@@ -18,7 +18,7 @@
 //! The state is in eight components, none of which calls another: [`directory`], [`membership`],
 //! [`histories`], [`scheduler`], [`delivery`], [`probes`], [`journal`] and [`waiters`]. [`Engine`] passes results
 //! between them, in one file for each way through it: [`receiving`], [`sending`], [`running`],
-//! [`storing`] and [`joining`]. [`parties`] has what the first two check of members. An agent that is
+//! [`storing`], [`joining`] and [`ending`]. [`parties`] has what the first two check of members. An agent that is
 //! traced also has [`traces`], and its way is [`following`].
 
 #![deny(clippy::disallowed_methods, clippy::disallowed_types)]
@@ -28,6 +28,7 @@ mod counts;
 mod declared;
 mod delivery;
 mod directory;
+mod ending;
 mod following;
 mod histories;
 mod ids;
@@ -50,13 +51,14 @@ mod task;
 mod testing;
 #[cfg(test)]
 mod tests;
+mod touched;
 mod traces;
 mod waiters;
 
 use std::sync::Arc;
 use std::time::Instant;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 pub use self::counts::Counts;
 #[cfg(feature = "gateway")]
@@ -65,7 +67,7 @@ use self::delivery::{Delivery, Outgoing};
 pub(crate) use self::delivery::{Lag, Refill};
 pub(crate) use self::directory::{Directory, SystemEntry};
 use self::histories::Histories;
-pub(crate) use self::histories::{EnactmentKey, Fetch, Fetched, Lookup, Scope};
+pub(crate) use self::histories::{EnactmentKey, Ending, Fetch, Fetched, Lookup, Scope};
 #[cfg(feature = "gateway")]
 pub(crate) use self::ids::TriggerId;
 pub(crate) use self::ids::{MessageId, PeerId, ReceiptId, RoleId, SystemId, TaskId, WaiterId};
@@ -84,6 +86,7 @@ pub use self::setup::Step;
 pub(crate) use self::setup::{Cause, PlayedRole, Setup, Storage, TriggerRule};
 pub(crate) use self::sql_emission::SqlEmission;
 pub(crate) use self::task::{Awaits, Fault, HistoryEvent, Run, Task, TaskKind, Waiter};
+pub(crate) use self::touched::Touched;
 pub(crate) use self::traces::Lineage;
 use self::traces::Traces;
 use self::waiters::Waiters;
@@ -105,6 +108,8 @@ pub(crate) struct Engine {
     formats: Formats,
     /// The messages that are sent until a parameter is known, by enactment.
     resend_policies: HashMap<EnactmentKey, Vec<(TaskId, Instance, usize)>>,
+    /// The tasks that were dropped while they were ready or running.
+    dropped: HashSet<TaskId>,
     new_systems: Vec<NewSystem>,
     /// Present while a client's new handlers catch up.
     kept_events: Option<Vec<Arc<HistoryEvent>>>,
@@ -158,6 +163,7 @@ impl Engine {
             inbox: Inbox::default(),
             formats: Formats::default(),
             resend_policies: HashMap::default(),
+            dropped: HashSet::default(),
             new_systems: Vec::new(),
             kept_events: None,
             outputs: Vec::new(),

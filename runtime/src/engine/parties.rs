@@ -6,6 +6,7 @@ use smallvec::SmallVec;
 
 use super::Engine;
 use super::directory::{Directory, SystemEntry};
+use super::histories::Ending;
 use super::ids::{MessageId, PeerId, RoleId, SystemId};
 use super::membership::Membership;
 use super::sending::Emission;
@@ -15,9 +16,12 @@ use crate::presence::Presence;
 use crate::text::excerpt;
 
 impl Engine {
-    /// Whether a form of the role's is worth filling in, as far as those who have left go.
+    /// Whether a form of the role's is worth filling in, as far as what has ended or left goes.
     pub(crate) fn is_open(&self, role: RoleId, form: &Instance) -> bool {
         let (system, played) = (&self.directory[SystemId::of(form)], &self.directory[role]);
+        if self.histories.ending(role, form) == Some(Ending::Abandoned) {
+            return false;
+        }
         if system.is_plain() {
             return true;
         }
@@ -27,12 +31,14 @@ impl Engine {
         system.allows(schema) && (!names_itself || own() == Some(Presence::Present))
     }
 
-    /// Checks that the instance binds only present members, in a system that still allows it.
+    /// Checks that the instance binds only present members, in a system and an enactment that still
+    /// allow it.
     pub(crate) fn check_departure(
         &self,
         emission: &Emission,
         instance: &Instance,
     ) -> Result<(), Refusal> {
+        self.check_ending(emission.role, instance, "sent")?;
         let system = &self.directory[SystemId::of(instance)];
         if system.is_plain() {
             return Ok(());
@@ -120,7 +126,8 @@ impl Engine {
 
     #[inline]
     pub(super) fn is_discarded(&self, task: &Task) -> bool {
-        self.departures > 0 && is_discarded(&self.directory, &self.membership, task)
+        (self.departures > 0 && is_discarded(&self.directory, &self.membership, task))
+            || (!self.dropped.is_empty() && self.dropped.contains(&task.id))
     }
 }
 

@@ -191,6 +191,10 @@ impl Engine {
             is_checked && (system.protocol.messages[arrival.instance.message()].from).is_some();
         let copies = std::iter::repeat_n(arrival.instance, arrival.roles.len());
         for (&role, instance) in arrival.roles.iter().zip(copies) {
+            if let Err(why) = self.check_ending(role, &instance, "accepted") {
+                refusal = Some(why);
+                continue;
+            }
             if is_checked && let Err(why) = self.check_arrival(role, &instance) {
                 refusal = Some(why);
                 continue;

@@ -347,6 +347,9 @@ impl Engine {
     }
 
     pub(super) fn park(&mut self, task: Task, fault: Fault) {
+        if self.dropped.contains(&task.id) {
+            return;
+        }
         self.journal.update_task(&task, Some(&fault));
         let parked = Box::new((task.clone(), fault.clone()));
         self.outputs.push(Output::Parked(parked));

@@ -240,6 +240,12 @@ impl Scheduler {
         ids
     }
 
+    /// The same for the stranded ones.
+    pub(super) fn discard_stranded(&mut self, is_over: impl Fn(TaskId) -> bool) -> Vec<TaskId> {
+        let over = self.stranded.extract_if(.., |it| is_over(TaskId(it.id)));
+        over.map(|it| TaskId(it.id)).collect()
+    }
+
     /// Lends a running task's place to others, until each of its waiters has resumed.
     pub(super) fn suspend(&mut self, task: TaskId, waiter: WaiterId) {
         self.suspended.entry(task).or_default().insert(waiter);

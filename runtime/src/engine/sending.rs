@@ -175,6 +175,7 @@ impl Engine {
 
     /// Checks an emission against the history and against its transports, and encodes its messages.
     fn check(&mut self, emission: &mut Emission) -> Result<(), Refusal> {
+        (emission.instances()).try_for_each(|(role, it)| self.check_ending(role, it, "sent"))?;
         let (adapter, draft) = (self.histories.adapter(emission.role), &mut emission.draft);
         adapter.refresh(draft)?;
         if !emission.members.is_empty() {

@@ -200,6 +200,9 @@ impl Engine {
             }
         }
         self.effects = effects;
+        if !(self.dropped.is_empty() || self.scheduler.is_working()) && self.inbox.is_empty() {
+            self.dropped.clear();
+        }
         if self.histories.is_overfull() {
             let is_busy = |role, id| self.scheduler.is_busy(Lane::Enactment(role, id));
             self.histories.evict(&self.waiters.held(), is_busy);
@@ -306,13 +309,15 @@ impl Engine {
 
     /// Removes complete enactments from memory and from the store. Each is given by an instance and
     /// by its size when it was found old, and must be current. One that is in use again stays.
-    pub(crate) fn forget(&mut self, old: &[(RoleId, Instance, usize)]) {
+    /// Returns whether each has gone.
+    pub(crate) fn forget(&mut self, old: &[(RoleId, Instance, usize)]) -> Vec<bool> {
         let home = |role, instance| Some((role, self.adapter(role).enactment_of(instance)?));
         let parked = self.parked().map(|(task, _)| task);
         let parked: HashSet<_> = parked
             .filter_map(|it| home(it.role, it.subject()?))
             .collect();
-        for &(role, ref instance, size) in old {
+        let mut gone = vec![false; old.len()];
+        for (&(role, ref instance, size), has_gone) in old.iter().zip(&mut gone) {
             let adapter = self.adapter(role);
             if let Some(id) = adapter.enactment_of(instance)
                 && adapter.is_complete(id)
@@ -324,7 +329,9 @@ impl Engine {
                 let key = self.histories.key(role, instance);
                 self.histories.forget(key.clone(), id);
                 self.journal.forget(key);
+                *has_gone = true;
             }
         }
+        gone
     }
 }

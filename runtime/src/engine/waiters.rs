@@ -134,6 +134,14 @@ impl Waiters {
         self.watchers.get(key).map_or(&[], |it| it)
     }
 
+    /// Oldest first.
+    pub(super) fn watchers_in(&self, system: SystemId) -> Vec<WaiterId> {
+        let watches = self.watches.iter().filter(|it| it.1.system == system);
+        let mut ids: Vec<_> = watches.map(|it| *it.0).collect();
+        ids.sort_unstable();
+        ids
+    }
+
     pub(super) fn is_watched_by_task(&self, system: SystemId) -> bool {
         self.watching_tasks.get(&system).is_some_and(|&it| it > 0)
     }

@@ -79,7 +79,6 @@ pub(super) struct StoredProtocol {
     /// The store's own version comes first.
     pub(super) versions: Vec<Arc<Protocol>>,
     /// Whether no other version is in use.
-    #[cfg_attr(not(feature = "sqlite"), expect(dead_code))]
     pub(super) is_settled: bool,
 }
 

@@ -62,6 +62,9 @@ pub(super) async fn admit(
             for (position, earlier) in old.iter().chain(&others.descriptions).enumerate() {
                 check_history(store, &directory[role], (earlier, new), position == 0).await?;
             }
+            if (is_alone || old.is_none()) && !directory[role].is_evictable {
+                check_readable(directory, store, role).await?;
+            }
         }
         changed.push((name, new, old, others, roles));
     }
@@ -76,7 +79,7 @@ pub(super) async fn admit(
         if is_alone || old.is_none() {
             (store.commit([Write::RemoveForms(name.as_str().into())].into())).await?;
             let mut set_aside = 0;
-            for role in roles {
+            for role in roles.into_iter().filter(|it| directory[*it].is_evictable) {
                 set_aside += rebuild_forms(directory, store, role).await?;
             }
             store
@@ -166,22 +169,25 @@ async fn check_history(
     Ok(())
 }
 
+/// Fails if this version cannot read all the history of a role that stays in memory.
+async fn check_readable(directory: &Directory, store: &dyn Store, id: RoleId) -> Result<()> {
+    let mut walk = Walk::new(store, records::role_search(&directory[id]));
+    while let Some(page) = walk.next().await? {
+        records::instances(directory, id, &page.concat()).map_err(|error| {
+            Error::new(format!(
+                "{error}; the rules of `{}` look across enactments, so none can be set aside",
+                directory[id].name
+            ))
+        })?;
+    }
+    Ok(())
+}
+
 /// New messages may have forms in old enactments, and a new public `out` may reopen them. Returns
 /// how many enactments are set aside.
 async fn rebuild_forms(directory: &Directory, store: &dyn Store, id: RoleId) -> Result<u64> {
     let (role, name) = (&directory[id], records::role_name(&directory[id]));
     let mut walk = Walk::new(store, records::role_search(role));
-    if !role.is_evictable {
-        while let Some(page) = walk.next().await? {
-            records::instances(directory, id, &page.concat()).map_err(|error| {
-                Error::new(format!(
-                    "{error}; the rules of `{}` look across enactments, so none can be set aside",
-                    role.name
-                ))
-            })?;
-        }
-        return Ok(0);
-    }
     // The count starts again, so what earlier replicas added to it goes.
     let mut writes = vec![Tally { open: 0 }.put(&name)];
     for (number, mut replica) in ReplicaNote::all(store).await? {

@@ -3,6 +3,7 @@
 
 use foldhash::HashSet;
 
+use super::marks::{Abandoned, Mark};
 use super::{records, rows};
 use crate::Result;
 use crate::adapter::{Adapter, Instance};
@@ -30,7 +31,7 @@ impl<'a> FormFinder<'a> {
         }
     }
 
-    /// The forms of the enactment that has these rows. One that is set aside has none.
+    /// The forms of the enactment that has these rows. One that is set aside or abandoned has none.
     pub(super) fn forms(&mut self, rows: &[Row]) -> Result<Vec<Instance>> {
         let Some(instances) =
             rows::unless_set_aside(records::instances(self.directory, self.role, rows))?
@@ -38,6 +39,9 @@ impl<'a> FormFinder<'a> {
             self.set_aside += 1;
             return Ok(Vec::new());
         };
+        if Abandoned::is_among(rows) {
+            return Ok(Vec::new());
+        }
         let mut change = self.adapter.load(instances);
         change.added.retain(|it| self.adapter.is_enabled(it, None));
         self.open += change.opened;

@@ -198,6 +198,7 @@ impl EngineHandle {
         let ask = |engine: &mut Engine, waiter| {
             ready!(engine.hold(waiter, || std::iter::once((role, instance))))?;
             let Some(answer) = look(engine.adapter(role)) else {
+                engine.check_awaitable(role, instance)?;
                 engine.watch(waiter, role, instance);
                 return Poll::Pending;
             };

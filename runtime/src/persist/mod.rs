@@ -5,9 +5,6 @@
 #[cfg(feature = "gateway")]
 #[allow(missing_docs, reason = "exported only through `__private`")]
 pub(crate) mod answers;
-#[cfg(feature = "sqlite")]
-#[allow(missing_docs, reason = "exported only through `__private`")]
-pub(crate) mod archive;
 mod cursor;
 #[cfg(feature = "gateway")]
 #[allow(missing_docs, reason = "exported only through `__private`")]
@@ -19,7 +16,9 @@ mod feed;
 mod forms;
 mod handle;
 mod loan;
+mod marks;
 mod memory;
+pub(crate) mod operating;
 mod overflow;
 mod persistence;
 mod records;
@@ -45,6 +44,7 @@ pub(crate) use self::persistence::Persistence;
 pub(crate) use self::records::parked;
 pub(crate) use self::remembered::route;
 pub(crate) use self::stored::Stored;
+pub(crate) use self::upkeep::finish;
 use crate::config::Config;
 use crate::engine::Setup;
 use crate::error::SetupError;

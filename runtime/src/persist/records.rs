@@ -3,6 +3,7 @@
 use foldhash::{HashMap, HashSet};
 use serde_json::value::RawValue;
 
+use super::marks::{self, Abandoned, Mark};
 use super::{rows, traces};
 use crate::adapter::Instance;
 use crate::engine::{
@@ -10,10 +11,12 @@ use crate::engine::{
     PlayedRole, RoleId, Scope, Step, SystemEntry, SystemId, Task, TaskChange, TaskId, TaskKind,
 };
 use crate::presence::Presence;
+use crate::schema::Protocol;
 use crate::store::notes::{self, MemberNote, Note, RetiredNote, StoredKind, SystemNote, TaskNote};
 use crate::store::parked::Parked;
 use crate::store::{EnactmentName, Entry, Row, Search, Write};
-use crate::{Error, Result, clock};
+use crate::value::Value;
+use crate::{Error, Json, Result, clock};
 
 /// A stored fault is only text, and ends with one of these if it awaits more than an operator.
 const MARKS: [(Awaits, &str); 2] = [
@@ -44,7 +47,7 @@ pub(super) fn lock_name(it: &EnactmentName) -> String {
 
 /// The name of a role's notes and of its lock.
 pub(super) fn role_name(role: &PlayedRole) -> String {
-    format!("{}/{}", role.protocol_name, role.name)
+    notes::Tally::name(&role.protocol_name, &role.name)
 }
 
 pub(super) fn role_named(directory: &Directory, protocol: &str, name: &str) -> Option<RoleId> {
@@ -119,7 +122,7 @@ fn read(
     rows: &[Row],
     are_forms: bool,
 ) -> impl Iterator<Item = Result<Instance>> {
-    rows.iter().filter_map(move |(_, entry)| {
+    marks::messages(rows).filter_map(move |(_, entry)| {
         let system = directory.system(&entry.enactment.system).ok()?.id.index();
         Some(rows::seen_by(
             &directory[role].protocol,
@@ -129,6 +132,37 @@ fn read(
             are_forms,
         ))
     })
+}
+
+/// The enactments that some of a role's rows mark as abandoned, each with whether it was open.
+pub(super) fn abandoned(
+    directory: &Directory,
+    role: RoleId,
+    rows: &[Row],
+) -> Result<Vec<(EnactmentKey, bool)>> {
+    let mut all = Vec::new();
+    for mark in Abandoned::among(rows) {
+        let (mark, Entry { enactment, .. }) = mark?;
+        let Ok(system) = directory.system(&enactment.system).map(|it| it.id) else {
+            continue;
+        };
+        let keys: Json = enactment.keys.parse()?;
+        let values = directory[role].common_keys.iter().map(|&key| {
+            let parameter = &directory[role].protocol.parameters[key];
+            let value = Value::from_json(keys[&parameter.name].clone(), parameter.ty);
+            value.and_then(|it| parameter.check(it)).map_err(Error::new)
+        });
+        let values = values.collect::<Result<_>>()?;
+        all.push((
+            EnactmentKey {
+                role,
+                system,
+                values,
+            },
+            mark.was_open,
+        ));
+    }
+    Ok(all)
 }
 
 fn entry(role: &PlayedRole, enactment: EnactmentName, instance: &Instance, time: i64) -> Entry {
@@ -262,7 +296,37 @@ pub(super) fn system_note(system: &SystemEntry) -> SystemNote {
 
 /// A parked task, as an operator sees it.
 pub(crate) fn parked(directory: &Directory, (task, fault): &(Task, Fault)) -> Option<Parked> {
-    task_note(directory, task, Some(fault)).parked(task.id.0)
+    stranded(
+        directory,
+        task_note(directory, task, Some(fault)),
+        task.id.0,
+    )
+}
+
+/// The same for a stored one, which the agent may be unable to take up.
+pub(super) fn stranded(directory: &Directory, note: TaskNote, id: u64) -> Option<Parked> {
+    let role = role_named(directory, &note.protocol, &note.role);
+    parked_note(note, id, role.iter().map(|it| &*directory[*it].protocol))
+}
+
+/// Its keys are those of the first of these versions of its protocol that has its message.
+pub(super) fn parked_note<'a>(
+    note: TaskNote,
+    id: u64,
+    mut versions: impl Iterator<Item = &'a Protocol>,
+) -> Option<Parked> {
+    let keys = note.subject.as_ref().and_then(|subject| {
+        let (protocol, message) =
+            versions.find_map(|it| Some((it, it.message(&subject.message)?)))?;
+        let keys =
+            (protocol.messages[message].keys.iter()).map(|&it| &protocol.parameters[it].name);
+        let bindings: Json = subject.bindings.get().parse().ok()?;
+        Some(
+            keys.filter_map(|it| Some((it.clone(), bindings.get(it)?.clone())))
+                .collect(),
+        )
+    });
+    note.parked(id, Json::Object(keys.unwrap_or_default()))
 }
 
 fn task_note(directory: &Directory, task: &Task, fault: Option<&Fault>) -> TaskNote {

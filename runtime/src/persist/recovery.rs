@@ -54,11 +54,17 @@ async fn recover_histories(
     for id in stored {
         let search = records::role_search(&directory[id]);
         if !directory[id].is_evictable {
-            let (mut walk, mut all) = (Walk::new(store, search), Vec::new());
+            let (mut walk, mut all, mut abandoned) =
+                (Walk::new(store, search), Vec::new(), Vec::new());
             while let Some(page) = walk.next().await? {
-                all.extend(records::instances(&directory, id, &page.concat())?);
+                let rows = page.concat();
+                all.extend(records::instances(&directory, id, &rows)?);
+                abandoned.extend(records::abandoned(&directory, id, &rows)?);
             }
             engine.restore(id, all);
+            for (key, was_open) in abandoned {
+                engine.restore_abandoned(key, was_open);
+            }
             continue;
         }
         let tally = tallies.get(&records::role_name(&directory[id]));
@@ -107,7 +113,7 @@ pub(super) async fn resume_tasks(engine: &mut Engine, store: &dyn Store) -> Resu
         last = last.max(Some(id));
         if let Err(parked) = records::restore_task(engine, id, &note) {
             notes.push(parked.put(&name));
-            stranded.extend(parked.parked(id));
+            stranded.extend(records::stranded(engine.directory(), *parked, id));
         }
     }
     engine.set_stranded(stranded);

@@ -2,6 +2,7 @@
 //! side by side, and the engine judges further messages while a commit syncs.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::task::{Poll, ready};
 use std::time::Duration;
 
@@ -10,6 +11,7 @@ use tokio::time::sleep;
 
 use super::handle::EngineHandle;
 use super::loan::{Borrower, Closing};
+use super::marks::{self, ErasedSearches, HasErased};
 use super::persistence::Persistence;
 use super::stored::{PAUSE, Stored};
 use super::{overflow, records, recovery, upkeep};
@@ -19,6 +21,7 @@ use crate::engine::{Engine, Fetch, Fetched, Lookup, Setup, Storage};
 use crate::kqml::Router;
 use crate::store::notes::{self, Note};
 use crate::store::{Row, Store, Transaction, Write};
+use crate::sync::lock;
 use crate::transport::Endpoint;
 use crate::{Error, Result, SetupError, clock};
 
@@ -42,10 +45,23 @@ impl SingleStore {
         endpoint: &Endpoint,
     ) -> Result<Self, SetupError> {
         let mut engine = Engine::new(setup, STORAGE);
+        let failed = |it| config.store_failed(&it);
         let notes = recovery::recover(&mut engine, &*store, config, endpoint, None).await?;
-        let parked = (recovery::resume_tasks(&mut engine, &*store).await)
-            .map_err(|it| config.store_failed(&it))?;
+        let parked = (recovery::resume_tasks(&mut engine, &*store).await).map_err(failed)?;
+        let has_erased = (HasErased::get(&*store, "").await).map_err(failed)?;
+        if store.builtin().is_some() {
+            // The index needs to know the agent of any role that a system has gained.
+            let is_system = |it: &&Write| matches!(it, Write::Put(key, _) if key.starts_with(notes::SystemNote::PREFIX));
+            (store
+                .commit(notes.iter().filter(is_system).cloned().collect())
+                .await)
+                .map_err(failed)?;
+            upkeep::update_index(&store).await;
+        }
         let stored = Stored::new(store, EngineHandle::new(engine, None), config);
+        stored
+            .has_erased
+            .store(has_erased.is_some(), Ordering::Relaxed);
         stored.write(notes.into_iter().chain(parked));
         Ok(Self(stored))
     }
@@ -66,12 +82,11 @@ impl SingleStore {
             }
             let directory = self.0.engine.directory();
             let loaded = fetches.into_iter().zip(outcomes).map(|(fetch, rows)| {
-                let read = rows.and_then(|it| records::instances(&directory, fetch.role, &it));
-                (
-                    fetch,
-                    read.map(Fetched::Evicted)
-                        .map_err(|it| self.0.load_fault(&it)),
-                )
+                let read = rows.and_then(|rows| match marks::ending(&rows) {
+                    Some(ending) => Ok(Fetched::Ended(ending)),
+                    None => records::instances(&directory, fetch.role, &rows).map(Fetched::Evicted),
+                });
+                (fetch, read.map_err(|it| self.0.load_fault(&it)))
             });
             self.0.report_loaded(loaded.collect()).await;
         }
@@ -82,11 +97,14 @@ impl SingleStore {
         let searches = fetches
             .iter()
             .map(|it| records::search(&directory, &it.scope));
-        let found = self.0.store.search(searches.collect()).await?;
-        if found.len() != fetches.len() {
+        let mut searches = searches.collect();
+        let has_erased = self.0.has_erased.load(Ordering::Relaxed);
+        let erased = has_erased.then(|| ErasedSearches::add_to(&mut searches));
+        let (count, found) = (Vec::len(&searches), self.0.store.search(searches).await?);
+        if found.len() != count {
             return Err(Error::new("the store did not answer each search once"));
         }
-        Ok(found)
+        Ok(erased.unwrap_or_default().merge(found))
     }
 
     async fn serve_commits(&self) {
@@ -162,7 +180,11 @@ impl SingleStore {
                 writes.push(records::system_note(&system.entry).put(&system.entry.name));
                 engine.handle_new_system(clock::instant(), system);
             }
-            engine.poll_commit(clock::instant())
+            let commit = engine.poll_commit(clock::instant())?;
+            if self.0.store.builtin().is_some() {
+                engine.note_touched(&commit, &mut lock(&self.0.recent));
+            }
+            Some(commit)
         });
         let (commit, directory) = (commit.await, self.0.engine.directory());
         writes.append(&mut self.0.take_notes());

@@ -4,6 +4,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use tokio::sync::Notify;
+
 use super::feed::Feed;
 use super::forms::FormFinder;
 use super::handle::EngineHandle;
@@ -11,7 +13,7 @@ use super::loan::{Borrowers, Loan};
 use super::{records, rows};
 use crate::adapter::Instance;
 use crate::config::{Config, Peer};
-use crate::engine::{Awaits, Directory, Fault, Lookup, MessageId, SystemId};
+use crate::engine::{Awaits, Directory, Fault, Lookup, MessageId, SystemId, Touched};
 use crate::store::notes::{Note, PeerNote};
 use crate::store::{Search, Store, Write, walk};
 use crate::sync::lock;
@@ -31,6 +33,14 @@ pub(crate) struct Stored {
     pub(super) borrowers: Borrowers,
     /// How long a complete enactment is kept.
     pub(super) keep: Option<Duration>,
+    /// How long one that is not complete is.
+    pub(super) keep_idle: Option<Duration>,
+    /// Tells the agent that an operator's request is in the store.
+    pub(super) requested: Notify,
+    /// For an agent that has the store to itself: what the index has still to look at, and whether
+    /// any enactment has been erased.
+    pub(super) recent: Arc<Mutex<Touched>>,
+    pub(super) has_erased: AtomicBool,
     /// Whether replicas of another version may have left forms that are enabled no longer.
     pub(super) has_doubtful_forms: AtomicBool,
     /// What goes into the next commit besides the engine's changes.
@@ -46,6 +56,10 @@ impl Stored {
             engine,
             borrowers: Borrowers::new(config.limits.transaction.min(LONGEST_LOAN)),
             keep: config.keep,
+            keep_idle: config.keep_idle,
+            requested: Notify::new(),
+            recent: Arc::default(),
+            has_erased: AtomicBool::new(false),
             has_doubtful_forms: AtomicBool::new(false),
             notes,
         }

@@ -60,7 +60,7 @@ impl Stored {
         let messages = loaded.iter().flat_map(|(fetch, fetched)| {
             let instances = match fetched {
                 Ok(Fetched::Evicted(instances) | Fetched::News { instances, .. }) => &instances[..],
-                Err(_) => &[],
+                Ok(Fetched::Ended(_)) | Err(_) => &[],
             };
             instances.iter().map(|it| (fetch.role, it))
         });

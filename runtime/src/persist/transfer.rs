@@ -6,8 +6,8 @@ use std::path::Path;
 use super::description::StoredProtocol;
 use super::rows;
 use crate::store::notes::{self, Note};
-use crate::store::walk::{self, Walk};
-use crate::store::{Entry, Search, SqliteStore, Store, Write};
+use crate::store::walk;
+use crate::store::{Entry, Row, Search, SqliteStore, Store, Write};
 use crate::store::{Location, Purpose};
 use crate::{Error, Result, SetupError};
 
@@ -58,7 +58,7 @@ pub async fn move_store(
         .map_err(SetupError::new)
 }
 
-async fn transfer(from: &dyn Store, to: &dyn Store, mut progress: impl FnMut(u64)) -> Result<u64> {
+async fn transfer(from: &dyn Store, to: &dyn Store, progress: impl FnMut(u64)) -> Result<u64> {
     // Replicas that start meanwhile, and other moves, wait for this lock.
     let mut session = to.join().await?;
     if let Some(session) = &mut session {
@@ -87,15 +87,9 @@ async fn transfer(from: &dyn Store, to: &dyn Store, mut progress: impl FnMut(u64
     .await?;
     clear(to, there).await?;
 
-    let mut moved = 0;
-    copy(from, to, false, |entry| {
-        moved += 1;
-        progress(moved);
-        Ok(Write::AddMessage(entry))
-    })
-    .await?;
+    let moved = copy_messages(from, to, progress).await?;
     let protocols = StoredProtocol::all(from).await?;
-    copy(from, to, true, |form| {
+    copy_forms(from, to, |form| {
         let unknown = || {
             Error::new(format!(
                 "the store does not describe `{}`",
@@ -138,16 +132,13 @@ async fn transfer(from: &dyn Store, to: &dyn Store, mut progress: impl FnMut(u64
 
 /// Removes what an earlier attempt left, since the agent may have gone on with the file.
 async fn clear(store: &dyn Store, notes: Vec<(String, String)>) -> Result<()> {
-    let mut walk = Walk::new(store, Search::default());
-    while let Some(page) = walk.next().await? {
-        let firsts = page.iter().filter_map(|rows| rows.first());
-        store
-            .commit(
-                firsts
-                    .map(|(_, first)| Write::Forget(first.enactment.clone()))
-                    .collect(),
-            )
-            .await?;
+    let page = Search {
+        limit: Some(PAGE),
+        ..Search::default()
+    };
+    while let rows @ [_, ..] = &walk::search(store, page.clone()).await?[..] {
+        let forget = |(_, entry): &Row| Write::Forget(entry.enactment.clone());
+        store.commit(rows.iter().map(forget).collect()).await?;
     }
     let keys = notes
         .into_iter()
@@ -156,14 +147,41 @@ async fn clear(store: &dyn Store, notes: Vec<(String, String)>) -> Result<()> {
     store.commit(keys.map(Write::Delete).collect()).await
 }
 
-async fn copy(
+/// They keep their positions, since cursors and the index refer to those.
+async fn copy_messages(
     from: &dyn Store,
     to: &dyn Store,
-    forms: bool,
+    mut progress: impl FnMut(u64),
+) -> Result<u64> {
+    let both = from.builtin().zip(to.builtin());
+    let (file, database) =
+        both.ok_or_else(|| Error::new("only enact's own stores can be moved"))?;
+    let (last, mut moved) = (file.last_position().await?, 0);
+    let mut search = Search {
+        limit: Some(PAGE),
+        ..Search::default()
+    };
+    loop {
+        let page = walk::search(from, search.clone()).await?;
+        let next = page.last().map(|it| it.0);
+        let is_message = |it: &&Row| !it.1.is_mark() && !it.1.enactment.is_outcomes();
+        moved += page.iter().filter(is_message).count() as u64;
+        database.import(page, last).await?;
+        progress(moved);
+        match next {
+            Some(after) => search.after = after,
+            None => return Ok(moved),
+        }
+    }
+}
+
+async fn copy_forms(
+    from: &dyn Store,
+    to: &dyn Store,
     mut write: impl FnMut(Entry) -> Result<Write>,
 ) -> Result<()> {
     let mut search = Search {
-        forms,
+        forms: true,
         limit: Some(PAGE),
         ..Search::default()
     };

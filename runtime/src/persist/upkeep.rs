@@ -1,24 +1,28 @@
-//! What an agent with a store does in the background: it takes operators' requests to retry, and
-//! forgets old enactments.
+//! What an agent with a store does in the background: it takes operators' requests, removes old
+//! enactments, and keeps the index of the open ones.
 
+use std::sync::Arc;
 use std::time::Duration;
 
-use foldhash::HashSet;
-use tokio::time::sleep;
+use tokio::task::JoinSet;
+use tokio::time::{Instant, timeout};
 
-use super::rows::unless_set_aside;
+use super::operating::{Indexer, Sweep, scrub_if_due, take_orders};
 use super::stored::Stored;
-use super::{feed, records};
+use crate::Result;
 use crate::engine::TaskId;
-use crate::store::notes::{Note, Retry, TaskNote};
-use crate::store::walk::Walk;
-use crate::store::{Row, Search};
-use crate::{Result, clock};
+use crate::store::Store;
+use crate::store::notes::{Note, Retry};
 
-const RETRY_POLL: Duration = Duration::from_secs(1);
-const RETENTION_SWEEP: Duration = Duration::from_hours(1);
+const POLL: Duration = Duration::from_secs(1);
+const BETWEEN_SWEEPS: Duration = Duration::from_hours(1);
+/// Rewriting the file holds up commits, so after a failure it waits this long, and ten times as
+/// long as the attempt took.
+const AFTER_FAILED_SCRUB: Duration = Duration::from_secs(5);
+/// How long stopping waits for the index. Readers make up for what it lacks.
+const LAST_UPDATE: Duration = Duration::from_secs(5);
 
-/// Whose the store's requests to retry are.
+/// Whose the store's requests are.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Requests {
     AreAllOurs,
@@ -27,26 +31,81 @@ pub(super) enum Requests {
 
 /// Ends when the agent is asked to stop.
 pub(super) async fn run(stored: &Stored, requests: Requests) {
-    let report = |outcome: Result<()>| {
-        _ = outcome.inspect_err(|error| stored.log(error, "the store cannot be read"));
-    };
-    let retries = async {
-        loop {
-            report(take_retries(stored, requests).await);
-            sleep(RETRY_POLL).await;
-        }
-    };
-    let retention = async {
-        while let Some(keep) = stored.keep {
-            report(forget_before(stored, clock::now().saturating_sub(clock::millis(keep))).await);
-            sleep(RETENTION_SWEEP).await;
-        }
-    };
+    // A task of its own, since replaying enactments would hold up the driver.
+    let mut indexing = JoinSet::new();
+    if stored.store.builtin().is_some() {
+        let indexer = Indexer::new(stored.store.clone());
+        indexing.spawn(indexer.run(stored.engine.clone(), stored.recent.clone()));
+    }
     tokio::select! {
         biased;
         () = stored.engine.stopping() => {}
-        _ = futures_util::future::join(retries, retention) => {}
+        () = take_turns(stored, requests) => {}
     }
+}
+
+/// Brings the index of a file up to date, as its agent starts or stops.
+pub(super) async fn update_index(store: &Arc<dyn Store>) {
+    if !store.is_shared()
+        && let Err(error) = Indexer::new(store.clone()).catch_up().await
+    {
+        tracing::warn!(%error, "the index of open enactments falls behind");
+    }
+}
+
+/// For when the agent has made its last commit.
+pub(crate) async fn finish(stored: &Stored) {
+    _ = timeout(LAST_UPDATE, update_index(&stored.store)).await;
+}
+
+/// Orders, sweeps and rewriting the file all remove things, so they go one step at a time.
+async fn take_turns(stored: &Stored, requests: Requests) {
+    let report = |outcome: Result<()>, what| outcome.inspect_err(|it| stored.log(it, what)).is_ok();
+    let is_swept = stored.keep.or(stored.keep_idle).is_some();
+    let (mut sweep, mut next_sweep, mut next_scrub) = (None, Instant::now(), Instant::now());
+    loop {
+        report(
+            take_retries(stored, requests).await,
+            "the store cannot be read",
+        );
+        if requests == Requests::AreAllOurs {
+            report(
+                take_orders(stored).await,
+                "an operator's order cannot be carried out",
+            );
+        }
+        if is_swept && next_sweep <= Instant::now() {
+            report(
+                step(stored, &mut sweep).await,
+                "old enactments cannot be removed",
+            );
+            if sweep.is_none() {
+                next_sweep = Instant::now() + BETWEEN_SWEEPS;
+            }
+        }
+        let start = Instant::now();
+        if next_scrub <= start {
+            let scrubbed = scrub_if_due(&*stored.store, sweep.is_some()).await;
+            if !report(scrubbed, "the file still has bytes of removed enactments") {
+                next_scrub = Instant::now() + AFTER_FAILED_SCRUB + 10 * start.elapsed();
+            }
+        }
+        if sweep.is_some() {
+            tokio::task::yield_now().await;
+        } else {
+            _ = timeout(POLL, stored.requested.notified()).await;
+        }
+    }
+}
+
+/// Leaves no sweep once it has ended, or failed.
+async fn step<'a>(stored: &'a Stored, sweep: &mut Option<Sweep<'a>>) -> Result<()> {
+    let mut current = match sweep.take() {
+        Some(current) => current,
+        None => Sweep::new(stored).await?,
+    };
+    *sweep = current.step().await?.then_some(current);
+    Ok(())
 }
 
 async fn take_retries(stored: &Stored, requests: Requests) -> Result<()> {
@@ -57,52 +116,6 @@ async fn take_retries(stored: &Stored, requests: Requests) -> Result<()> {
         let was_parked = stored.engine.update().retry(TaskId(name.parse()?));
         if was_parked || requests == Requests::AreAllOurs {
             stored.write([Retry::delete(&name)]);
-        }
-    }
-    Ok(())
-}
-
-/// Forgets the complete enactments whose last message is older than `cutoff`.
-async fn forget_before(stored: &Stored, cutoff: i64) -> Result<()> {
-    // From the store, since memory has only this replica's tasks.
-    let (tasks, directory) = (
-        TaskNote::all(&*stored.store).await?,
-        stored.engine.directory(),
-    );
-    let needed = tasks.values().filter_map(|note| {
-        let (role, subject) = records::subject(&directory, note).ok()?;
-        let key = records::key_of(&directory, role, &subject?);
-        Some(records::enactment_name(&directory, &key))
-    });
-    let needed: HashSet<_> = needed.collect();
-    let consumed = feed::oldest_cursor(&*stored.store).await?;
-    let is_old = |(position, entry): &Row| entry.time < cutoff && *position <= consumed;
-    let mut walk = Walk::new(&*stored.store, Search::default());
-    while let Some(page) = walk.next().await? {
-        let mut old = Vec::new();
-        for rows in page.iter().filter(|rows| rows.iter().all(is_old)) {
-            if let Some(name) =
-                (rows.first().map(|it| &it.1.enactment)).filter(|it| !needed.contains(it))
-                && let Some(role) = records::role_named(&directory, &name.protocol, &name.role)
-            {
-                let all = unless_set_aside(records::instances(&directory, role, rows))?;
-                old.extend(
-                    all.into_iter()
-                        .flatten()
-                        .next()
-                        .map(|first| (role, first, rows.len())),
-                );
-            }
-        }
-        let firsts = || old.iter().map(|(role, first, _)| (*role, first));
-        (stored
-            .engine
-            .with_loaded(firsts, |engine| engine.forget(&old)))
-        .await?;
-        stored.engine.committed().await?;
-        // Times mostly rise with position, but a clock may have been wrong.
-        if page.last().is_some_and(|rows| !rows.iter().any(is_old)) {
-            walk.skip_while(|row| !is_old(row)).await?;
         }
     }
     Ok(())

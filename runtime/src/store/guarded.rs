@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use futures_util::future::BoxFuture;
 
-use super::{Row, Search, Session, Store, Transaction, Write};
+use super::{Builtin, Row, Search, Session, Store, Transaction, Write};
 use crate::Result;
 use crate::panics::catch_async;
 
@@ -29,6 +29,10 @@ impl<S: Store> Store for GuardedStore<S> {
 
     fn begin(&self) -> BoxFuture<'_, Result<Box<dyn Transaction>>> {
         self.0.begin()
+    }
+
+    fn builtin(&self) -> Option<&dyn Builtin> {
+        self.0.builtin()
     }
 
     fn is_shared(&self) -> bool {

@@ -22,7 +22,6 @@ pub(crate) enum Purpose {
     /// To be an agent's. It is made if there is none.
     Own,
     /// To look at one that exists, and that an agent may be using.
-    #[cfg_attr(not(feature = "sqlite"), allow(dead_code))]
     Visit,
 }
 

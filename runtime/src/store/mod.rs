@@ -15,6 +15,7 @@
 //! # }
 //! ```
 
+mod builtin;
 mod guarded;
 mod location;
 mod memory;
@@ -31,6 +32,8 @@ use std::sync::Arc;
 
 use futures_util::future::BoxFuture;
 
+#[doc(hidden)]
+pub use self::builtin::{Builtin, NoteRange};
 pub(crate) use self::guarded::GuardedStore;
 pub(crate) use self::location::{Location, Purpose};
 pub use self::memory::MemoryStore;
@@ -74,6 +77,12 @@ pub trait Store: Send + Sync + 'static {
         Box::pin(async { Err(transaction::unsupported()) })
     }
 
+    /// Itself, if it is one of enact's own for SQLite or PostgreSQL. It changes without notice.
+    #[doc(hidden)]
+    fn builtin(&self) -> Option<&dyn Builtin> {
+        None
+    }
+
     /// Whether replicas share it. It changes without notice.
     #[doc(hidden)]
     fn is_shared(&self) -> bool {
@@ -107,6 +116,10 @@ impl<T: Store + ?Sized> Store for Arc<T> {
 
     fn begin(&self) -> BoxFuture<'_, Result<Box<dyn Transaction>>> {
         T::begin(self)
+    }
+
+    fn builtin(&self) -> Option<&dyn Builtin> {
+        T::builtin(self)
     }
 
     fn is_shared(&self) -> bool {
@@ -244,6 +257,8 @@ pub struct Search {
     pub after: u64,
     /// Only this many, from the first.
     pub limit: Option<usize>,
+    /// Only with one of these texts in its keys or its bindings, unless there are none.
+    pub(crate) containing: Vec<String>,
 }
 
 impl Search {
@@ -275,7 +290,9 @@ impl Search {
             (&self.system, &name.system),
             (&self.keys, &name.keys),
         ];
+        let is_there = |text: &String| entry.bindings.contains(text) || name.keys.contains(text);
         *position > self.after
+            && (self.containing.is_empty() || self.containing.iter().any(is_there))
             && names
                 .iter()
                 .all(|(wanted, found)| wanted.as_ref().is_none_or(|wanted| wanted == *found))

@@ -7,10 +7,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use super::parked::Parked;
-use super::{Store, Write};
+use super::{NoteRange, Store, Write};
 use crate::presence::Presence;
 use crate::wire::Codec;
-use crate::{Error, Result};
+use crate::{Error, Json, Result};
 
 pub(crate) trait Note: Serialize + DeserializeOwned {
     const PREFIX: &str;
@@ -37,21 +37,31 @@ pub(crate) trait Note: Serialize + DeserializeOwned {
 
     /// Those whose names begin so.
     async fn beginning(store: &dyn Store, start: &str) -> Result<BTreeMap<String, Self>> {
-        let notes = store
-            .notes([Self::PREFIX, start].concat())
-            .await?
-            .into_iter()
-            .map(|(key, text)| {
-                let note = serde_json::from_str(&text).map_err(|error| {
-                    Error::new(format!("the stored note `{key}` cannot be read: {error}"))
-                })?;
-                Ok((
-                    key.strip_prefix(Self::PREFIX)
-                        .unwrap_or_default()
-                        .to_owned(),
-                    note,
-                ))
-            });
+        Self::parse(store.notes([Self::PREFIX, start].concat()).await?)
+    }
+
+    /// Those whose JSON has this text in it, and perhaps others.
+    async fn containing(store: &dyn Store, text: &'static str) -> Result<BTreeMap<String, Self>> {
+        let Some(builtin) = store.builtin() else {
+            return Self::all(store).await;
+        };
+        let range = NoteRange {
+            prefix: Self::PREFIX.to_owned(),
+            after: String::new(),
+            containing: text,
+            limit: u32::MAX,
+        };
+        Self::parse(builtin.note_page(range).await?)
+    }
+
+    fn parse(notes: Vec<(String, String)>) -> Result<BTreeMap<String, Self>> {
+        let notes = notes.into_iter().map(|(key, text)| {
+            let note = serde_json::from_str(&text).map_err(|error| {
+                Error::new(format!("the stored note `{key}` cannot be read: {error}"))
+            })?;
+            let name = key.strip_prefix(Self::PREFIX).unwrap_or_default();
+            Ok((name.to_owned(), note))
+        });
         notes.collect()
     }
 }
@@ -115,6 +125,13 @@ pub(crate) struct ListedNote {
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Tally {
     pub(crate) open: i64,
+}
+
+impl Tally {
+    /// It is also that of the lock on a role that stays in memory.
+    pub(crate) fn name(protocol: &str, role: &str) -> String {
+        format!("{protocol}/{role}")
+    }
 }
 
 /// Under the number of a replica that may have tasks.
@@ -186,6 +203,12 @@ pub(crate) struct Subject {
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Retry {}
 
+/// Under the number of a task that has been deleted from the store, until its replica has dropped it.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Dropped {
+    pub(crate) replica: u64,
+}
+
 macro_rules! prefixes {
     ($($note:ty => $prefix:literal,)*) => {
         $(impl Note for $note {
@@ -197,6 +220,7 @@ macro_rules! prefixes {
 prefixes! {
     Arriving => "arriving/",
     DirectoryNote => "directory/",
+    Dropped => "dropped/",
     ListedNote => "listed/",
     MemberNote => "member/",
     Moved => "moved/",
@@ -216,9 +240,13 @@ pub(crate) fn numbered(id: u64) -> String {
 }
 
 impl TaskNote {
-    /// How an operator sees it, if it is parked.
-    pub(crate) fn parked(self, id: u64) -> Option<Parked> {
-        let subject = self.subject.map_or_else(
+    /// What the JSON of each that sends a message has in it, and that of each that is parked.
+    pub(crate) const SENDS: &str = r#""duty":{"send":"#;
+    pub(crate) const IS_PARKED: &str = r#","error":"#;
+
+    /// How an operator sees it, if it is parked. The `keys` are those of its subject.
+    pub(crate) fn parked(self, id: u64, keys: Json) -> Option<Parked> {
+        let subject = self.subject.as_ref().map_or_else(
             || "a change".to_owned(),
             |it| format!("{} {} in `{}`", it.message, it.bindings, it.system),
         );
@@ -232,6 +260,11 @@ impl TaskNote {
             id,
             what,
             error: self.error?,
+            protocol: self.protocol,
+            role: self.role,
+            system: self.subject.as_ref().map(|it| it.system.clone()),
+            message: self.subject.map(|it| it.message),
+            keys,
         })
     }
 }

@@ -2,10 +2,14 @@
 
 use std::fmt;
 
+use crate::Json;
 use crate::text::visible;
 
+/// What the error of a message begins with, if its recipient has refused it.
+pub(crate) const REFUSED: &str = "the peer refused it: ";
+
 /// Work that has failed too often, or a message that its recipient refused. It waits for
-/// [`Agent::retry`](crate::Agent::retry).
+/// [`Agent::retry`](crate::Agent::retry) or [`History::discard`](crate::history::History::discard).
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
 #[non_exhaustive]
 pub struct Parked {
@@ -15,6 +19,16 @@ pub struct Parked {
     pub what: String,
     /// Why its last attempt failed.
     pub error: String,
+    /// The name of its protocol.
+    pub protocol: String,
+    /// The role in which the agent owes it.
+    pub role: String,
+    /// The name of its system. A decision maker for any change has none, and no message or keys.
+    pub system: Option<String>,
+    /// The name of the message, or of the form, that it is about.
+    pub message: Option<String>,
+    /// An object of that message's keys.
+    pub keys: Json,
 }
 
 impl fmt::Display for Parked {

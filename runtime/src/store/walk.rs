@@ -14,6 +14,8 @@ pub(crate) async fn search(store: &dyn Store, search: Search) -> Result<Vec<Row>
 pub(crate) struct Walk<'a> {
     store: &'a dyn Store,
     search: Search,
+    /// An enactment is met at its first row after this position.
+    start: u64,
     /// The long enactments that go on into later pages, each with its last position. They would
     /// otherwise be read whole again for each page.
     passed: HashMap<EnactmentName, u64>,
@@ -31,8 +33,26 @@ impl<'a> Walk<'a> {
                 limit: Some(Self::PAGE),
                 ..search
             },
+            start: 0,
             passed: HashMap::default(),
         }
+    }
+
+    /// Goes through the enactments that have any row after a position.
+    pub(crate) fn since(store: &'a dyn Store, after: u64) -> Self {
+        let search = Search {
+            after,
+            ..Search::default()
+        };
+        Self {
+            start: after,
+            ..Self::new(store, search)
+        }
+    }
+
+    /// That of the last row that it has passed.
+    pub(crate) fn position(&self) -> u64 {
+        self.search.after
     }
 
     /// Passes over whole pages, for as long as the row after each is one to skip.
@@ -65,7 +85,8 @@ impl<'a> Walk<'a> {
             .filter(|name| seen.insert(*name) && !self.passed.contains_key(*name));
         let searches = names.map(Search::enactment).collect();
         let mut enactments = self.store.search(searches).await?;
-        enactments.retain(|rows| rows.first().is_some_and(|(first, _)| *first > after));
+        let met_at = |rows: &[Row]| rows.iter().map(|it| it.0).find(|it| *it > self.start);
+        enactments.retain(|rows| met_at(rows).is_some_and(|it| it > after));
         let long = enactments.iter().filter(|rows| rows.len() > Self::LONG);
         let ends = long.filter_map(|rows| rows.last());
         (self.passed).extend(ends.map(|(end, entry)| (entry.enactment.clone(), *end)));

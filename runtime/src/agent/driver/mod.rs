@@ -31,7 +31,7 @@ use super::handle::Agent;
 use crate::clock;
 use crate::engine::{Engine, Output, WaiterId};
 use crate::panics::catch_async;
-use crate::persist::Persistence;
+use crate::persist::{self, Persistence};
 use crate::text::one_line;
 use crate::wire::Answer;
 
@@ -102,6 +102,14 @@ impl Driver {
         }
         self.jobs.shutdown().await;
         self.persistence = None;
+        if let Some(stored) = shared
+            .persistence()
+            .ok()
+            .as_ref()
+            .and_then(|it| it.stored())
+        {
+            persist::finish(stored).await;
+        }
         // The router hears the facilitator's farewell only if the endpoint is still read.
         let mut closed = std::pin::pin!(shared.router.close());
         loop {

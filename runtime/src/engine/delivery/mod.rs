@@ -29,6 +29,7 @@ pub(crate) use self::overflow::Refill;
 use self::window::{Expiry, Window};
 use super::ids::{PeerId, SystemId, TaskId, WaiterId};
 use super::task::{Awaits, Fault, Task};
+use crate::store::parked::REFUSED;
 use crate::transport::{Carrier, Response, Status};
 use crate::wire::{Codec, Verdict};
 
@@ -301,7 +302,7 @@ impl Delivery {
                 Verdict::Refused(why) => (why, Awaits::Operator),
             };
             let fault = Fault {
-                text: format!("the peer refused it: {why}"),
+                text: format!("{REFUSED}{why}"),
                 awaits,
             };
             self.settle(id, Some((now, peer)), Some(fault));
@@ -418,12 +419,12 @@ impl Delivery {
         self.set_alarm(peer, self.paths[peer.index()].window.next_due());
     }
 
-    /// Drops the messages that are over, and those in the store for a peer that is cut off from
-    /// their system. Returns their numbers.
+    /// Drops the messages that are over, and those in the store that are cut off. Returns their
+    /// numbers.
     pub(super) fn discard(
         &mut self,
         is_over: impl Fn(&Task) -> bool,
-        is_cut_off: impl Fn(PeerId, SystemId) -> bool,
+        is_cut_off: impl Fn(PeerId, SystemId, TaskId) -> bool,
     ) -> Vec<TaskId> {
         let over = self
             .messages

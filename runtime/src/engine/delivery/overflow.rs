@@ -46,9 +46,19 @@ impl Overflow {
         }
     }
 
-    pub(super) fn discard(&mut self, is_cut_off: impl Fn(PeerId, SystemId) -> bool) -> Vec<TaskId> {
-        let lines = (self.lines).extract_if(.., |&(peer, system), _| is_cut_off(peer, system));
-        let ids: Vec<_> = lines.flat_map(|(_, line)| line).collect();
+    pub(super) fn discard(
+        &mut self,
+        is_cut_off: impl Fn(PeerId, SystemId, TaskId) -> bool,
+    ) -> Vec<TaskId> {
+        let mut ids = Vec::new();
+        self.lines.retain(|&(peer, system), line| {
+            line.retain(|&id| {
+                let goes = is_cut_off(peer, system, id);
+                ids.extend(goes.then_some(id));
+                !goes
+            });
+            !line.is_empty()
+        });
         self.len -= ids.len();
         ids
     }

@@ -7,12 +7,13 @@ use std::sync::atomic::Ordering;
 use super::member::Member;
 use crate::Result;
 use crate::config::Peer;
+use crate::engine::TaskId;
 use crate::kqml::Router;
 use crate::persist::description::OtherVersions;
 use crate::persist::evolution::Company;
 use crate::persist::remembered::{Remembered, known_part, route};
 use crate::persist::{records, recovery};
-use crate::store::notes::{self, DirectoryNote, Note, ReplicaNote, Tally, TaskNote};
+use crate::store::notes::{self, DirectoryNote, Dropped, Note, ReplicaNote, Tally, TaskNote};
 use crate::store::{ROSTER, Session, Store};
 
 /// The replicas that may have tasks in the store, by number.
@@ -38,12 +39,14 @@ pub(super) async fn company(store: &dyn Store, session: &dyn Session) -> Result<
 impl Member {
     pub(super) async fn survey(&mut self, router: &Router) -> Result<()> {
         let store = &*self.stored.store.clone();
-        let (members, versions, tallies, mut marks) = tokio::try_join!(
+        let (members, versions, tallies, mut marks, dropped) = tokio::try_join!(
             read_roster(store),
             OtherVersions::all(store),
             Tally::all(store),
-            DirectoryNote::all(store)
+            DirectoryNote::all(store),
+            Dropped::all(store)
         )?;
+        self.drop_tasks(dropped).await?;
         self.count_open(&tallies, &members);
         self.follow_versions(&versions);
         let mark = marks.remove("").map(|directory| directory.mark);
@@ -61,6 +64,19 @@ impl Member {
         (self.session()?.lock(vec![ROSTER.to_owned()], Vec::new())).await?;
         self.learn_directory(router).await?;
         self.take_over().await?;
+        self.commit().await
+    }
+
+    /// Drops those of its tasks that an operator has deleted from the store.
+    async fn drop_tasks(&mut self, mut dropped: BTreeMap<String, Dropped>) -> Result<()> {
+        let number = self.session()?.replica();
+        dropped.retain(|_, it| it.replica == number);
+        if dropped.is_empty() {
+            return Ok(());
+        }
+        let ids = dropped.keys().filter_map(|it| it.parse().ok().map(TaskId));
+        self.stored.engine.update().drop_tasks(ids);
+        (self.writes).extend(dropped.keys().map(|it| Dropped::delete(it)));
         self.commit().await
     }
 
@@ -125,7 +141,13 @@ impl Member {
         let mut gone = read_roster(store).await?;
         let present = self.session()?.present().await?;
         gone.retain(|replica, _| !present.contains(replica));
-        let (tasks, mut tallies) = tokio::try_join!(TaskNote::all(store), Tally::all(store))?;
+        let (mut tasks, mut tallies, dropped) =
+            tokio::try_join!(TaskNote::all(store), Tally::all(store), Dropped::all(store))?;
+        // Its replica may have stored it again, before it learnt that it was to drop it.
+        for (name, _) in dropped.iter().filter(|it| !present.contains(&it.1.replica)) {
+            tasks.remove(name);
+            (self.writes).extend([Dropped::delete(name), TaskNote::delete(name)]);
+        }
 
         self.examined.clear();
         let mut stranded = Vec::new();
@@ -134,7 +156,8 @@ impl Member {
                 continue;
             }
             let id = name.parse()?;
-            match records::restore_task(&mut self.stored.engine.update(), id, &note) {
+            let restored = records::restore_task(&mut self.stored.engine.update(), id, &note);
+            match restored {
                 Ok(()) => {
                     note.replica = Some(number);
                     self.writes.push(note.put(&name));
@@ -142,7 +165,11 @@ impl Member {
                 Err(parked) => {
                     self.examined.extend(note.replica);
                     self.writes.push(parked.put(&name));
-                    stranded.extend(parked.parked(id));
+                    stranded.extend(records::stranded(
+                        &self.stored.engine.directory(),
+                        *parked,
+                        id,
+                    ));
                 }
             }
         }

@@ -5,6 +5,7 @@ use std::time::Duration;
 use super::member::Member;
 use crate::engine::{Directory, Fetch, Fetched, Scope, SqlEmission};
 use crate::persist::loan::Borrower;
+use crate::persist::marks::{self, ErasedSearches};
 use crate::persist::records;
 use crate::store::notes::{self, DirectoryNote, Note, ReplicaNote, Retry, SystemNote};
 use crate::store::{ROSTER, Row, Search, Write};
@@ -56,8 +57,7 @@ impl Member {
     async fn emit(&mut self, set: &mut SqlEmission) -> Result<usize> {
         let (engine, directory) = (self.stored.engine.clone(), self.stored.engine.directory());
         let fetches = engine.lock().fetches_for(set);
-        let (names, searches) = fetches.iter().map(|it| request(&directory, it)).unzip();
-        let found = self.session()?.lock(names, searches).await?;
+        let found = self.lock(&directory, &fetches, None).await?;
         let mut loaded = Vec::new();
         for (fetch, rows) in fetches.into_iter().zip(found) {
             let news = news(&directory, &fetch, &rows)?;
@@ -69,10 +69,10 @@ impl Member {
     /// All the locks are taken at once, so that no two transactions wait for each other.
     async fn load(&mut self, fetches: Option<Vec<Fetch>>, has_new_systems: bool) -> Result<()> {
         let directory = self.stored.engine.directory();
-        let requests = fetches.iter().flatten().map(|it| request(&directory, it));
-        let (mut names, searches): (Vec<_>, _) = requests.unzip();
-        names.extend(has_new_systems.then(|| ROSTER.to_owned()));
-        let found = self.session()?.lock(names, searches).await?;
+        let (wanted, roster) = (fetches.as_deref(), has_new_systems.then_some(ROSTER));
+        let found = self
+            .lock(&directory, wanted.unwrap_or_default(), roster)
+            .await?;
         if has_new_systems {
             self.record_systems().await?;
         }
@@ -84,6 +84,20 @@ impl Member {
             self.stored.report_loaded(loaded.collect()).await;
         }
         Ok(())
+    }
+
+    /// Locks the scopes, and one more name, and returns the rows of each.
+    async fn lock(
+        &mut self,
+        directory: &Directory,
+        fetches: &[Fetch],
+        also: Option<&str>,
+    ) -> Result<Vec<Vec<Row>>> {
+        let (mut names, mut searches): (Vec<_>, _) =
+            fetches.iter().map(|it| request(directory, it)).unzip();
+        names.extend(also.map(str::to_owned));
+        let erased = ErasedSearches::add_to(&mut searches);
+        Ok(erased.merge(self.session()?.lock(names, searches).await?))
     }
 
     /// Replicas may add the same system at once, and only the first may begin its enactments. So
@@ -164,6 +178,9 @@ fn request(directory: &Directory, fetch: &Fetch) -> (String, Search) {
 
 /// What other replicas have added. They have run its handlers.
 fn news(directory: &Directory, fetch: &Fetch, rows: &[Row]) -> Result<Fetched> {
+    if let (Scope::Enactment(_), Some(ending)) = (&fetch.scope, marks::ending(rows)) {
+        return Ok(Fetched::Ended(ending));
+    }
     let is_stored = (rows.first()).is_some_and(|(first, _)| [0, *first].contains(&fetch.cursor));
     let new = &rows[rows.partition_point(|(position, _)| *position <= fetch.cursor)..];
     // Such a row is read again, by when this replica may have heard of its system.
@@ -172,5 +189,6 @@ fn news(directory: &Directory, fetch: &Fetch, rows: &[Row]) -> Result<Fetched> {
         instances: records::instances(directory, fetch.role, new)?,
         cursor: (unknown.map(|(position, _)| position - 1)).or(rows.last().map(|it| it.0)),
         is_forgotten: !is_stored,
+        abandoned: records::abandoned(directory, fetch.role, new)?,
     })
 }

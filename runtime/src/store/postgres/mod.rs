@@ -1,5 +1,6 @@
 //! A store in a PostgreSQL database, which the replicas of one agent share.
 
+mod builtin;
 mod database;
 mod reads;
 mod schema;
@@ -23,7 +24,7 @@ use tokio_postgres::IsolationLevel;
 use self::database::Database;
 use self::session::PostgresSession;
 use self::target::Target;
-use super::{Row, Search, Session, Store, Write};
+use super::{Builtin, Row, Search, Session, Store, Write};
 use crate::{Result, SetupError};
 
 /// A store in a PostgreSQL database. Any number of replicas of one agent can use it at once.
@@ -105,6 +106,10 @@ impl Store for PostgresStore {
             let session: Box<dyn Session> = Box::new(PostgresSession::begin(self.0.clone()).await?);
             Ok(Some(session))
         })
+    }
+
+    fn builtin(&self) -> Option<&dyn Builtin> {
+        Some(self)
     }
 
     fn is_shared(&self) -> bool {

@@ -75,6 +75,7 @@ impl<'a> Reads<'a> {
                 limit: None,
                 ..
             } = search
+                && search.containing.is_empty()
             {
                 for (column, name) in reads.names.iter_mut().zip([protocol, role, system, keys]) {
                     column.push(escape(name));
@@ -165,6 +166,18 @@ fn statement_for(search: &Search) -> (String, Vec<Cow<'_, str>>) {
             );
         }
     }
+    if !search.containing.is_empty() {
+        sql.push_str(" AND (false");
+        for text in &search.containing {
+            texts.push(escape(text));
+            let number = texts.len() + 2;
+            let _ = write!(
+                sql,
+                " OR strpos(bindings, ${number}) > 0 OR strpos(keys, ${number}) > 0"
+            );
+        }
+        sql.push(')');
+    }
     (sql + " ORDER BY position LIMIT $2", texts)
 }
 
@@ -192,11 +205,10 @@ pub(super) async fn notes(
     let rows = client
         .query(&client.prepare_cached(NOTES).await?, &[&escape(prefix)])
         .await?;
-    let note = |row: &tokio_postgres::Row| {
-        Ok((
-            unescape(row.try_get(0)?).into(),
-            unescape(row.try_get(1)?).into(),
-        ))
-    };
     rows.iter().map(note).collect()
+}
+
+pub(super) fn note(row: &tokio_postgres::Row) -> Result<(String, String)> {
+    let text = |column| row.try_get(column).map(|it| unescape(it).into());
+    Ok((text(0)?, text(1)?))
 }

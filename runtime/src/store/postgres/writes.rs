@@ -12,7 +12,7 @@ use tokio_postgres::types::ToSql;
 
 use super::text::escape;
 use crate::Result;
-use crate::store::{EnactmentName, Entry, Write};
+use crate::store::{EnactmentName, Entry, Row, Write};
 
 /// A text's bytes, if they are few, or else their beginning and a digest.
 macro_rules! id {
@@ -54,6 +54,9 @@ const REMOVE_FORMS: &str = "
 const ADD_MESSAGES: &str = "
     INSERT INTO enact_messages (protocol, role, system, keys, message, bindings, time)
     SELECT * FROM unnest($1::text[], $2::text[], $3::text[], $4::text[], $5::text[], $6::text[], $7::bigint[])";
+const IMPORT_MESSAGES: &str = "
+    INSERT INTO enact_messages (protocol, role, system, keys, message, bindings, time, position) OVERRIDING SYSTEM VALUE
+    SELECT * FROM unnest($1::text[], $2::text[], $3::text[], $4::text[], $5::text[], $6::text[], $7::bigint[], $8::bigint[])";
 const ADD_FORMS: &str = "
     INSERT INTO enact_forms (protocol, role, system, keys, message, bindings, id, time)
     SELECT protocol, role, system, keys, message, bindings, sha256(convert_to(identity, 'UTF8')), time
@@ -163,6 +166,19 @@ fn identity_of(name: &EnactmentName, identity: &str) -> Cow<'static, str> {
     serde_json::json!([name_of(name), identity])
         .to_string()
         .into()
+}
+
+/// Adds messages at the positions that they have.
+pub(super) async fn import(client: &impl GenericClient, rows: &[Row]) -> Result<()> {
+    let entries = rows.iter().map(|(_, entry)| entry);
+    let Columns { texts, times } = Columns::of(entries.clone().map(texts_of)).with_times(entries);
+    let positions: Vec<_> = rows.iter().map(|it| it.0.cast_signed()).collect();
+    let mut values: Vec<&(dyn ToSql + Sync)> = texts.iter().map(|it| it as _).collect();
+    values.extend([&times as &(dyn ToSql + Sync), &positions]);
+    if !rows.is_empty() {
+        client.execute(IMPORT_MESSAGES, &values).await?;
+    }
+    Ok(())
 }
 
 /// Writes with their statements prepared, so that running them takes one round trip.

@@ -1,5 +1,6 @@
 //! A store in one SQLite file.
 
+mod builtin;
 mod claim;
 mod connection;
 mod damage;
@@ -13,7 +14,7 @@ use std::sync::{Arc, Mutex};
 use futures_util::future::BoxFuture;
 use rusqlite::Connection;
 
-use super::{Row, Search, Store, Transaction, Write};
+use super::{Builtin, Row, Search, Store, Transaction, Write};
 use crate::sync::lock;
 use crate::{Error, Result, SetupError};
 
@@ -131,6 +132,10 @@ impl Store for SqliteStore {
             };
             self.run(commit).await
         })
+    }
+
+    fn builtin(&self) -> Option<&dyn Builtin> {
+        Some(self)
     }
 
     fn begin(&self) -> BoxFuture<'_, Result<Box<dyn Transaction>>> {

@@ -26,6 +26,12 @@ pub(super) fn write(connection: &Connection, writes: &[Write]) -> Result<()> {
     writes.iter().try_for_each(|write| batch.apply(write))
 }
 
+pub(super) fn last_position(connection: &Connection) -> Result<i64> {
+    let mut statement =
+        connection.prepare_cached("SELECT coalesce(max(position), 0) FROM messages")?;
+    statement.query_row([], |row| row.get(0))
+}
+
 struct Writer<'a> {
     connection: &'a Connection,
     /// Kept for the whole commit, since going to the connection's cache costs as much as a small write.
@@ -76,22 +82,26 @@ impl<'a> Writer<'a> {
                 "DELETE FROM forms WHERE history IN (SELECT id FROM histories WHERE protocol = ?)",
                 [protocol],
             ),
-            Write::Forget(enactment) => {
-                let history = self.history(enactment)?;
-                self.run(
-                    "DELETE FROM messages WHERE keys = ? AND history = ?",
-                    params![enactment.keys, history],
-                )?;
-                self.run(
-                    "DELETE FROM forms WHERE keys = ? AND history = ?",
-                    params![enactment.keys, history],
-                )
-            }
+            Write::Forget(enactment) => self.forget(enactment),
             Write::Put(key, note) => {
                 self.run("INSERT OR REPLACE INTO notes VALUES (?, ?)", [key, note])
             }
             Write::Delete(key) => self.run("DELETE FROM notes WHERE key = ?", [key]),
         }
+    }
+
+    fn forget(&mut self, enactment: &'a EnactmentName) -> Result<()> {
+        let (history, last) = (self.history(enactment)?, last_position(self.connection)?);
+        let name = params![enactment.keys, history];
+        self.run("DELETE FROM messages WHERE keys = ? AND history = ?", name)?;
+        self.run("DELETE FROM forms WHERE keys = ? AND history = ?", name)?;
+        if last_position(self.connection)? == last {
+            return Ok(());
+        }
+        // SQLite would use the last position again, and a cursor may have passed it. So a row that
+        // is of no history, and that no search finds, takes its place.
+        self.run("DELETE FROM messages WHERE keys = '' AND history = 0", [])?;
+        self.run("INSERT INTO messages VALUES (?, 0, '', '', '', 0)", [last])
     }
 
     fn run(&mut self, sql: &'static str, values: impl Params) -> Result<()> {
@@ -154,6 +164,14 @@ pub(super) fn search(connection: &Connection, search: &Search) -> Result<Vec<Row
             let _ = write!(sql, " AND {column} = ?");
             values.push(value);
         }
+    }
+    if !search.containing.is_empty() {
+        sql.push_str(" AND (0");
+        for text in &search.containing {
+            sql.push_str(" OR instr(bindings, ?) OR instr(keys, ?)");
+            values.extend([text as &dyn rusqlite::ToSql; 2]);
+        }
+        sql.push(')');
     }
     sql.push_str(" ORDER BY position");
     let mut statement = connection.prepare_cached(&sql)?;

@@ -165,3 +165,65 @@ async fn a_system_keeps_the_agent_of_a_new_role_through_a_rollback() -> enact::R
     assert_eq!(new(Config::new("ship")).await?.systems(), ["main"]);
     Ok(())
 }
+
+mod supplied {
+    // An item has one price in all of the customer's enactments.
+    enact::protocol!(
+        "Supply { roles Depot, Customer  parameters out item: key int, out order: key int, out price: int
+        Depot -> Depot: List[out item, out price]
+        Depot -> Customer: Deliver[in item, in price, out order] }"
+    );
+}
+
+mod weighed {
+    enact::protocol!(
+        "Supply { roles Depot, Customer  parameters out item: key int, out order: key int, out price: int
+        private weight: int = 0
+        Depot -> Depot: List[out item, out price]
+        Depot -> Customer: Deliver[in item, in price, out order, out weight] }"
+    );
+}
+
+#[tokio::test]
+async fn a_rollback_that_is_refused_leaves_the_store_as_it_was() -> enact::Result<()> {
+    use enact::store::{Search, Store};
+    use weighed::supply::{msg, out, role};
+
+    let store = MemoryStore::default();
+    let system = System::new("Supply", [("Depot", "solo"), ("Customer", "solo")]);
+    let solo =
+        || Agent::builder(Config::new("solo").system("main", system.clone())).store(store.clone());
+    let new = solo().role(role::Depot, ()).role(role::Customer, ());
+    let new = new.start().await?;
+    (new.begin(role::Depot, "main", out::List { item: 1, price: 4 })).await?;
+    let decision = new.decision();
+    let form = decision.forms::<msg::Deliver>().one().await?;
+    decision.send(
+        &form,
+        out::Deliver {
+            order: 1,
+            weight: 5,
+        },
+    )?;
+    decision.commit().await?;
+    new.idle().await;
+    new.shutdown().await;
+
+    let contents = async || {
+        let mut forms = Search::default();
+        forms.forms = true;
+        let notes = store.notes(String::new()).await.unwrap();
+        (store.search(vec![forms]).await.unwrap(), notes)
+    };
+    let before = contents().await;
+    let old = solo().role(supplied::supply::role::Depot, ());
+    let error = old.role(supplied::supply::role::Customer, ()).start().await;
+    assert!(
+        error
+            .unwrap_err()
+            .to_string()
+            .contains("none can be set aside")
+    );
+    assert_eq!(contents().await, before);
+    Ok(())
+}

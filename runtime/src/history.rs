@@ -1,0 +1,20 @@
+//! Answers for an operator: what each enactment waits for and on whom, and the means to abandon or
+//! erase it. `enact history` is this module on the command line.
+//!
+//! ```no_run
+//! # async fn late() -> enact::Result<()> {
+//! use enact::history::{Filter, History};
+//!
+//! let history = History::open("ship.db").await?;
+//! let mut filter = Filter::default();
+//! filter.idle = Some(std::time::Duration::from_hours(4));
+//! for load in history.page(&filter, 0, 100).await?.enactments {
+//!     println!("{} waits on {:?}", load.keys, load.waiting_on);
+//! }
+//! # Ok(())
+//! # }
+//! ```
+
+pub use crate::persist::operating::{
+    Delivery, DeliveryState, Filter, History, Move, Page, Report, Step, Waiting,
+};

@@ -1,0 +1,120 @@
+//! Which enactments an operator asks for.
+
+use std::time::Duration;
+
+use super::report::Report;
+use crate::store::Search;
+use crate::{Json, clock};
+
+/// Which enactments are meant. They must meet all of its conditions, and the default has none.
+///
+/// ```
+/// let mut filter = enact::history::Filter::default();
+/// filter.waiting_on = Some("acme".into());
+/// filter.idle = Some(std::time::Duration::from_hours(4));
+/// ```
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Filter {
+    /// Only of this protocol.
+    pub protocol: Option<String>,
+    /// Only those in which the agent has this role.
+    pub role: Option<String>,
+    /// Only in this system.
+    pub system: Option<String>,
+    /// Only those in which a message has each of these values for a key or other parameter. A value
+    /// comes after its parameter's name, as JSON or as a string without its quotes.
+    pub keys: Vec<(String, String)>,
+    /// Only those that are open: neither complete nor abandoned.
+    pub incomplete: bool,
+    /// Only those in which it is this agent's move.
+    pub waiting_on: Option<String>,
+    /// Only the open ones that have had no message for this long.
+    pub idle: Option<Duration>,
+    /// Only those that have been abandoned.
+    pub abandoned: bool,
+    /// Only those that the agent's version of their protocol cannot read.
+    pub set_aside: bool,
+}
+
+impl Filter {
+    /// The conditions that a store knows of.
+    pub(super) fn search(&self) -> Search {
+        let name = |name: &Option<String>| name.as_deref().map(Into::into);
+        Search {
+            protocol: name(&self.protocol),
+            role: name(&self.role),
+            system: name(&self.system),
+            ..Search::default()
+        }
+    }
+
+    pub(super) fn wants_open(&self) -> bool {
+        self.incomplete || self.waiting_on.is_some() || self.idle.is_some()
+    }
+
+    /// No message may be later than this.
+    pub(super) fn latest(&self) -> i64 {
+        (self.idle).map_or(i64::MAX, |it| {
+            clock::now().saturating_sub(clock::millis(it))
+        })
+    }
+
+    pub(super) fn admits_place(&self, protocol: &str, role: &str, system: Option<&str>) -> bool {
+        let is = |wanted: &Option<String>, found| wanted.as_deref().is_none_or(|it| it == found);
+        is(&self.protocol, protocol)
+            && is(&self.role, role)
+            && system.is_none_or(|it| is(&self.system, it))
+    }
+
+    pub(super) fn admits(&self, report: &Report) -> bool {
+        let has = |(name, text): &(String, String)| {
+            let objects = report.messages.iter().map(|it| &it.bindings);
+            let mut values = objects.chain([&report.keys]).filter_map(|it| it.get(name));
+            let readings = readings(text);
+            values.any(|it| readings.contains(it))
+        };
+        let is_open = !report.complete && report.abandoned.is_none();
+        let latest = self.latest();
+        self.admits_place(&report.protocol, &report.role, Some(&report.system))
+            && (is_open || !self.wants_open())
+            && (self.waiting_on.as_ref()).is_none_or(|it| report.waiting_on.contains(it))
+            && (report.messages.iter()).all(|it| it.time.as_millisecond() <= latest)
+            && (!self.abandoned || report.abandoned.is_some())
+            && (!self.set_aside || report.set_aside.is_some())
+            && self.keys.iter().all(has)
+    }
+}
+
+/// The values that a text may mean, since a shell takes the quotes off a string.
+pub(super) fn readings(text: &str) -> Vec<Json> {
+    let as_json = text.parse().ok();
+    std::iter::once(text.into()).chain(as_json).collect()
+}
+
+/// Reads a time such as `90s`, `4h` or `1d 12h`.
+///
+/// # Errors
+/// If it is none, with how to write one.
+pub fn parse_duration(text: &str) -> Result<Duration, String> {
+    let days_are_24_hours = jiff::SpanRelativeTo::days_are_24_hours();
+    let span = text.trim().parse::<jiff::Span>().ok();
+    let duration = span.and_then(|it| it.to_duration(days_are_24_hours).ok()?.try_into().ok());
+    let advice = "write a number and a unit up to weeks, such as 90s, 15m, 4h, 2d or 1h30m";
+    duration.ok_or_else(|| advice.to_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_time_needs_a_unit_of_fixed_length() {
+        let read = ["0s", " 15m", "1.5h", "1h30m", "2d", "1 week"].map(parse_duration);
+        let minutes = [0, 15, 90, 90, 2880, 10_080];
+        assert_eq!(read, minutes.map(|it| Ok(Duration::from_mins(it))));
+        for text in ["", "4", "-4h", "1mo", "soon"] {
+            assert!(parse_duration(text).is_err(), "{text}");
+        }
+    }
+}

@@ -1,0 +1,163 @@
+//! Keeps the index up to date, apart from the commits of messages and a little behind them.
+
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use tokio::time::sleep;
+
+use super::index::{Changes, Head};
+use super::reader::Reader;
+use crate::Result;
+use crate::engine::Touched;
+use crate::persist::handle::EngineHandle;
+use crate::persist::records;
+use crate::store::notes::Note;
+use crate::store::walk::Walk;
+use crate::store::{Builtin, Row, Search, Session, Store, Write};
+use crate::sync::lock;
+
+const PAUSE: Duration = Duration::from_millis(500);
+/// A long enactment is read whole whenever it has grown, so the pause grows by this for each row.
+const PAUSE_A_ROW: Duration = Duration::from_micros(50);
+/// How many enactments go in one commit.
+const BATCH: usize = 512;
+
+pub(in crate::persist) struct Indexer {
+    store: Arc<dyn Store>,
+    /// If replicas share the store, the right to write the index. It is dropped after any error.
+    session: Option<Box<dyn Session>>,
+    /// Where the index stood after the last round, if that succeeded.
+    head: Option<Head>,
+    /// How many rows the longest enactment of this round has.
+    longest: usize,
+}
+
+impl Indexer {
+    pub(in crate::persist) fn new(store: Arc<dyn Store>) -> Self {
+        Self {
+            store,
+            session: None,
+            head: None,
+            longest: 0,
+        }
+    }
+
+    /// Never ends, unless the store keeps no index.
+    pub(in crate::persist) async fn run(
+        mut self,
+        engine: Arc<EngineHandle>,
+        recent: Arc<Mutex<Touched>>,
+    ) {
+        let store = self.store.clone();
+        while let Some(builtin) = store.builtin() {
+            let longest = u32::try_from(std::mem::take(&mut self.longest)).unwrap_or(u32::MAX);
+            sleep(PAUSE + PAUSE_A_ROW * longest).await;
+            let round = if store.is_shared() {
+                self.catch_up_unless_another_does().await
+            } else {
+                self.follow(builtin, &engine, &recent).await
+            };
+            if let Err(error) = round {
+                let agent = engine.directory().own_name().to_owned();
+                tracing::warn!(agent, %error, "the index of open enactments falls behind");
+                (self.session, self.head) = (None, None);
+                sleep(10 * PAUSE).await;
+            }
+        }
+    }
+
+    async fn catch_up_unless_another_does(&mut self) -> Result<()> {
+        if self.session.is_none() {
+            self.session = self.store.join().await?;
+        }
+        if let Some(session) = &mut self.session
+            && session.claim(Head::PREFIX.to_owned()).await?
+        {
+            self.catch_up().await?;
+        }
+        Ok(())
+    }
+
+    /// Reads all that lies after the head. What it has done stays if it is cut short.
+    pub(in crate::persist) async fn catch_up(&mut self) -> Result<()> {
+        let store = &*self.store.clone();
+        let Some(builtin) = store.builtin() else {
+            return Ok(());
+        };
+        let (mut head, last) = (Head::read(store).await?, builtin.last_position().await?);
+        if head.position < last {
+            // Replicas commit out of order, so a lower position may yet appear.
+            store.await_writers().await?;
+            let (mut reader, mut walk) =
+                (Reader::new(store).await?, Walk::since(store, head.position));
+            while head.position < last {
+                let page = walk.next().await?;
+                head.position = page.as_ref().map_or(last, |_| walk.position().min(last));
+                let page = page.unwrap_or_default();
+                self.write(builtin, &mut reader, &page, Some(head)).await?;
+            }
+        }
+        self.head = Some(head);
+        Ok(())
+    }
+
+    /// Reads only what the agent has touched. Most enactments have begun and ended since the last
+    /// round, and are not among those.
+    async fn follow(
+        &mut self,
+        builtin: &dyn Builtin,
+        engine: &EngineHandle,
+        recent: &Mutex<Touched>,
+    ) -> Result<()> {
+        if self.head.is_some() && lock(recent).is_unused() {
+            return Ok(());
+        }
+        // First, so that each row up to it has been noted.
+        let position = builtin.last_position().await?;
+        let touched = std::mem::take(&mut *lock(recent)).into_keys();
+        engine.committed().await?;
+        let Some((mut head, keys)) = self.head.zip(touched) else {
+            return self.catch_up().await;
+        };
+        let (store, directory) = (&*self.store.clone(), engine.directory());
+        let mut names: Vec<_> = (keys
+            .iter()
+            .map(|it| records::enactment_name(&directory, it)))
+        .collect();
+        // Neighbours in the store's own index are then read, and written, together.
+        names.sort_unstable();
+        let (mut reader, mut batches) = (Reader::new(store).await?, names.chunks(BATCH));
+        let last = batches.next_back().unwrap_or_default();
+        head.position = position;
+        for (batch, head) in batches.map(|it| (it, None)).chain([(last, Some(head))]) {
+            let page = store
+                .search(batch.iter().map(Search::enactment).collect())
+                .await?;
+            self.write(builtin, &mut reader, &page, head).await?;
+        }
+        self.head = Some(head);
+        Ok(())
+    }
+
+    async fn write(
+        &mut self,
+        builtin: &dyn Builtin,
+        reader: &mut Reader,
+        enactments: &[Vec<Row>],
+        head: Option<Head>,
+    ) -> Result<()> {
+        self.longest = enactments
+            .iter()
+            .map(Vec::len)
+            .fold(self.longest, usize::max);
+        let mut changes = Changes::default();
+        changes.add(&*self.store, reader, enactments).await?;
+        let mut writes = changes.writes(builtin).await?;
+        writes.extend(head.map(|it| it.put("")));
+        let writes: Arc<[Write]> = writes.into();
+        match &mut self.session {
+            Some(session) => session.commit(writes).await,
+            None => self.store.commit(writes).await,
+        }
+    }
+}

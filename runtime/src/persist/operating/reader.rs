@@ -1,0 +1,290 @@
+//! Makes sense of an enactment's rows by what the store itself says of its protocols and systems.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use enact_core::forecast::{Forecast, Forecaster, Keys, Move};
+use foldhash::{HashMap, HashSet};
+
+use super::report::{self, Enabled, Report, Source, Step, Wait};
+use crate::adapter::{Adapter, Instance};
+use crate::persist::description::StoredProtocol;
+use crate::persist::marks::{self, Abandoned, Mark};
+use crate::persist::rows;
+use crate::schema::Protocol;
+use crate::store::notes::{Note, Owner, StoredKind, SystemNote, TaskNote};
+use crate::store::{EnactmentName, Row, Store};
+use crate::{Error, Json, Result, Timestamp, json};
+
+pub(super) struct Reader {
+    /// The name of the agent that the store belongs to.
+    pub(super) agent: String,
+    pub(super) protocols: BTreeMap<String, StoredProtocol>,
+    /// The agent of each role, in the systems that have been met.
+    systems: HashMap<Arc<str>, BTreeMap<String, String>>,
+    /// By the address of a version's tables, and a role.
+    rules: HashMap<(usize, usize), Rules>,
+}
+
+struct Rules {
+    adapter: Adapter,
+    forecaster: Forecaster,
+}
+
+/// An enactment, with the version of its protocol that has read it.
+pub(super) struct Reading {
+    pub(super) protocol: Arc<Protocol>,
+    role: usize,
+    instances: Vec<Instance>,
+    /// Those that are enabled, or would be if it had not been abandoned.
+    pub(super) forms: Vec<Instance>,
+    pub(super) set_aside: Option<String>,
+    pub(super) abandoned: Option<String>,
+    /// Whether its role's rules look within one enactment.
+    pub(super) is_confined: bool,
+    is_complete: bool,
+    forecast: Forecast,
+}
+
+impl Reading {
+    pub(super) fn is_open(&self) -> bool {
+        !self.is_complete && self.abandoned.is_none()
+    }
+}
+
+impl Reader {
+    pub(super) async fn new(store: &dyn Store) -> Result<Self> {
+        let mut owners = Owner::all(store).await?;
+        Ok(Self {
+            agent: owners.pop_first().map(|it| it.0).unwrap_or_default(),
+            protocols: StoredProtocol::all(store).await?,
+            systems: HashMap::default(),
+            rules: HashMap::default(),
+        })
+    }
+
+    /// Looks up who has which role in the systems of some enactments.
+    pub(super) async fn meet(&mut self, store: &dyn Store, enactments: &[Vec<Row>]) -> Result<()> {
+        for (_, first) in enactments.iter().filter_map(|rows| rows.first()) {
+            let system = &first.enactment.system;
+            if !self.systems.contains_key(system) {
+                let roles = SystemNote::get(store, system).await?.map(|it| it.roles);
+                (self.systems).insert(system.clone(), roles.unwrap_or_default());
+            }
+        }
+        Ok(())
+    }
+
+    /// Each version of a protocol that has the role, with the role's position there.
+    pub(super) fn versions(&self, protocol: &str, role: &str) -> Vec<(Arc<Protocol>, usize)> {
+        let versions = self.protocols.get(protocol).into_iter();
+        let versions = versions.flat_map(|it| &it.versions);
+        (versions.filter_map(|it| Some((it.clone(), it.role(role)?)))).collect()
+    }
+
+    fn rules(&mut self, protocol: &Arc<Protocol>, role: usize) -> &mut Rules {
+        let rules = self.rules.entry((Arc::as_ptr(protocol).addr(), role));
+        rules.or_insert_with(|| Rules {
+            adapter: Adapter::for_member(protocol.clone(), role, &self.agent),
+            forecaster: Forecaster::new(protocol.clone(), role, &self.agent),
+        })
+    }
+
+    pub(super) fn adapter(&mut self, protocol: &Arc<Protocol>, role: usize) -> &Adapter {
+        &self.rules(protocol, role).adapter
+    }
+
+    /// Whether the rules of an enactment's role look within one enactment.
+    pub(super) fn is_confined(&mut self, name: &EnactmentName) -> bool {
+        let versions = self.versions(&name.protocol, &name.role);
+        (versions.first())
+            .is_some_and(|(protocol, role)| self.adapter(protocol, *role).is_confined())
+    }
+
+    /// Reads an enactment by the first version of its protocol that can.
+    pub(super) fn read(&mut self, name: &EnactmentName, rows: &[Row]) -> Result<Reading> {
+        let mut first_error: Option<Error> = None;
+        for (protocol, role) in self.versions(&name.protocol, &name.role) {
+            let read = |(_, entry): &Row| rows::seen_by(&protocol, role, 0, entry, false);
+            match marks::messages(rows).map(read).collect() {
+                Ok(instances) => {
+                    let is_settled = self.protocols[&*name.protocol].is_settled;
+                    let abandoned = Abandoned::among(rows).next().transpose()?;
+                    let mut reading = self.replay(protocol, role, instances);
+                    reading.set_aside = first_error.filter(|_| is_settled).map(|it| it.to_string());
+                    reading.abandoned = abandoned.map(|it| it.0.reason);
+                    if reading.abandoned.is_some() {
+                        reading.forecast = Forecast::default();
+                    }
+                    return Ok(reading);
+                }
+                Err(error) => _ = first_error.get_or_insert(error),
+            }
+        }
+        Err(first_error.unwrap_or_else(|| {
+            let (role, protocol) = (&name.role, &name.protocol);
+            Error::new(format!(
+                "the store does not describe the role `{role}` of `{protocol}`"
+            ))
+        }))
+    }
+
+    fn replay(
+        &mut self,
+        protocol: Arc<Protocol>,
+        role: usize,
+        instances: Vec<Instance>,
+    ) -> Reading {
+        let Rules {
+            adapter,
+            forecaster,
+        } = self.rules(&protocol, role);
+        let mut loaded = adapter.load(instances.iter().cloned());
+        loaded.added.retain(|it| adapter.is_enabled(it, None));
+        let id = loaded.instances.first().map(|it| it.0);
+        let is_complete = id.is_none_or(|it| adapter.is_complete(it));
+        let forecast = (!is_complete).then(|| forecaster.forecast(adapter, &loaded));
+        let is_confined = adapter.is_confined();
+        match id {
+            Some(id) if is_confined => adapter.evict(id, |_| {}),
+            _ => adapter.clear(),
+        }
+        Reading {
+            protocol,
+            role,
+            instances,
+            forms: loaded.added.into_vec(),
+            set_aside: None,
+            abandoned: None,
+            is_confined,
+            is_complete,
+            forecast: forecast.unwrap_or_default(),
+        }
+    }
+
+    /// The enactment that a task is about, if it is about one.
+    pub(super) fn home_of(&mut self, task: &TaskNote) -> Option<EnactmentName> {
+        let (subject, is_form) = (
+            task.subject.as_ref()?,
+            matches!(task.kind, StoredKind::When),
+        );
+        let mut versions = self.versions(&task.protocol, &task.role).into_iter();
+        let keys = versions.find_map(|(protocol, role)| {
+            let (message, bindings) = (&subject.message, subject.bindings.get());
+            let instance = rows::instance(&protocol, 0, message, bindings, is_form).ok()?;
+            let common = self.adapter(&protocol, role).common_keys();
+            let keys = (instance.pairs(&protocol)).filter(|it| common.contains(&it.0));
+            Some(rows::canonical(&protocol, keys))
+        });
+        Some(EnactmentName {
+            protocol: task.protocol.as_str().into(),
+            role: task.role.as_str().into(),
+            system: subject.system.as_str().into(),
+            keys: keys?.into(),
+        })
+    }
+
+    /// Each move with whose it is. The system must have been [met](Self::meet).
+    pub(super) fn moves<'a>(
+        &'a self,
+        system: &'a str,
+        reading: &'a Reading,
+    ) -> impl Iterator<Item = (&'a Move, Option<String>)> {
+        let protocol = &reading.protocol;
+        reading.forecast.moves.iter().map(move |next| {
+            let role = &protocol.roles[protocol.messages[next.message].sender];
+            let agent = match &next.member {
+                Some(member) => member.as_text().map(Into::into),
+                None => self
+                    .systems
+                    .get(system)
+                    .and_then(|it| it.get(role).cloned()),
+            };
+            (next, agent)
+        })
+    }
+
+    /// All but what has become of the messages that were sent.
+    pub(super) fn report(&mut self, name: &EnactmentName, rows: &[Row]) -> Result<Report> {
+        let reading = self.read(name, rows)?;
+        let protocol = &*reading.protocol;
+        let source = |message: usize| Source {
+            message: protocol.messages[message].name.clone(),
+            sender: protocol.roles[protocol.messages[message].sender].clone(),
+        };
+        let next = self.moves(&name.system, &reading).map(|(next, agent)| {
+            let (Source { message, sender }, (keys, keys_text)) =
+                (source(next.message), shown(protocol, &next.keys));
+            report::Move {
+                message,
+                role: sender,
+                agent,
+                keys,
+                keys_text,
+            }
+        });
+        let next: Vec<_> = next.collect();
+        let agents: HashSet<_> = next.iter().filter_map(|it| it.agent.as_ref()).collect();
+        let mut waiting_on: Vec<_> = agents.into_iter().cloned().collect();
+        waiting_on.sort_unstable();
+        let waits = reading.forecast.waits.iter().map(|wait| {
+            let (keys, keys_text) = shown(protocol, &wait.keys);
+            Wait {
+                parameter: protocol.parameters[wait.parameter].name.clone(),
+                keys,
+                keys_text,
+                from: wait.from.iter().copied().map(source).collect(),
+            }
+        });
+        let has_forms = reading.set_aside.is_none() && reading.abandoned.is_none();
+        let forms = reading.forms.iter().filter(|_| has_forms);
+        let enabled = forms.map(|form| Enabled {
+            message: protocol.messages[form.message()].name.clone(),
+            bindings: json!(form.bindings(protocol)),
+            text: form.bindings(protocol).to_string(),
+        });
+        let steps = marks::messages(rows).zip(&reading.instances);
+        let steps = steps.map(|(row, instance)| self.step(&reading, row, instance));
+        Ok(Report {
+            protocol: name.protocol.to_string(),
+            role: name.role.to_string(),
+            system: name.system.to_string(),
+            keys: name.keys.parse()?,
+            complete: reading.is_complete,
+            waiting_on,
+            next,
+            messages: steps.collect::<Result<_>>()?,
+            waits_for: waits.collect(),
+            enabled: enabled.collect(),
+            abandoned: reading.abandoned,
+            set_aside: reading.set_aside,
+        })
+    }
+
+    fn step(
+        &self,
+        reading: &Reading,
+        (position, entry): &Row,
+        instance: &Instance,
+    ) -> Result<Step> {
+        let protocol = &*reading.protocol;
+        Ok(Step {
+            sent: protocol.messages[instance.message()].sender == reading.role
+                && (instance.sending_member(protocol)).is_none_or(|it| it == self.agent),
+            message: entry.message.clone(),
+            bindings: json!(instance.bindings(protocol)),
+            time: Timestamp::from_millisecond(entry.time)?,
+            delivery: Vec::new(),
+            position: *position,
+            text: instance.bindings(protocol).to_string(),
+        })
+    }
+}
+
+/// As an object, and as `order = 1, line = 2`.
+fn shown(protocol: &Protocol, keys: &Keys) -> (Json, String) {
+    let named = (keys.iter()).map(|(key, value)| (&protocol.parameters[*key].name, value));
+    let texts: Vec<_> = (named.clone().map(|(key, it)| format!("{key} = {it}"))).collect();
+    let object = named.map(|(key, value)| (key.clone(), value.to_json()));
+    (object.collect(), texts.join(", "))
+}

@@ -1,0 +1,167 @@
+//! How long an operator waits for an answer from a store of a million enactments.
+//!
+//! Its arguments may be `postgres`, and another number of enactments.
+
+#![allow(clippy::unwrap_used)]
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use enact::history::{Filter, History};
+use enact::store::{EnactmentName, Entry, PostgresStore, SqliteStore, Store, Write};
+use enact::{Agent, Config, Result, Uuid, json};
+use enact_tests::postgres::Postgres;
+use enact_tests::purchase::role;
+use enact_tests::{median, purchase_system};
+
+const PAGE: usize = 100;
+const ROUNDS: usize = 5;
+
+/// The rows of a purchase by a buyer, up to the quote or to the end.
+fn purchase(number: u128, buyer: &str, is_complete: bool) -> impl Iterator<Item = Write> {
+    let (id, item) = (Uuid::from_u128(number), format!("item {number}"));
+    let enactment = EnactmentName {
+        protocol: "Purchase".into(),
+        role: "Seller".into(),
+        system: buyer.into(),
+        keys: json!({"ID": id}).to_string().into(),
+    };
+    let messages = [
+        ("RFQ", json!({"ID": id, "item": item})),
+        ("Quote", json!({"ID": id, "item": item, "price": 4})),
+        (
+            "Buy",
+            json!({"ID": id, "item": item, "price": 4, "done": true}),
+        ),
+    ];
+    let messages = messages.into_iter().take(2 + usize::from(is_complete));
+    messages.map(move |(message, bindings)| {
+        Write::AddMessage(Entry {
+            enactment: enactment.clone(),
+            message: message.to_owned(),
+            bindings: bindings.to_string(),
+            time: 0,
+        })
+    })
+}
+
+async fn start(store: &Arc<dyn Store>) -> Result<Agent> {
+    let config = ["bob", "zoe"]
+        .into_iter()
+        .fold(Config::new("sally"), |config, buyer| {
+            let config = config.agent(buyer, format!("local://{buyer}"));
+            config.system(buyer, purchase_system(buyer, "sally"))
+        });
+    let agent = Agent::builder(config).role(role::Seller, ());
+    Ok(agent.store(store.clone()).start().await?)
+}
+
+/// Writes bob's purchases and then a page of zoe's, which are open, and has an agent index them.
+async fn fill(store: &Arc<dyn Store>, count: u128, are_complete: bool) -> Result<Duration> {
+    start(store).await?.shutdown().await;
+    let bobs = count - PAGE as u128;
+    for first in (0..count).step_by(10_000) {
+        let numbers = first..count.min(first + 10_000);
+        let rows = numbers.flat_map(|it| {
+            let buyer = if it < bobs { "bob" } else { "zoe" };
+            purchase(it, buyer, are_complete && it < bobs)
+        });
+        store.commit(rows.collect()).await?;
+    }
+    let (begun, agent) = (Instant::now(), start(store).await?);
+    let last = format!(
+        r#""position":{},"#,
+        2 * count + bobs * u128::from(are_complete)
+    );
+    while !(store.notes("index/head/".into()).await?.iter()).any(|it| it.1.contains(&last)) {
+        tokio::time::sleep(Duration::from_millis(100)).await;
+    }
+    agent.shutdown().await;
+    Ok(begun.elapsed())
+}
+
+async fn time(what: &str, ask: impl AsyncFn() -> Result<()>) -> Result<()> {
+    let mut times = Vec::new();
+    for _ in 0..ROUNDS {
+        let start = Instant::now();
+        ask().await?;
+        times.push(start.elapsed().as_secs_f64() * 1000.0);
+    }
+    println!("| {what} | {:.1} ms |", median(times));
+    Ok(())
+}
+
+async fn measure(place: &str, count: u128) -> Result<()> {
+    let history = History::open(place).await?;
+    let page = async |what, size, change: &dyn Fn(&mut Filter)| {
+        let mut filter = Filter::default();
+        change(&mut filter);
+        time(what, async || {
+            assert_eq!(history.page(&filter, 0, PAGE).await?.enactments.len(), size);
+            Ok(())
+        })
+        .await
+    };
+    let (id, item) = (Uuid::from_u128(count - 1), format!("item {}", count - 1));
+    page("a look-up by key", 1, &|it| {
+        it.keys = vec![("ID".into(), id.to_string())];
+    })
+    .await?;
+    page("the first 100 that are incomplete", PAGE, &|it| {
+        it.incomplete = true;
+    })
+    .await?;
+    page("the first 100 that wait on zoe", PAGE, &|it| {
+        it.waiting_on = Some("zoe".into());
+    })
+    .await?;
+    page("the first 100 that are idle", PAGE, &|it| {
+        it.idle = Some(Duration::from_hours(4));
+    })
+    .await?;
+    page("that none has been idle so long", 0, &|it| {
+        it.idle = Some(Duration::MAX);
+    })
+    .await?;
+    page("a look-up by another parameter", 1, &|it| {
+        it.keys = vec![("item".into(), item.clone())];
+    })
+    .await?;
+    time("how many wait on whom", async || {
+        history.waiting().await.map(drop)
+    })
+    .await
+}
+
+#[tokio::main]
+async fn main() -> Result<()> {
+    let count = std::env::args().find_map(|it| it.parse().ok());
+    let (count, mut postgres) = (count.unwrap_or(1_000_000), None);
+    if std::env::args().any(|it| it == "postgres") {
+        postgres = Some(Postgres::start().await);
+    }
+    for (name, are_complete) in [("complete", true), ("open", false)] {
+        let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
+        let (place, store): (_, Arc<dyn Store>) = if let Some(postgres) = &postgres {
+            let url = postgres.new_schema(name).await;
+            (url.clone(), Arc::new(PostgresStore::open(&url).await?))
+        } else {
+            let path = folder.path().join("sally.db");
+            (
+                path.display().to_string(),
+                Arc::new(SqliteStore::open(path)?),
+            )
+        };
+        let indexing = fill(&store, count, are_complete).await?;
+        drop(store);
+        println!("\n| {count} purchases, {name} but for zoe's last {PAGE} | |\n|---|--:|");
+        println!("| building the index from nothing | {indexing:.1?} |");
+        measure(&place, count).await?;
+        let mut last = Filter::default();
+        last.keys = vec![("ID".into(), Uuid::from_u128(count - 1).to_string())];
+        let (history, start) = (History::open(&place).await?, Instant::now());
+        assert_eq!(history.erase(&last).await?, 1);
+        println!("| erasing one | {:.2?} |", start.elapsed());
+    }
+    Ok(())
+}
