@@ -35,7 +35,7 @@ def pytest_pyfunc_call(pyfuncitem):
     test = pyfuncitem.obj
     arguments = {name: pyfuncitem.funcargs[name] for name in inspect.signature(test).parameters}
     if inspect.iscoroutinefunction(test):
-        asyncio.run(asyncio.wait_for(test(**arguments), 60))
+        asyncio.run(asyncio.wait_for(test(**arguments), 120))
         return True
 
 

@@ -3,6 +3,7 @@
 import dataclasses
 import importlib
 import re
+import socket
 import subprocess
 import sys
 import uuid
@@ -12,7 +13,7 @@ from pathlib import Path
 
 import enact
 import pytest
-from conftest import PROTOCOL, command
+from conftest import PROTOCOL, command, free_port
 
 ROOT = Path(__file__).parents[3]
 
@@ -130,3 +131,20 @@ def test_the_manuals_buyer_buys_from_its_seller(market, purchase, monkeypatch):
     market.start(sys.executable, "sally.py")
     said, _ = market.start(sys.executable, "bob.py").communicate(timeout=60)
     assert "item='fig', price=4" in said
+
+
+async def test_the_manuals_bspl_seller_deals_with_an_enact_buyer(market, purchase, monkeypatch):
+    pytest.importorskip("bspl")
+    monkeypatch.chdir(purchase)
+    ports = dict(zip(("7001", "7002"), (str(free_port(socket.SOCK_DGRAM)) for _ in range(2)), strict=True))
+    seller = re.search(r"```python\n(.*?)```", (ROOT / "docs/from-python-bspl.md").read_text(), re.DOTALL)[1]
+    (purchase / "sally.py").write_text(re.sub("700[12]", lambda port: ports[port[0]], seller))
+    market.config("bob").write_text(f"""
+        name = "bob"
+        agents.bob = "udp://127.0.0.1:{ports["7002"]}"
+        agents.sally = {{ address = "udp://127.0.0.1:{ports["7001"]}", codec = "json", resend = {{ RFQ = "price" }} }}
+        systems.main = {{ protocol = "Purchase", roles = {{ Buyer = "bob", Seller = "sally" }} }}
+    """)
+    market.start(sys.executable, "sally.py")
+    async with enact.Agent("purchase.bspl", "bob.toml") as bob:
+        assert (await bob.wait_for("Quote", await bob.begin("Buyer", "main", "RFQ", item="fig")))["price"] == 4

@@ -89,6 +89,23 @@ async def test_a_deadline_outlives_a_restart_and_is_parked_if_its_trigger_goes(m
     assert "no longer has the trigger" in parked["error"]
 
 
+async def test_a_deadline_catches_up_with_what_was_sent_before_it_was_declared(market):
+    market.serve("sally")
+    sally, clerk = market.attach(), market.attach()
+    rescinding(sally, 0.5)
+    rescinding(sally, 3600, "much later")
+    async with market.beside("bob") as bob, clerk:
+        ticket = await ask(bob, 1)
+        await bob.idle()
+        decision = clerk.decision()
+        decision.send(await decision.forms("Quote").one(), price=4)
+        await decision.commit()
+        async with sally:
+            await bob.wait_for("Rescind", ticket)
+            with pytest.raises(TimeoutError):
+                await asyncio.wait_for(sally.idle(), 0.2)
+
+
 async def test_a_tender_goes_to_every_member_and_the_lowest_bid_wins(market):
     bob, sally, carol = (market.beside(name) for name in ("bob", "sally", "carol"))
     sally.on("Invite")(lambda invite, e: e.send("Bid", offer=9))

@@ -30,7 +30,7 @@ async def test_a_run_whose_program_is_killed_runs_again_and_never_counts_as_a_fa
 
 @pytest.mark.parametrize("way", ["beside", "attached"])
 async def test_each_handler_takes_effect_once_across_kills(market, way):
-    place = where(market, way)
+    place, tickets = where(market, way), []
     async with market.beside("bob") as bob:
         for start in range(0, 600, 150):
             seller = market.seller("answer", *place)
@@ -38,11 +38,12 @@ async def test_each_handler_takes_effect_once_across_kills(market, way):
             for _ in range(60):
                 assert (await line_of(seller)).startswith("running")
             kill(seller)
-            tickets = await asking
-        market.seller("answer", *place)
+            tickets += await asking
+    market.seller("answer", *place)
+    # The buyer has come to wait long between its resends, and a restart spares the test that.
+    async with bob:
         await asyncio.gather(*(bob.wait_for("Quote", ticket) for ticket in tickets))
-        while len(quotes := await bob.seen("Quote")) < 600:
-            await asyncio.sleep(0.05)
+        quotes = await bob.seen("Quote")
     assert sorted(it["ID"] for it in quotes) == list(range(600))
     # A second price for a key would have been refused, by one agent or the other.
     assert await market.parked("sally", 0) == []

@@ -19,8 +19,8 @@ use super::queries::FoundJson;
 use crate::kqml::{TopicEntry, write_message};
 use crate::operations::{Failure, Operations, STORE_PATIENCE, within};
 
-/// The most handlers, triggers or topics of a declaration, and the most runs that a client holds.
-pub(super) const MOST_DECLARED: usize = 10_000;
+/// The most triggers or topics of a declaration, and the most runs that a client holds.
+pub(super) const MOST_DECLARED: usize = 1000;
 pub(super) const MOST_HELD: usize = 10_000;
 /// A poll's answer takes no more runs once it has this many, or this many bytes. Other clients then
 /// get their share.
@@ -114,9 +114,9 @@ impl Dispatcher {
             topics,
             catch_up,
         } = declare;
-        if handlers.len().max(triggers.len()).max(topics.len()) > MOST_DECLARED {
+        if triggers.len().max(topics.len()) > MOST_DECLARED {
             let reason =
-                format!("a client has at most {MOST_DECLARED} handlers, triggers and topics each");
+                format!("a client has at most {MOST_DECLARED} triggers, and as many topics");
             return Err(Failure::Unreadable(reason));
         }
         self.operations.need_store("a client's handlers")?;

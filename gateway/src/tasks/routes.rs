@@ -118,7 +118,7 @@ fn describe_declare() -> Json {
     ]);
     let topic = object(&["performative?", "language?", "ontology?"].map(|it| (it, string())));
     let request = object(&[
-        ("handlers?", some(handler)),
+        ("handlers?", list(handler)),
         ("triggers?", some(trigger)),
         ("topics?", some(topic)),
         ("catch_up?", json!({"type": "boolean", "default": true})),

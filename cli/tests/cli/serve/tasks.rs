@@ -2,6 +2,7 @@
 
 use std::process::Command;
 
+use enact_tests::postgres::Postgres;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -9,11 +10,13 @@ use super::gateway::{Client, Gateway, assert_refused, each, serve};
 use crate::support::{Finished, root};
 
 /// One agent has both roles.
-fn start(folder: &TempDir) -> Gateway {
-    let config = "name = 'me'\nstore = 'me.db'\nagents.me = 'udp://127.0.0.1:0'\n\
-                  systems.main = { protocol = 'Purchase', roles = { Buyer = 'me', Seller = 'me' } }";
+fn start(folder: &TempDir, store: &str) -> Gateway {
+    let config = format!(
+        "name = 'me'\nstore = '{store}'\nagents.me = 'udp://127.0.0.1:0'\n\
+         systems.main = {{ protocol = 'Purchase', roles = {{ Buyer = 'me', Seller = 'me' }} }}"
+    );
     let file = root("examples/protocols/purchase.bspl");
-    Gateway::start(&mut serve(folder, &file, &[config]))
+    Gateway::start(&mut serve(folder, &file, &[&config]))
 }
 
 fn declare(http: &Client, declaration: &Value) -> (u16, Value) {
@@ -41,7 +44,7 @@ fn quote(http: &Client, client: &Value, run: &Value, bindings: &Value) {
 #[test]
 fn a_run_is_handed_out_until_it_is_answered_and_the_first_answer_counts() {
     let folder = TempDir::new().unwrap();
-    let gateway = start(&folder);
+    let gateway = start(&folder, "me.db");
     let (http, item) = (gateway.client(), json!({"item": "fig"}));
     let (client, rfq) = (quoting(&http), http.send("RFQ", &item));
     let run = &poll(&http, &client, &[])["runs"][0];
@@ -61,8 +64,8 @@ fn a_run_is_handed_out_until_it_is_answered_and_the_first_answer_counts() {
 #[test]
 fn a_declaration_outlives_its_agents_process_and_a_client_does_not() {
     let folder = TempDir::new().unwrap();
-    let former = quoting(&start(&folder).client());
-    let gateway = start(&folder);
+    let former = quoting(&start(&folder, "me.db").client());
+    let gateway = start(&folder, "me.db");
     let http = gateway.client();
     http.send("RFQ", &json!({"item": "fig"}));
     assert_refused(
@@ -92,10 +95,37 @@ fn a_declaration_outlives_its_agents_process_and_a_client_does_not() {
     );
 }
 
+#[tokio::test]
+#[ignore = "needs PostgreSQL"]
+async fn a_replica_takes_over_the_run_of_one_that_is_killed() {
+    let (postgres, folder) = (Postgres::start().await, TempDir::new().unwrap());
+    let first = start(&folder, &postgres.url());
+    let http = first.client();
+    http.send("RFQ", &json!({"item": "fig"}));
+    http.wait_for(1, "received", "RFQ");
+    let rfq = poll(&http, &quoting(&http), &[])["runs"][0]["bindings"].take();
+
+    let second = start(&folder, &postgres.url());
+    let http = second.client();
+    let client = quoting(&http);
+    assert_eq!(
+        http.post("/v1/runs", &json!({"client": client})).1["runs"],
+        json!([])
+    );
+    drop(first);
+    let run = &poll(&http, &client, &[])["runs"][0];
+    assert_eq!(run["bindings"], rfq);
+    quote(&http, &client, &run["run"], &json!({"price": 4}));
+    assert_eq!(
+        http.wait_for(1, "received", "Quote")["bindings"]["ID"],
+        rfq["ID"]
+    );
+}
+
 #[test]
 fn mistakes_are_named_and_change_nothing() {
     let folder = TempDir::new().unwrap();
-    let gateway = start(&folder);
+    let gateway = start(&folder, "me.db");
     let http = gateway.client();
     let (client, on) = (quoting(&http), json!({"kind": "on", "message": "RFQ"}));
     let named = json!({"kind": "change", "name": "a"});

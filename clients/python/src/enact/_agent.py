@@ -232,13 +232,17 @@ class Agent:
             async with self:
                 await self.stopped()
 
-        # asyncio answers Ctrl-C by cancelling `serve`.
-        before = signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
-        try:
-            with contextlib.suppress(KeyboardInterrupt):
-                asyncio.run(serve())
-        finally:
-            signal.signal(signal.SIGTERM, before)
+        async def serve_until_sigterm() -> None:
+            serving, loop = asyncio.create_task(serve()), asyncio.get_running_loop()
+            before = signal.signal(signal.SIGTERM, lambda *_: loop.call_soon_threadsafe(serving.cancel))
+            try:
+                await serving
+            finally:
+                signal.signal(signal.SIGTERM, before)
+
+        # asyncio answers Ctrl-C by cancelling too.
+        with contextlib.suppress(KeyboardInterrupt, asyncio.CancelledError):
+            asyncio.run(serve_until_sigterm())
 
     def _connected(self) -> Connection:
         if self._connection is None:

@@ -80,9 +80,11 @@ class Worker:
             return
         for failure in news["failures"]:
             log.error("%s", failure["error"])
-        for run in [] if self._is_stopping else news["runs"]:
-            self._running[run["run"]] = asyncio.create_task(self._run(run))
-            self._is_idle.clear()
+        for run in news["runs"]:
+            # One that the agent took back, while it thought that this client had gone, may come again.
+            if not self._is_stopping and run["run"] not in self._running:
+                self._running[run["run"]] = asyncio.create_task(self._run(run))
+                self._is_idle.clear()
 
     async def _run(self, run: Json) -> None:
         try:
