@@ -3,6 +3,7 @@ import time
 
 import enact
 import pytest
+from conftest import command
 
 
 def quoting(agent, price=4):
@@ -164,6 +165,23 @@ async def test_a_form_that_is_disabled_while_the_client_is_away_is_not_handled(m
         decision = clerk.decision()
         decision.send(await decision.forms("Quote", ID=1).one(), price=4)
         await decision.commit()
+        async with sally:
+            await sally.idle()
+    assert runs == [2]
+
+
+@pytest.mark.parametrize("is_declared", [False, True])
+async def test_an_enactment_that_is_abandoned_while_the_client_is_away_is_not_handled(market, is_declared):
+    market.serve("sally")
+    sally = market.attach()
+    runs = quoting(sally)
+    if is_declared:
+        async with sally:
+            pass
+    async with market.beside("bob") as bob:
+        await asyncio.gather(ask(bob, 1), ask(bob, 2))
+        await bob.idle()
+        command("history", market.folder / "sally.db", "--key", "ID=1", "--abandon", "too late")
         async with sally:
             await sally.idle()
     assert runs == [2]

@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use enact::__private::client::{self, Finding, Found, Source};
 use enact::__private::untyped::System;
-use enact::__private::{Protocol, excerpt};
-use enact::{Json, json};
+use enact::__private::{Instance, Protocol, excerpt};
+use enact::{Json, Reason, json};
 use serde::{Deserialize, Serialize};
 use serde_json::Map;
 
@@ -72,6 +72,27 @@ struct Ticket {
     bindings: Map<String, Json>,
 }
 
+impl Ticket {
+    fn read(&self, operations: &Operations) -> Result<Instance, Failure> {
+        let read = || {
+            let written = Written {
+                message: self.message.clone(),
+                bindings: self.bindings.clone().into_iter().collect(),
+                system: Some(self.system.clone()),
+            };
+            operations.read(written, None).map(|it| it.instance())
+        };
+        // A key that is left out is made fresh each time, and nothing would ever follow from that.
+        let again = read()?;
+        let whole = read()?.filter(|it| Some(it) == again.as_ref());
+        whole.ok_or_else(|| needs("every value of its ticket's message"))
+    }
+}
+
+fn needs(what: &str) -> Failure {
+    Failure::Unreadable(format!("this wait needs {what}"))
+}
+
 #[derive(Serialize)]
 pub(super) struct FoundJson<'a> {
     protocol: &'a str,
@@ -107,11 +128,10 @@ impl<'a> FoundJson<'a> {
     }
 }
 
-/// A query's refusal is a mistake in it, and no matter of the history.
 fn failure(error: enact::Error) -> Failure {
     match error.refusal() {
-        Some(refusal) => Failure::unreadable(refusal),
-        None => error.into(),
+        Some(refusal) if refusal.reason() == Reason::Malformed => Failure::unreadable(refusal),
+        _ => error.into(),
     }
 }
 
@@ -215,45 +235,21 @@ pub(super) async fn wait(
     patience: Duration,
 ) -> Result<Json, Failure> {
     let agent = operations.agent();
-    let needs = |what| Failure::Unreadable(format!("this wait needs {what}"));
-    let ticket = wait.ticket.map(
-        |Ticket {
-             system,
-             message,
-             bindings,
-         }| {
-            let (bindings, name) = (bindings.into_iter().collect(), Some(system.clone()));
-            let read = operations.read(
-                Written {
-                    message,
-                    bindings,
-                    system: name,
-                },
-                None,
-            )?;
-            Ok::<_, Failure>((
-                system,
-                read.instance()
-                    .ok_or_else(|| needs("every value of its ticket's message"))?,
-            ))
-        },
-    );
-    let ticket = ticket.transpose()?.ok_or_else(|| needs("a `ticket`"));
+    let ticket = (wait.ticket.as_ref()).ok_or_else(|| needs("a `ticket`"));
     let waiting = async {
         match wait.until {
             Until::Seen => {
-                let ((system, ticket), name) =
-                    (ticket?, wait.message.ok_or_else(|| needs("a `message`"))?);
-                let named = client::message_named(agent, None, Some(&system), &name);
-                let found =
-                    client::wait_for(agent, ticket, named.map_err(Failure::Unreadable)?.1).await;
-                return Ok(
-                    json!({"done": true, "found": FoundJson::new(&found.map_err(failure)?)}),
-                );
+                let (ticket, name) = (ticket?, wait.message.ok_or_else(|| needs("a `message`"))?);
+                let named = client::message_named(agent, None, Some(&ticket.system), &name);
+                let (_, message) = named.map_err(Failure::Unreadable)?;
+                let found = client::wait_for(agent, ticket.read(operations)?, message).await;
+                let found = found.map_err(failure)?;
+                return Ok(json!({"done": true, "found": FoundJson::new(&found)}));
             }
-            Until::Complete => client::wait_until_complete(agent, ticket?.1)
-                .await
-                .map_err(failure)?,
+            Until::Complete => {
+                let completion = client::wait_until_complete(agent, ticket?.read(operations)?);
+                completion.await.map_err(failure)?;
+            }
             Until::Idle => tokio::select! {
                 biased;
                 () = agent.stopped() => return Err(stopped()),

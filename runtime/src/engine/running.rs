@@ -82,11 +82,7 @@ impl Engine {
                 self.adapter(role).turn_to(Some(enactment));
             }
             let task = &runnable.task;
-            let is_usable =
-                |it| self.adapter(task.role).is_enabled(it, None) && self.is_open(task.role, it);
-            if matches!(&task.kind, TaskKind::Handle(Step::When, form) if !is_usable(form))
-                || self.is_discarded(task)
-            {
+            if self.is_moot(task) {
                 self.journal.end_task(task.id);
                 self.scheduler.finish(runnable);
                 continue;
@@ -101,6 +97,15 @@ impl Engine {
                 runnable,
             });
         }
+    }
+
+    /// Whether it is not to run after all, since its form has been disabled or it has been dropped.
+    #[inline]
+    pub(crate) fn is_moot(&self, task: &Task) -> bool {
+        let is_usable =
+            |it| self.adapter(task.role).is_enabled(it, None) && self.is_open(task.role, it);
+        matches!(&task.kind, TaskKind::Handle(Step::When, form) if !is_usable(form))
+            || self.is_discarded(task)
     }
 
     #[inline]

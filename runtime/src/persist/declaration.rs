@@ -4,6 +4,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use foldhash::HashSet;
 use serde::{Deserialize, Serialize};
 
 use super::feed::Feed;
@@ -267,7 +268,7 @@ impl Feed {
             };
             walk::search(&*self.store, search)
         };
-        let mut after = 0;
+        let (mut after, mut abandoned) = (0, HashSet::default());
         // One row shows that a whole page is too old.
         while let Some((position, entry)) = search(after + PAGE as u64, 1).await?.first()
             && entry.time < since
@@ -279,6 +280,11 @@ impl Feed {
             && let Some((last, _)) = rows.last()
         {
             after = *last;
+            abandoned.extend(
+                records::abandoned(directory, role, &rows)?
+                    .into_iter()
+                    .map(|it| it.0),
+            );
             for row in rows.chunks(1).filter(|it| it[0].1.time >= since) {
                 let age = u64::try_from(clock::now() - row[0].1.time).unwrap_or(0);
                 let read = records::readable(directory, role, row, false)?.into_iter();
@@ -293,6 +299,9 @@ impl Feed {
                 );
             }
         }
+        missed.retain(|it| {
+            it.role != role || !abandoned.contains(&records::key_of(directory, role, &it.instance))
+        });
         Ok(())
     }
 }

@@ -148,7 +148,7 @@ fn mistakes_are_named_and_change_nothing() {
     ] {
         assert_refused(declare(&http, &declaration), 422, says);
     }
-    let ticket = json!({"system": "main", "message": "Quote", "bindings": {"price": 4}});
+    let ticket = json!({"system": "main", "message": "RFQ", "bindings": {"item": "fig"}});
     for (path, body, says) in [
         ("runs", json!({"client": client, "wait": 301}), "`wait`"),
         (

@@ -69,7 +69,7 @@ impl Run {
     }
 
     /// Makes it ready to be handed out, or else ends it. While it waited, its form may have been
-    /// disabled, or a later declaration may have left its handler or trigger out.
+    /// disabled, its enactment ended, or its handler or trigger left out of a later declaration.
     #[must_use]
     pub fn offer(self, agent: &Agent) -> Option<(Self, Offer)> {
         match self.context.offer(agent) {
@@ -99,18 +99,12 @@ impl Context {
     fn offer(&self, agent: &Agent) -> Result<Option<Offer>> {
         let (task, engine) = (&self.0, agent.0.engine.lock());
         let directory = engine.directory();
-        let declared = directory.declared();
         let (kind, index) = match &task.kind {
-            TaskKind::Handle(step, it) => {
-                let index = declared.handler(task.role, *step, MessageId::of(it));
-                let is_usable = || {
-                    engine.adapter(task.role).is_enabled(it, None) && engine.is_open(task.role, it)
-                };
-                match step {
-                    Step::On => ("on", index),
-                    Step::When => ("when", index.filter(|_| is_usable())),
-                }
-            }
+            _ if engine.is_moot(task) => return Ok(None),
+            TaskKind::Handle(step, it) => (
+                if *step == Step::On { "on" } else { "when" },
+                (directory.declared()).handler(task.role, *step, MessageId::of(it)),
+            ),
             TaskKind::Decide(trigger, ..) => {
                 let kind = match directory[*trigger].cause {
                     Cause::Received(..) => "received",
