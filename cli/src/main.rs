@@ -14,6 +14,7 @@ mod generate;
 mod history;
 mod lines;
 mod lsp;
+mod mcp;
 mod network;
 mod new;
 mod output;
@@ -61,6 +62,7 @@ enum Command {
     Replay(replay::Args),
     Play(play::Args),
     Serve(serve::Args),
+    Mcp(mcp::Args),
     History(history::Args),
     Facilitator(facilitator::Args),
     Send(send::Args),
@@ -86,6 +88,7 @@ fn main() -> ExitCode {
         Command::History(args) => history::run(&args),
         Command::Play(args) => play::run(&args),
         Command::Serve(args) => serve::run(&args),
+        Command::Mcp(args) => mcp::run(&args),
         Command::Facilitator(args) => facilitator::run(&args),
         Command::Send(args) => send::run(&args),
         Command::Completions(args) => completions::run(&args, Cli::command()),

@@ -157,3 +157,9 @@ impl Protocols {
         Operations::new(agent, comments).expecting(self.accepted.clone())
     }
 }
+
+/// Why a command ends whose agent has stopped by itself.
+pub(crate) fn stopped(agent: &Agent) -> miette::Report {
+    let why = agent.counts().last_failure.unwrap_or_default();
+    miette::miette!("`{}` has stopped: {why}", agent.name())
+}

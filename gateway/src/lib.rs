@@ -19,6 +19,12 @@
 )]
 mod http;
 mod kqml;
+#[cfg(feature = "mcp")]
+#[allow(
+    clippy::missing_errors_doc,
+    reason = "exported only through `internal`"
+)]
+mod mcp;
 #[allow(
     missing_docs,
     clippy::missing_errors_doc,
@@ -36,6 +42,8 @@ use crate::operations::{Comments, Operations};
 #[doc(hidden)]
 pub mod internal {
     pub use crate::http::*;
+    #[cfg(feature = "mcp")]
+    pub use crate::mcp::{McpServer, check_allowed};
     pub use crate::operations::*;
 
     /// The environment variable that has the token.
@@ -94,6 +102,8 @@ impl Gateway {
             return Err(Error::new(reason));
         }
         let api = internal::api(&Operations::new(&self.agent, Comments::default()));
+        #[cfg(feature = "mcp")]
+        let api = mcp::McpServer::new(api.operations(), None).routes(api);
         let routes = api.into_router(token.is_some());
         Ok(http::guard(routes, token, self.hosts))
     }

@@ -8,9 +8,9 @@ use std::process::ExitCode;
 
 use enact::__private::untyped::Settings;
 use enact::{Agent, Config, json};
-use enact_gateway::internal::{Api, Operations, api, host_parties};
+use enact_gateway::internal::{api, host_parties};
 use futures_util::future::{join_all, select_all};
-use miette::{IntoDiagnostic, bail};
+use miette::IntoDiagnostic;
 
 use self::listener::Listener;
 use crate::party::{self, Protocols};
@@ -31,6 +31,8 @@ pub(crate) struct Args {
     /// Exit at once when standard input ends, as it does if the parent process dies
     #[arg(long)]
     exit_with_stdin: bool,
+    #[command(flatten)]
+    allowed: crate::mcp::Allowed,
     #[command(flatten)]
     exposure: exposure::Args,
 }
@@ -63,13 +65,16 @@ async fn serve(
     let settings: Vec<_> = configs.iter().map(Settings::of).collect();
     let exposure = args.exposure.settle(&settings)?;
     let listener = Listener::bind(exposure.address, exposure.tls).await?;
-    let mut parties = Vec::new();
+    let (mut parties, mut hosted) = (Vec::new(), Vec::new());
     for (config, token) in configs.into_iter().zip(exposure.tokens) {
-        let (operations, api) = host(protocols, config).await?;
+        let operations = protocols.start(protocols.builder(config)?).await?;
         agents.push(operations.agent().clone());
+        let api = args.allowed.server(&operations).routes(api(&operations));
         let routes = api.into_router(token.is_some());
         parties.push((token, routes));
+        hosted.push(operations);
     }
+    args.allowed.check(&hosted)?;
     let stop_requested = crate::signals::stop_requested().into_diagnostic()?;
     let started =
         (agents.iter()).map(|it| json!({"name": it.name(), "address": it.address().to_string()}));
@@ -81,16 +86,6 @@ async fn serve(
     tokio::select! {
         () = listener.serve(routes) => Ok(()),
         () = stop_requested => Ok(()),
-        ((), position, _) = failed => {
-            let (name, counts) = (agents[position].name(), agents[position].counts());
-            bail!("`{name}` has stopped: {}", counts.last_failure.unwrap_or_default())
-        }
+        ((), position, _) = failed => Err(party::stopped(&agents[position])),
     }
-}
-
-/// Starts one party.
-async fn host(protocols: &Protocols, config: Config) -> miette::Result<(Operations, Api)> {
-    let operations = protocols.start(protocols.builder(config)?).await?;
-    let api = api(&operations);
-    Ok((operations, api))
 }

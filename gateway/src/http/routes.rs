@@ -4,7 +4,7 @@ use axum::Json as Answer;
 use axum::extract::State;
 use axum::http::HeaderMap;
 use axum::routing::{get, post};
-use enact::__private::excerpt;
+use enact::__private::{excerpt, untyped};
 use enact::{Json, json};
 use serde::Deserialize;
 
@@ -134,7 +134,9 @@ async fn send(
     let key = headers.get("idempotency-key");
     let key = key.map(|it| str::from_utf8(it.as_bytes())).transpose();
     let key = key.map_err(|_| Failure::unreadable("the `Idempotency-Key` is not UTF-8"))?;
-    operations.send(set.messages, key).await.map(Answer)
+    let text = |name| headers.get(name)?.to_str().ok();
+    let sending = operations.send(set.messages, key);
+    (untyped::in_trace(text("traceparent"), text("tracestate"), sending).await).map(Answer)
 }
 
 fn events_route(api: Api) -> Api {

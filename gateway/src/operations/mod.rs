@@ -101,6 +101,13 @@ impl Operations {
         within(wait + STORE_PATIENCE, async { Ok(events.await?) }).await
     }
 
+    /// That of the last event so far.
+    pub async fn last_cursor(&self) -> Result<u64, Failure> {
+        self.need_store("events")?;
+        let last = untyped::last_cursor(&self.agent);
+        within(STORE_PATIENCE, async { Ok(last.await?) }).await
+    }
+
     pub(crate) fn need_store(&self, what: &str) -> Result<(), Failure> {
         if untyped::has_store(&self.agent)? {
             return Ok(());

@@ -4,6 +4,7 @@ mod access;
 mod forms;
 pub(crate) mod gateway;
 mod idempotency;
+mod mcp;
 mod openapi;
 mod polling;
 mod sending;

@@ -194,6 +194,35 @@ async fn a_trace_comes_back_with_its_enactment_and_is_no_message_to_a_consumer()
 }
 
 #[tokio::test]
+async fn erasing_an_enactment_leaves_nothing_of_its_trace() -> enact::Result<()> {
+    let (_traced, mut bob) = (traced(), RawPeer::bind().await);
+    let folder = tempfile::tempdir()?;
+    let config = sally(bob.address()).store(folder.path().join("sally.db"));
+    let sally = quoting(config).start().await?;
+    let is_stored = |text: &str| {
+        let files = std::fs::read_dir(&folder).unwrap();
+        let mut all = files.map(|it| std::fs::read(it.unwrap().path()).unwrap());
+        all.any(|bytes| String::from_utf8_lossy(&bytes).contains(text))
+    };
+    let (id, trace) = (
+        Uuid::from_u128(1).to_string(),
+        format!("{:032x}", 0xabc_def),
+    );
+    let fields = format!("{} :tracestate \"user=ann\"", traceparent(0xabc_def));
+    bob.send(&sally, rfq(1, "fig", &fields)).await;
+    quote(&mut bob, &sally, 1).await;
+    assert_eq!([&id, &trace, "user=ann"].map(is_stored), [true; 3]);
+
+    let mut filter = enact::history::Filter::default();
+    filter.keys = vec![("ID".to_owned(), id.clone())];
+    assert_eq!(sally.history().erase(&filter).await?, 1);
+    assert!(bob.ask(&sally, rfq(1, "fig", &fields)).await.is("error"));
+    sally.shutdown().await;
+    assert_eq!([&id, &trace, "user=ann"].map(is_stored), [false; 3]);
+    Ok(())
+}
+
+#[tokio::test]
 #[ignore = "needs PostgreSQL"]
 async fn another_replica_continues_the_trace() -> enact::Result<()> {
     let (_traced, mut bob) = (traced(), RawPeer::bind().await);
