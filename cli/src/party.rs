@@ -4,7 +4,6 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use enact::__private::{Protocol, suggestion, untyped};
-use enact::store::MemoryStore;
 use enact::{Agent, Builder, Config, Invitation};
 use enact_compiler::internal::{Analysis, lower, resolve};
 use enact_gateway::internal::{Comments, Operations, Subject};
@@ -73,7 +72,7 @@ impl Protocols {
         Ok(if has_store {
             builder
         } else {
-            builder.store(MemoryStore::default())
+            builder.store(untyped::memory_store())
         })
     }
 

@@ -32,6 +32,8 @@ mod mcp;
 )]
 mod operations;
 mod tasks;
+#[cfg(test)]
+mod tests;
 
 use enact::{Agent, Error};
 

@@ -24,6 +24,8 @@ use tokio_rustls::TlsAcceptor;
 const MAX_CONNECTIONS: usize = 4096;
 /// How long a client may leave an answer unread.
 const WRITE_PATIENCE: Duration = Duration::from_secs(30);
+/// How long the rest of a refused request is read, and dropped.
+const LINGER: Duration = Duration::from_secs(10);
 
 pub(super) struct Listener {
     socket: TcpListener,
@@ -85,12 +87,16 @@ async fn converse(stream: TcpStream, tls: Option<TlsAcceptor>, routes: Router) -
     }
 }
 
-async fn answer(stream: impl AsyncRead + AsyncWrite + Unpin, routes: Router) -> io::Result<()> {
+async fn answer(mut stream: impl AsyncRead + AsyncWrite + Unpin, routes: Router) -> io::Result<()> {
     let mut builder = http1::Builder::new();
     (builder.timer(TokioTimer::new())).header_read_timeout(READ_PATIENCE);
-    let connection =
-        builder.serve_connection(TokioIo::new(stream), TowerToHyperService::new(routes));
-    connection.await.map_err(io::Error::other)
+    let service = TowerToHyperService::new(routes);
+    let outcome = (builder.serve_connection(TokioIo::new(&mut stream), service)).await;
+    if !outcome.as_ref().is_err_and(hyper::Error::is_timeout) {
+        // A client that is still sending what has been refused would otherwise never see why.
+        _ = timeout(LINGER, tokio::io::copy(&mut stream, &mut tokio::io::sink())).await;
+    }
+    outcome.map_err(io::Error::other)
 }
 
 /// A stream on which a write fails once it has made no progress for too long.

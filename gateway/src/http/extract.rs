@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use axum::Json;
-use axum::body::{Body, Bytes};
+use axum::body::{Body, Bytes, HttpBody};
 use axum::extract::{FromRequest, FromRequestParts, Query, Request};
 use axum::http::request::Parts;
 use axum::http::{HeaderValue, StatusCode, header};
@@ -54,13 +54,17 @@ impl<T: DeserializeOwned, S: Send + Sync> FromRequest<S> for JsonBody<T> {
 
 /// Reads all of a body, unless it is too large or too slow.
 pub async fn read_body(body: Body) -> Result<Bytes, Response> {
+    let too_large = || {
+        let reason = format!("a body has at most {} MiB", MAX_BODY >> 20);
+        refuse(StatusCode::PAYLOAD_TOO_LARGE, reason)
+    };
+    if body.size_hint().lower() > MAX_BODY as u64 {
+        return Err(too_large());
+    }
     let body = Limited::new(body, MAX_BODY).collect();
     let (status, reason) = match tokio::time::timeout(READ_PATIENCE, body).await {
         Ok(Ok(body)) => return Ok(body.to_bytes()),
-        Ok(Err(error)) if error.is::<LengthLimitError>() => (
-            StatusCode::PAYLOAD_TOO_LARGE,
-            format!("a body has at most {} MiB", MAX_BODY >> 20),
-        ),
+        Ok(Err(error)) if error.is::<LengthLimitError>() => return Err(too_large()),
         Ok(Err(error)) => (
             StatusCode::BAD_REQUEST,
             format!("the body cannot be read: {error}"),
@@ -108,6 +112,9 @@ mod tests {
         let padded = |size| Body::from(format!("{{}}{}", " ".repeat(size - 2)));
         assert_eq!(status(padded(MAX_BODY)).await, 200);
         assert_eq!(status(padded(MAX_BODY + 1)).await, 413);
+        let endless = std::iter::repeat_with(|| std::io::Result::Ok(vec![b' '; 1 << 20]));
+        let endless = Body::from_stream(futures_util::stream::iter(endless));
+        assert_eq!(status(endless).await, 413);
         assert_eq!(status("[]".into()).await, 422);
         let never = futures_util::stream::pending::<std::io::Result<Bytes>>();
         assert_eq!(status(Body::from_stream(never)).await, 408);

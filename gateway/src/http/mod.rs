@@ -4,6 +4,7 @@ mod access;
 mod api;
 mod extract;
 pub mod openapi;
+mod operating;
 mod routes;
 
 pub use self::access::{Hosts, Token, guard, host_parties};

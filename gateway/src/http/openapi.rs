@@ -67,6 +67,14 @@ pub fn object(properties: &[(&str, Json)]) -> Json {
     json!({"type": "object", "properties": properties.collect::<Json>(), "required": required})
 }
 
+/// The same for a request, which can have no other properties.
+#[must_use]
+pub fn closed(properties: &[(&str, Json)]) -> Json {
+    let mut schema = object(properties);
+    schema["additionalProperties"] = false.into();
+    schema
+}
+
 #[must_use]
 #[allow(clippy::needless_pass_by_value, reason = "callers make it in place")]
 pub fn list(item: Json) -> Json {

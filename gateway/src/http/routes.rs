@@ -10,13 +10,13 @@ use serde::Deserialize;
 
 use super::api::Api;
 use super::extract::{JsonBody, Parameters};
-use super::openapi::{list, object, operation, reference, string, with_query};
+use super::openapi::{closed, list, object, operation, reference, string, with_query};
 use crate::operations::{
     DEFAULT_PAGE, Failure, FormsPage, FormsQuery, Invite, Join, Key, Leave, MAX_KEY, MAX_PAGE,
     MAX_SET, MAX_WAIT, Operations, Sent, SystemInfo, Written, wait_of,
 };
 
-type Outcome<T = Json> = Result<Answer<T>, Failure>;
+pub(super) type Outcome<T = Json> = Result<Answer<T>, Failure>;
 
 pub(super) fn add(api: Api) -> Api {
     let shown = object(&[
@@ -30,14 +30,31 @@ pub(super) fn add(api: Api) -> Api {
         ("enabled?", list(reference("Shown"))),
     ]);
     let api = api.schema("Shown", shown).schema("Failure", failure);
-    let routes = [forms_route, send_route, events_route, system_routes];
+    let routes = [
+        forms_route,
+        send_route,
+        events_route,
+        system_routes,
+        super::operating::add,
+    ];
     routes.iter().fold(api, |api, add| add(api))
 }
 
-fn limit() -> (&'static str, &'static str, Json) {
+pub(super) fn limit_parameter() -> (&'static str, &'static str, Json) {
     let schema =
         json!({"type": "integer", "minimum": 1, "maximum": MAX_PAGE, "default": DEFAULT_PAGE});
     ("limit", "The most that one page has.", schema)
+}
+
+pub(super) fn key_parameter() -> (&'static str, &'static str, Json) {
+    let description = "Only with this value, as `ID=7`. `?ID=7` is short for `?key=ID=7`.";
+    let schema = list(json!({"type": "string", "pattern": "="}));
+    ("key", description, schema)
+}
+
+/// What is no number is refused as any other that is out of range.
+pub(super) fn read_limit(text: Option<String>) -> Option<usize> {
+    text.map(|it| it.parse().unwrap_or(0))
 }
 
 fn forms_route(api: Api) -> Api {
@@ -49,13 +66,9 @@ fn forms_route(api: Api) -> Api {
     let parameters = [
         ("message", "Only the forms of this message.", string()),
         ("system", "Only the forms in this system.", string()),
-        (
-            "key",
-            "Only the forms with this value, as `ID=7`. `?ID=7` is short for `?key=ID=7`.",
-            list(json!({"type": "string", "pattern": "="})),
-        ),
+        key_parameter(),
         ("after", "The `next` of the page before.", string()),
-        limit(),
+        limit_parameter(),
     ];
     let item = with_query(operation("forms", summary, None, page), &parameters);
     api.route("/v1/forms", get(forms), json!({"get": item}))
@@ -74,18 +87,20 @@ async fn forms(
     ];
     let keys = sort_out(pairs, settings)?.into_iter();
     query.keys = keys.map(|(name, it)| (name, Key::Text(it))).collect();
-    query.limit = limit.map(|it| it.parse().unwrap_or(0));
+    query.limit = read_limit(limit);
     operations.forms(&query).await.map(Answer)
 }
 
 /// Fills in the settings that a query has. All else in it is a parameter's name and value.
-fn sort_out(
+pub(super) fn sort_out(
     pairs: Vec<(String, String)>,
     settings: &mut [(&str, &mut Option<String>)],
 ) -> Result<Vec<(String, String)>, Failure> {
     let mut keys = Vec::new();
     for (name, value) in pairs {
-        if let Some((_, setting)) = settings.iter_mut().find(|it| it.0 == name) {
+        // `enact history` spells its flags with hyphens.
+        let spelling = name.replace('-', "_");
+        if let Some((_, setting)) = settings.iter_mut().find(|it| it.0 == spelling) {
             if setting.replace(value).is_some() {
                 return Err(Failure::Unreadable(format!("`{name}` is given twice")));
             }
@@ -161,7 +176,7 @@ fn events_route(api: Api) -> Api {
     let parameters = [
         ("after", "The last cursor seen. 0 is the start.", cursor),
         ("wait", "How many seconds to wait for an event.", wait),
-        limit(),
+        limit_parameter(),
     ];
     let answer = object(&[("events", list(reference("Event")))]);
     let item = operation("events", "What has been committed, in order", None, answer);
@@ -267,11 +282,4 @@ async fn discover(
 ) -> Outcome {
     let agents = operations.advertisers(query.protocol.as_deref(), &query.role);
     Ok(Answer(json!({"agents": agents.await?})))
-}
-
-/// The schema of a request, which can have no other properties.
-fn closed(properties: &[(&str, Json)]) -> Json {
-    let mut schema = object(properties);
-    schema["additionalProperties"] = false.into();
-    schema
 }

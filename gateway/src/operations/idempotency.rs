@@ -7,11 +7,11 @@ use std::fmt::Write;
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 
 use enact::__private::untyped::{self, Answer};
-use enact::json;
+use enact::{Uuid, fresh, json};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::{Failure, Operations, Sent, Shown, Written};
+use super::{Failure, Operations, SendResult, Sent, Shown, Written};
 
 /// The longest key, in bytes.
 pub(crate) const MAX_KEY: usize = 255;
@@ -59,6 +59,18 @@ impl Ticket {
         }
     }
 
+    /// The source of the request's fresh keys. Replicas cannot take turns, so on one `day` they all
+    /// make the same keys for it, and a repeat is then a duplicate.
+    fn keys(&self, day: Option<u64>) -> impl FnMut() -> Uuid {
+        let mut state = Sha256::digest(&self.request);
+        move || {
+            let Some(day) = day else { return fresh() };
+            state = Sha256::digest(state);
+            let random = std::array::from_fn(|it| state[it]);
+            uuid::Builder::from_unix_timestamp_millis(day, &random).into_uuid()
+        }
+    }
+
     pub(super) fn accepting(&self, sent: Sent) -> Answer {
         self.keeping(&Kept::Sent(sent))
     }
@@ -100,14 +112,25 @@ impl Operations {
         let ticket = Ticket::new(key, &mut set);
         let lock = self.keys.get(&ticket.name);
         let _turn = lock.lock().await;
+        // If this sees what a repeat at another replica has done, the next step sees its answer.
+        let uuids = ticket.keys(untyped::shared_day(&self.agent)?);
+        let instances = self.instances_keyed(set, uuids).await;
         if let Some(answer) = untyped::kept_answer(&self.agent, &ticket.name).await? {
             return ticket.repeat(answer);
         }
-        let outcome = self.send_written(set, Some(&ticket)).await;
-        if let Err(Failure::Rejected { reason, enabled }) = &outcome {
-            let (reason, enabled) = (reason.clone(), enabled.clone());
-            let answer = ticket.keeping(&Kept::Rejected { reason, enabled });
-            untyped::keep_answer(&self.agent, &answer).await?;
+        let outcome = async { self.send_whole(&instances?, Some(&ticket)).await }.await;
+        let kept = match &outcome {
+            Ok(it) if it.result == SendResult::Duplicate => Kept::Sent(it.clone()),
+            Err(Failure::Rejected { reason, enabled }) => Kept::Rejected {
+                reason: reason.clone(),
+                enabled: enabled.clone(),
+            },
+            _ => return outcome,
+        };
+        // It has sent nothing, perhaps because such a repeat has come first after all.
+        match untyped::kept_answer(&self.agent, &ticket.name).await? {
+            Some(answer) => return ticket.repeat(answer),
+            None => untyped::keep_answer(&self.agent, &ticket.keeping(&kept)).await?,
         }
         outcome
     }

@@ -3,6 +3,7 @@
 mod catalogue;
 mod failure;
 mod forms;
+mod history;
 mod idempotency;
 mod reading;
 mod sending;
@@ -19,6 +20,7 @@ use serde::{Deserialize, Serialize};
 pub use self::catalogue::{Comments, MessageInfo, Subject};
 pub use self::failure::Failure;
 pub use self::forms::{FormsPage, FormsQuery, Key};
+pub use self::history::ParkedPage;
 use self::idempotency::KeyLocks;
 pub(crate) use self::idempotency::MAX_KEY;
 pub(crate) use self::reading::read_value;

@@ -1,13 +1,12 @@
 //! Reads a message as a client writes it, with what it may leave out.
 
 use std::fmt;
-use std::sync::Arc;
 
 use enact::__private::untyped::{self, System};
 use enact::__private::{
-    Instance, Parameter, Protocol, Shape, Type, Value, given_values, lacking, refuse_huge_integers,
+    Instance, Parameter, Shape, Type, Value, given_values, lacking, refuse_huge_integers,
 };
-use enact::{Bytes, Decimal, Json, Uuid, fresh, json};
+use enact::{Bytes, Decimal, Fresh, Json, Uuid, fresh, json};
 use serde::de::{DeserializeOwned, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 
@@ -35,7 +34,6 @@ pub struct Unfilled {
     pub message: usize,
     pub ins: Vec<Option<Value>>,
     pub(crate) outs: Vec<Value>,
-    protocol: Arc<Protocol>,
 }
 
 /// Reads JSON, but not if that would round an integer.
@@ -73,6 +71,15 @@ impl Operations {
     /// Checks a message's names and types, and makes the `out` values that it may leave out. It is
     /// in the given `system` unless it names another.
     pub fn read(&self, written: Written, system: Option<usize>) -> Result<Unfilled, Failure> {
+        self.read_keyed(written, system, fresh)
+    }
+
+    pub(super) fn read_keyed(
+        &self,
+        written: Written,
+        system: Option<usize>,
+        mut uuid: impl FnMut() -> Uuid,
+    ) -> Result<Unfilled, Failure> {
         let system = match (&written.system, system) {
             (None, Some(index)) => System::at(&self.agent, index),
             (None, None) => self.system_with(&written.message)?,
@@ -89,7 +96,7 @@ impl Operations {
             let parameter = &protocol.parameters[position];
             let value = given.or_else(|| match schema.from {
                 Some(from) if from == position => Some(Value::text(self.agent.name())),
-                _ if schema.keys.contains(&position) => fresh_key(parameter),
+                _ if schema.keys.contains(&position) => key_from(uuid(), parameter),
                 _ => None,
             });
             value.map_or_else(|| lacking(schema, parameter), Ok)
@@ -99,7 +106,6 @@ impl Operations {
             system: system.index(),
             message,
             ins,
-            protocol: protocol.clone(),
         })
     }
 
@@ -115,16 +121,6 @@ impl Operations {
 }
 
 impl Unfilled {
-    /// Gives each `in` that is left out the value that a message or form has for that parameter.
-    pub fn take_from(&mut self, other: &Instance) {
-        let schema = &self.protocol.messages[self.message];
-        for (parameter, value) in other.pairs(&self.protocol) {
-            if let Some(slot) = schema.slot(parameter).and_then(|it| self.ins.get_mut(it)) {
-                slot.get_or_insert_with(|| value.clone());
-            }
-        }
-    }
-
     /// The message, if nothing is left out.
     #[must_use]
     pub fn instance(&self) -> Option<Instance> {
@@ -172,11 +168,15 @@ fn widen(json: &mut Json, shape: &Shape) {
 /// A value that no agent has used, if the parameter's type has enough of them.
 #[must_use]
 pub fn fresh_key(parameter: &Parameter) -> Option<Value> {
+    key_from(fresh(), parameter)
+}
+
+fn key_from(uuid: Uuid, parameter: &Parameter) -> Option<Value> {
     let json = match parameter.shape {
-        Shape::Plain(Type::String | Type::Uuid | Type::Json) => json!(fresh::<Uuid>()),
-        Shape::Plain(Type::Int) => json!(fresh::<i64>() & SAFE_INTEGER),
-        Shape::Plain(Type::Decimal) => json!(fresh::<Decimal>().to_string()),
-        Shape::Plain(Type::Bytes) => json!(fresh::<Bytes>().to_string()),
+        Shape::Plain(Type::String | Type::Uuid | Type::Json) => json!(uuid),
+        Shape::Plain(Type::Int) => json!(i64::from_uuid(uuid) & SAFE_INTEGER),
+        Shape::Plain(Type::Decimal) => json!(Decimal::from_uuid(uuid).to_string()),
+        Shape::Plain(Type::Bytes) => json!(Bytes::from_uuid(uuid).to_string()),
         _ => return None,
     };
     let value = Value::from_json(json, parameter.ty);
@@ -204,7 +204,7 @@ mod tests {
 
     #[test]
     fn an_integer_stands_for_a_float_at_any_depth() {
-        let floats = Parameter::new("p", Shape::List(Arc::new(Type::Float.into())), false);
+        let floats = Parameter::new("p", Shape::List(Shape::from(Type::Float).into()), false);
         let value = read_value(json!([4, 0.5]), &floats).and_then(|it| floats.check(it));
         assert_eq!(value.unwrap().to_json(), json!([4.0, 0.5]));
     }

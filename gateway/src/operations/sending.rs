@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use enact::__private::untyped::{self, Answer, System};
 use enact::__private::{Instance, Value, excerpt};
+use enact::{Uuid, fresh};
 use serde::{Deserialize, Serialize};
 
 use super::idempotency::Ticket;
@@ -16,7 +17,7 @@ use super::{
 const BACKLOG_PATIENCE: Duration = Duration::from_secs(5);
 const MOMENT: Duration = Duration::from_millis(200);
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Sent {
     pub result: SendResult,
     pub messages: Vec<Shown>,
@@ -42,18 +43,21 @@ impl Operations {
             let reason = format!("`messages` must have from 1 to {MAX_SET} messages");
             return Err(Failure::Unreadable(reason));
         }
-        match key {
-            Some(key) => within(STORE_PATIENCE, self.send_once(set, key)).await,
-            None => within(STORE_PATIENCE, self.send_written(set, None)).await,
-        }
+        let sending = async {
+            match key {
+                Some(key) => self.send_once(set, key).await,
+                None => self.send_whole(&self.instances(set).await?, None).await,
+            }
+        };
+        within(STORE_PATIENCE, sending).await
     }
 
-    pub(super) async fn send_written(
+    /// If it sends anything new, its commit keeps the answer for the `ticket`.
+    pub(super) async fn send_whole(
         &self,
-        set: Vec<Written>,
+        instances: &[Instance],
         ticket: Option<&Ticket>,
     ) -> Result<Sent, Failure> {
-        let instances = self.instances(set).await?;
         let messages: Vec<_> = instances.iter().map(|it| self.show(it)).collect();
         let report = |new: usize| Sent {
             result: match new {
@@ -62,15 +66,24 @@ impl Operations {
             },
             messages: messages.clone(),
         };
-        let answer = |new| ticket.map(|it| it.accepting(report(new)));
+        let answer = |new| (ticket.filter(|_| new > 0)).map(|it| it.accepting(report(new)));
         let busy = |reason| Some(Failure::Busy(reason));
-        let new = self.commit(&instances, answer, BACKLOG_PATIENCE, busy);
+        let new = self.commit(instances, answer, BACKLOG_PATIENCE, busy);
         Ok(report(new.await?))
     }
 
     /// Reads a set, and fills in what its messages leave out.
     pub async fn instances(&self, set: Vec<Written>) -> Result<Vec<Instance>, Failure> {
-        let set = set.into_iter().map(|it| self.read(it, None));
+        self.instances_keyed(set, fresh).await
+    }
+
+    /// The same, with fresh keys made from what `uuid` gives.
+    pub(super) async fn instances_keyed(
+        &self,
+        set: Vec<Written>,
+        mut uuid: impl FnMut() -> Uuid,
+    ) -> Result<Vec<Instance>, Failure> {
+        let set = (set.into_iter()).map(|it| self.read_keyed(it, None, &mut uuid));
         let mut instances = Vec::new();
         for unfilled in set.collect::<Result<Vec<_>, _>>()? {
             instances.push(self.fill(&unfilled).await?);
@@ -124,7 +137,7 @@ impl Operations {
     }
 
     /// Takes the `in` values that a message leaves out from the one form that fits the rest.
-    pub async fn fill(&self, unfilled: &Unfilled) -> Result<Instance, Failure> {
+    async fn fill(&self, unfilled: &Unfilled) -> Result<Instance, Failure> {
         if let Some(instance) = unfilled.instance() {
             return Ok(instance);
         }
@@ -155,7 +168,7 @@ impl Operations {
     }
 
     /// Why a set was not sent, with the forms of its enactments if it was refused.
-    pub async fn refusal(&self, set: &[Instance], error: enact::Error) -> Failure {
+    async fn refusal(&self, set: &[Instance], error: enact::Error) -> Failure {
         let Some(refusal) = error.refusal() else {
             return error.into();
         };

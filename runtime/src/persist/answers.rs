@@ -2,14 +2,15 @@
 
 use std::time::Duration;
 
+use foldhash::HashSet;
 use serde::{Deserialize, Serialize};
 
 use super::records;
 use super::stored::Stored;
 use crate::adapter::Instance;
 use crate::engine::{Engine, SystemId};
-use crate::store::Store;
 use crate::store::notes::Note;
+use crate::store::{EnactmentName, Store, Write};
 use crate::{Result, clock};
 
 const LIFETIME: Duration = Duration::from_hours(24);
@@ -18,6 +19,10 @@ const LIFETIME: Duration = Duration::from_hours(24);
 const SHARD: usize = 512;
 /// A shard is swept once in so many look-ups there.
 const LOOKUPS_A_SWEEP: u8 = 32;
+/// To go through all the answers, a sixteenth is read at a time.
+const DIGITS: [&str; 16] = [
+    "0", "1", "2", "3", "4", "5", "6", "7", "8", "9", "a", "b", "c", "d", "e", "f",
+];
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Answer {
@@ -65,9 +70,7 @@ pub(crate) fn keep(engine: &mut Engine, answer: &Answer, set: &[Instance]) {
 
 pub(crate) async fn find(stored: &Stored, name: &str) -> Result<Option<Answer>> {
     if crate::fresh::random().u8(..LOOKUPS_A_SWEEP) == 0 {
-        let shard = name.get(..2).unwrap_or(name);
-        let surplus = surplus(&*stored.store, shard, clock::now()).await?;
-        stored.write(surplus.iter().map(|it| AnswerNote::delete(it)));
+        sweep(&*stored.store, name.get(..2).unwrap_or(name), SHARD).await?;
     }
     // A request whose caller has gone away may still be on its way to the store.
     stored.engine.committed().await?;
@@ -75,44 +78,87 @@ pub(crate) async fn find(stored: &Stored, name: &str) -> Result<Option<Answer>> 
     Ok(note.map(|it| it.answer))
 }
 
-/// The names in a shard that are too old, or too many.
-async fn surplus(store: &dyn Store, shard: &str, now: i64) -> Result<Vec<String>> {
-    let notes = AnswerNote::beginning(store, shard).await?.into_iter();
+pub(crate) fn shared_day(stored: &Stored) -> Option<u64> {
+    let (now, day) = (clock::now(), clock::millis(Duration::from_hours(24)));
+    (stored.store.is_shared()).then(|| (now - now % day).cast_unsigned())
+}
+
+/// Removes every answer that is too old, so that none long outlasts what retention removes.
+pub(super) async fn expire(store: &dyn Store) -> Result<()> {
+    for digit in DIGITS {
+        sweep(store, digit, usize::MAX).await?;
+    }
+    Ok(())
+}
+
+/// The writes that leave no value of these enactments in an answer.
+pub(super) async fn erase(
+    store: &dyn Store,
+    names: impl Iterator<Item = &EnactmentName>,
+) -> Result<Vec<Write>> {
+    let (names, mut writes) = (
+        names.map(records::lock_name).collect::<HashSet<_>>(),
+        Vec::new(),
+    );
+    for digit in DIGITS {
+        for (name, mut note) in AnswerNote::beginning(store, digit).await? {
+            if note.enactments.iter().any(|it| names.contains(it)) {
+                // The note stays, or a repeat of its request would begin another enactment.
+                (note.answer.text, note.enactments) = (None, Vec::new());
+                writes.push(note.put(&name));
+            } else if note.enactments.is_empty() && note.answer.text.is_some() {
+                writes.push(AnswerNote::delete(&name));
+            }
+        }
+    }
+    Ok(writes)
+}
+
+/// Of the answers whose names begin so, keeps the newest `most` that are not too old.
+async fn sweep(store: &dyn Store, start: &str, most: usize) -> Result<()> {
+    let (notes, now) = (AnswerNote::beginning(store, start).await?, clock::now());
+    let notes = notes.into_iter();
     let mut ages: Vec<_> = notes.map(|(name, it)| (now - it.time, name)).collect();
     ages.sort_unstable();
     let young = ages.partition_point(|(age, _)| *age <= clock::millis(LIFETIME));
-    Ok(ages.drain(young.min(SHARD)..).map(|it| it.1).collect())
+    match &ages[young.min(most)..] {
+        [] => Ok(()),
+        surplus => {
+            let deletions = surplus.iter().map(|(_, name)| AnswerNote::delete(name));
+            store.commit(deletions.collect()).await
+        }
+    }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::store::{MemoryStore, Write};
+    use crate::store::MemoryStore;
 
-    fn note(name: &str, time: i64, enactments: &[&str]) -> Write {
+    fn note(name: &str, age: Duration) -> Write {
         let answer = Answer {
             name: name.to_owned(),
             request: String::new(),
-            text: Some("secret".to_owned()),
+            text: None,
         };
-        let enactments = enactments.iter().map(|it| (*it).to_owned()).collect();
         let note = AnswerNote {
             answer,
-            time,
-            enactments,
+            time: clock::now() - clock::millis(age),
+            enactments: Vec::new(),
         };
         note.put(name)
     }
 
     #[tokio::test]
-    async fn a_shard_loses_what_is_old_and_the_oldest_of_too_many() -> Result<()> {
-        let (store, day) = (MemoryStore::default(), clock::millis(LIFETIME));
-        let full = (0..).zip(0..SHARD + 2);
-        let full = full.map(|(time, number)| note(&format!("aa{number}"), time, &[]));
-        let others = [note("bb-old", 0, &[]), note("bb-young", 1, &[])];
-        store.commit(full.chain(others).collect()).await?;
-        assert_eq!(surplus(&store, "aa", day).await?, ["aa1", "aa0"]);
-        assert_eq!(surplus(&store, "bb", day + 1).await?, ["bb-old"]);
+    async fn what_is_old_goes_and_so_do_the_oldest_of_too_many() -> Result<()> {
+        let store = MemoryStore::default();
+        let ages = [("aa1", 2), ("aa2", 3), ("aa3", 1), ("f01", 23), ("f02", 25)];
+        let notes = ages.map(|(name, hours)| note(name, Duration::from_hours(hours)));
+        store.commit(notes.into()).await?;
+        sweep(&store, "aa", 2).await?;
+        expire(&store).await?;
+        let kept = AnswerNote::all(&store).await?.into_keys();
+        assert_eq!(kept.collect::<Vec<_>>(), ["aa1", "aa3", "f01"]);
         Ok(())
     }
 }

@@ -2,8 +2,11 @@
 //!
 //! A new way is an implementation of [`Persistence`], and an arm in [`open`].
 
-#[cfg(feature = "gateway")]
 #[allow(missing_docs, reason = "exported only through `__private`")]
+#[cfg_attr(
+    not(feature = "gateway"),
+    allow(dead_code, unreachable_pub, reason = "any agent must still erase them")
+)]
 pub(crate) mod answers;
 mod cursor;
 #[cfg(feature = "gateway")]

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use futures_util::future::BoxFuture;
 
-use super::{EnactmentName, Entry, Row, Search, Store, Write};
+use super::{EnactmentName, Row, Search, Store, Write};
 use crate::Result;
 use crate::sync::lock;
 
@@ -18,37 +18,59 @@ pub struct MemoryStore(Arc<Mutex<Contents>>);
 #[derive(Debug, Default)]
 struct Contents {
     position: u64,
-    /// By the keys of their enactments. Messages have no identity.
     messages: Table,
     forms: Table,
     notes: BTreeMap<String, String>,
 }
 
-type Table = BTreeMap<Arc<str>, Vec<(Row, String)>>;
+#[derive(Debug, Default)]
+struct Table {
+    /// By position, each with its identity. Messages have none.
+    rows: BTreeMap<u64, (Row, String)>,
+    /// The positions, in order, by the keys of their enactments.
+    by_keys: BTreeMap<Arc<str>, Vec<u64>>,
+}
+
+#[cfg(feature = "gateway")]
+impl MemoryStore {
+    /// An empty one, whose rows come after this position.
+    pub(crate) fn after(position: u64) -> Self {
+        let store = Self::default();
+        lock(&store.0).position = position;
+        store
+    }
+}
 
 impl Contents {
     fn apply(&mut self, write: &Write) {
         match write.clone() {
             Write::AddMessage(entry) => {
-                add(&mut self.messages, &mut self.position, entry, String::new());
+                self.position += 1;
+                self.messages.add((self.position, entry), String::new());
             }
             Write::AddForm(entry, identity) => {
-                let mut neighbours = self.forms.get(&entry.enactment.keys).into_iter().flatten();
-                if !neighbours.any(|((_, other), known)| {
+                let is_same = |((_, other), known): &(Row, String)| {
                     other.enactment == entry.enactment && *known == identity
-                }) {
-                    add(&mut self.forms, &mut self.position, entry, identity);
+                };
+                if !self.forms.with_keys(&entry.enactment.keys).any(is_same) {
+                    self.position += 1;
+                    self.forms.add((self.position, entry), identity);
                 }
             }
-            Write::RemoveForm(name, identity) => remove(&mut self.forms, &name, Some(&identity)),
+            Write::RemoveForm(name, identity) => self.forms.remove(&name, Some(&identity)),
             Write::RemoveForms(protocol) => {
-                for rows in self.forms.values_mut() {
-                    rows.retain(|((_, entry), _)| entry.enactment.protocol != protocol);
+                let names = self.forms.rows.values().map(|((_, it), _)| &it.enactment);
+                let names: Vec<_> = names
+                    .filter(|it| it.protocol == protocol)
+                    .cloned()
+                    .collect();
+                for name in names {
+                    self.forms.remove(&name, None);
                 }
             }
             Write::Forget(name) => {
-                remove(&mut self.messages, &name, None);
-                remove(&mut self.forms, &name, None);
+                self.messages.remove(&name, None);
+                self.forms.remove(&name, None);
             }
             Write::Put(key, note) => drop(self.notes.insert(key, note)),
             Write::Delete(key) => drop(self.notes.remove(&key)),
@@ -61,41 +83,42 @@ impl Contents {
         } else {
             &self.messages
         };
-        let groups: Vec<_> = search.keys.as_ref().map_or_else(
-            || table.values().collect(),
-            |keys| table.get(keys).into_iter().collect(),
-        );
-        let mut rows: Vec<&Row> = groups
-            .into_iter()
-            .flatten()
+        let candidates: &mut dyn Iterator<Item = _> = match &search.keys {
+            Some(keys) => &mut table.with_keys(keys),
+            None => &mut table.rows.range(search.after..).map(|(_, it)| it),
+        };
+        let rows = candidates
             .map(|(row, _)| row)
-            .filter(|row| search.matches(row))
-            .collect();
-        rows.sort_by_key(|(position, _)| *position);
-        rows.into_iter()
-            .take(search.limit.unwrap_or(usize::MAX))
-            .cloned()
-            .collect()
+            .filter(|it| search.matches(it));
+        let limit = search.limit.unwrap_or(usize::MAX);
+        rows.take(limit).cloned().collect()
     }
 }
 
-fn add(table: &mut Table, position: &mut u64, entry: Entry, identity: String) {
-    *position += 1;
-    table
-        .entry(entry.enactment.keys.clone())
-        .or_default()
-        .push(((*position, entry), identity));
-}
+impl Table {
+    fn with_keys(&self, keys: &str) -> impl Iterator<Item = &(Row, String)> {
+        let positions = self.by_keys.get(keys).into_iter().flatten();
+        positions.map(|it| &self.rows[it])
+    }
 
-fn remove(table: &mut Table, name: &EnactmentName, identity: Option<&String>) {
-    let Some(rows) = table.get_mut(&name.keys) else {
-        return;
-    };
-    rows.retain(|((_, entry), known)| {
-        entry.enactment != *name || identity.is_some_and(|identity| identity != known)
-    });
-    if rows.is_empty() {
-        table.remove(&name.keys);
+    fn add(&mut self, row: Row, identity: String) {
+        let neighbours = self.by_keys.entry(row.1.enactment.keys.clone());
+        neighbours.or_default().push(row.0);
+        self.rows.insert(row.0, (row, identity));
+    }
+
+    fn remove(&mut self, name: &EnactmentName, identity: Option<&String>) {
+        let Some(positions) = self.by_keys.get_mut(&name.keys) else {
+            return;
+        };
+        positions.retain(|position| {
+            let ((_, entry), known) = &self.rows[position];
+            let stays = entry.enactment != *name || identity.is_some_and(|it| it != known);
+            stays || self.rows.remove(position).is_none()
+        });
+        if positions.is_empty() {
+            self.by_keys.remove(&name.keys);
+        }
     }
 }
 

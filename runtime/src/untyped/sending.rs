@@ -49,6 +49,18 @@ pub async fn kept_answer(agent: &Agent, name: &str) -> Result<Option<Answer>> {
     }
 }
 
+/// If other replicas may answer the same requests, when today began, in milliseconds since 1970.
+///
+/// # Errors
+/// If the agent has stopped.
+pub fn shared_day(agent: &Agent) -> Result<Option<u64>> {
+    Ok(agent
+        .0
+        .persistence()?
+        .stored()
+        .and_then(answers::shared_day))
+}
+
 /// A recipient of the set that has so many messages unanswered that sending it must wait.
 #[must_use]
 pub fn congested_peer(agent: &Agent, set: &[Instance]) -> Option<String> {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use crate::agent::{Agent, Builder};
 use crate::config::Config;
 use crate::schema::Protocol;
+use crate::store::MemoryStore;
 
 pub struct Settings {
     pub name: String,
@@ -29,6 +30,13 @@ impl Settings {
     }
 }
 
+/// A store in memory whose cursors count from the time in microseconds. They are then above those of
+/// an earlier run, so a client that has kept one misses no event of this run.
+#[must_use]
+pub fn memory_store() -> MemoryStore {
+    MemoryStore::after(crate::clock::now().cast_unsigned() * 1000)
+}
+
 /// As [`Builder::advertise`].
 pub fn advertise(builder: Builder, protocol: &Arc<Protocol>, role: usize) -> Builder {
     builder.advertise_role(protocol.clone(), role)
@@ -43,4 +51,10 @@ pub fn has_store(agent: &Agent) -> crate::Result<bool> {
 #[must_use]
 pub fn has_facilitator(agent: &Agent) -> bool {
     agent.0.engine.directory().facilitator().is_some()
+}
+
+/// Whether it was made by [`Error::permanent`](crate::Error::permanent).
+#[must_use]
+pub fn is_permanent(error: &crate::Error) -> bool {
+    error.is_permanent()
 }

@@ -1,5 +1,6 @@
 //! Who reaches a gateway, and how it starts and stops.
 
+use std::net::TcpListener;
 use std::process::Command;
 
 use rcgen::{CertificateParams, KeyPair};
@@ -66,40 +67,60 @@ fn each_token_reaches_only_its_own_party() {
     assert_eq!(sally.get("/v1/systems")["agent"], "sally");
 }
 
-/// Each of these fails before anything listens.
+/// The port is taken, so one that passes the checks fails to listen, and none leaves loopback.
 #[test]
-fn off_loopback_it_needs_a_token_and_tls() {
-    let (folder, (config, _sally)) = (TempDir::new().unwrap(), beside_a_socket("bob", ""));
-    for (token, flags, says) in [
-        (None, "--listen 0.0.0.0:0 --insecure", "needs a token"),
+fn off_loopback_it_needs_a_token_and_tls_or_insecure() {
+    let (folder, taken) = (TempDir::new().unwrap(), TcpListener::bind("127.0.0.1:0"));
+    let port = taken.as_ref().unwrap().local_addr().unwrap().port();
+    let [certificate, key] = certify(&folder, "bob");
+    let tls = format!(
+        "tls = {{ certificate = '{certificate}', key = '{key}', authority = '{certificate}' }}"
+    );
+    let (all, own) = (format!("0.0.0.0:{port}"), format!("127.0.0.1:{port}"));
+    let passed = "already in use";
+    for (token, settings, flags, says) in [
+        (None, "", format!("{all} --insecure"), "needs a token"),
+        (None, "", format!("{own} --host shop.test"), "needs a token"),
+        (Some("k"), "", all.clone(), "needs TLS or `insecure`"),
+        (Some("k"), "", format!("{all} --insecure"), passed),
+        (Some("k"), "insecure = true", all.clone(), passed),
+        (Some("k"), &tls, all.clone(), passed),
+        (Some(""), "", own.clone(), "cannot be empty"),
+        (None, "", port.to_string(), "HOST:PORT"),
         (
             None,
-            "--listen 127.0.0.1:0 --host shop.test",
-            "needs a token",
-        ),
-        (Some("k"), "--listen 0.0.0.0:0", "needs TLS or `insecure`"),
-        (Some(""), "--listen 127.0.0.1:0", "cannot be empty"),
-        (None, "--listen 8080", "HOST:PORT"),
-        (
-            None,
-            "--listen 127.0.0.1:0 --certificate none --key none",
+            "",
+            format!("{own} --certificate none --key none"),
             "cannot read a certificate",
         ),
     ] {
-        let mut command = serve(&folder, &purchase(), &[&config]);
-        command.envs(token.map(|it| ("ENACT_TOKEN", it)));
+        let mut command = serve(&folder, &purchase(), &[&beside_a_socket("bob", settings).0]);
+        command
+            .envs(token.map(|it| ("ENACT_TOKEN", it)))
+            .arg("--listen");
         finish(command.args(flags.split(' '))).assert_fault(says);
     }
+}
+
+/// The files of a certificate for this name, and of its key.
+fn certify(folder: &TempDir, name: &str) -> [String; 2] {
+    let (key, subject) = (
+        KeyPair::generate().unwrap(),
+        CertificateParams::new([name.to_owned()]),
+    );
+    let certificate = subject.unwrap().self_signed(&key).unwrap();
+    [
+        ("cert.pem", certificate.pem()),
+        ("key.pem", key.serialize_pem()),
+    ]
+    .map(|(file, text)| write(&folder.path().join(file), text))
 }
 
 #[test]
 #[ignore = "needs curl"]
 fn it_serves_https() {
     let (folder, (config, _sally)) = (TempDir::new().unwrap(), beside_a_socket("bob", ""));
-    let (key, names) = (KeyPair::generate().unwrap(), ["127.0.0.1".to_owned()]);
-    let certificate = CertificateParams::new(names).unwrap().self_signed(&key);
-    let certificate = write(&folder.path().join("cert.pem"), certificate.unwrap().pem());
-    let key = write(&folder.path().join("key.pem"), key.serialize_pem());
+    let [certificate, key] = certify(&folder, "127.0.0.1");
     let mut command = serve(&folder, &purchase(), &[&config]);
     let gateway = Gateway::start(command.args(["--certificate", &certificate, "--key", &key]));
     assert!(gateway.url.starts_with("https://"));

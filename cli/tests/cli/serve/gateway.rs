@@ -1,6 +1,6 @@
 //! Runs `enact serve`, and makes requests of it.
 
-use std::io::{BufRead, BufReader, Read, Write};
+use std::io::{BufRead, BufReader, Write};
 use std::net::{TcpStream, UdpSocket};
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;
@@ -107,9 +107,8 @@ impl Client {
         let request = format!(
             "{method} {path} HTTP/1.1\r\n{headers}Connection: close\r\nContent-Length: {length}\r\n\r\n{body}"
         );
-        // A request that is refused may not be read to its end.
-        let (_, mut response) = (stream.write_all(request.as_bytes()), String::new());
-        let _ = stream.read_to_string(&mut response);
+        stream.write_all(request.as_bytes()).unwrap();
+        let response = std::io::read_to_string(stream).unwrap();
         let (head, body) = response.split_once("\r\n\r\n").expect("it answers");
         (head[9..12].parse().unwrap(), body.parse().expect(body))
     }

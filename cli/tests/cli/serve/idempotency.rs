@@ -1,5 +1,6 @@
 //! `Idempotency-Key`.
 
+use enact_tests::postgres::Postgres;
 use serde_json::json;
 use tempfile::TempDir;
 
@@ -58,4 +59,29 @@ fn a_rejection_is_kept_too_and_what_cannot_be_read_is_not() {
     let sally = sally.with(KEY, "later");
     assert_eq!(sally.try_send("Quote", &json!({"price": "4"})).0, 422);
     sally.send("Quote", &quote);
+}
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL"]
+async fn repeats_that_reach_two_replicas_at_once_get_one_answer() {
+    let (postgres, folder) = (Postgres::start().await, TempDir::new().unwrap());
+    let (config, _sally) = beside_a_socket("bob", &format!("store = '{}'", postgres.url()));
+    let replicas = [(); 2].map(|()| Gateway::start(&mut serve(&folder, &purchase(), &[&config])));
+    let (clients, fig) = (
+        replicas.each_ref().map(Gateway::client),
+        json!({"item": "fig"}),
+    );
+    for key in 0..20 {
+        let [one, other] = std::thread::scope(|scope| {
+            let keyed = clients.each_ref().map(|it| it.with(KEY, &key.to_string()));
+            let repeats = keyed.map(|bob| {
+                let fig = &fig;
+                scope.spawn(move || bob.send("RFQ", fig))
+            });
+            repeats.map(|it| it.join().unwrap())
+        });
+        assert_eq!(one, other);
+    }
+    let events = &clients[0].get("/v1/events")["events"];
+    assert_eq!(events.as_array().unwrap().len(), 20);
 }

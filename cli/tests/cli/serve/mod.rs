@@ -6,6 +6,7 @@ pub(crate) mod gateway;
 mod idempotency;
 mod mcp;
 mod openapi;
+mod operating;
 mod polling;
 mod sending;
 mod systems;

@@ -79,7 +79,7 @@ fn a_validator_accepts_it_and_schemathesis_finds_no_fault() {
     let checks = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance";
     let run = format!(
         "-m schemathesis.cli run openapi.json --url {} --checks {checks} --max-examples 25 --seed 1 \
-         --phases coverage,fuzzing --no-color --include-path-regex ^/v1/(forms|send|events|enactments|parked|systems|join|leave|invite|discover|handlers|runs|answers|query|wait|kqml)",
+         --phases coverage,fuzzing --no-color",
         gateway.url
     );
     let mut arguments: Vec<_> = run.split_whitespace().collect();

@@ -1,13 +1,13 @@
-//! A party that has only `curl`.
+//! A party that polls, across restarts.
 
 use std::process::Command;
 
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use super::gateway::{Gateway, PURCHASE, each, serve};
+use super::gateway::{Gateway, PURCHASE, beside_a_socket, each, serve};
 use crate::facilitator::Running;
-use crate::support::{Finished, purchase};
+use crate::support::{Finished, enact_with_input, purchase, write};
 
 pub(super) fn curl(flags: &[&str], gateway: &Gateway, path: &str) -> Value {
     let mut curl = Command::new("curl");
@@ -92,4 +92,34 @@ fn curl_plays_a_durable_seller_by_polling_across_a_kill() {
         curl(&[], &seller, "/v1/forms"),
         json!({"forms": [], "next": null})
     );
+}
+
+#[test]
+fn with_no_store_a_cursor_from_before_a_restart_misses_nothing_since() {
+    let (folder, (config, _sally)) = (TempDir::new().unwrap(), beside_a_socket("bob", ""));
+    let mut cursor = json!(0);
+    for item in ["fig", "pear"] {
+        let gateway = Gateway::start(&mut serve(&folder, &purchase(), &[&config]));
+        gateway.client().send("RFQ", &json!({"item": item}));
+        let events = &gateway.client().get(&format!("/v1/events?after={cursor}"))["events"];
+        assert_eq!(each(events, "/bindings/item"), json!([item]));
+        cursor = events[0]["cursor"].clone();
+    }
+}
+
+#[test]
+fn it_takes_up_a_store_that_play_has_left_and_shares_it_with_nobody() {
+    let (config, _sally) = beside_a_socket("bob", "store = 'bob.db'");
+    let folder = TempDir::new().unwrap();
+    let config = format!("\u{feff}{}", config.replace('\n', "\r\n"));
+    let file = write(&folder.path().join("bob.toml"), &config);
+    let rfq = json!({"send": [{"message": "RFQ", "bindings": {"item": "fig"}}]}).to_string();
+    let play = || enact_with_input(&["play", &purchase(), "--config", &file], rfq.as_bytes());
+    let sent = play().success().json_lines()[1]["messages"][0]["bindings"].take();
+    let gateway = Gateway::start(&mut serve(&folder, &purchase(), &[&config]));
+    assert_eq!(
+        gateway.client().wait_for(1, "sent", "RFQ")["bindings"],
+        sent
+    );
+    play().assert_fault("bob.db");
 }

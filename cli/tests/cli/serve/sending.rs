@@ -108,7 +108,7 @@ fn what_cannot_be_read_is_refused_and_changes_nothing() {
         assert_refused(bob.request("POST", "/v1/send", &body), 422, says);
     }
     let many = format!(r#"{{"messages": [{}]}}"#, vec![good; 10_001].join(","));
-    let large = format!(r#"{{"messages": [{good}]}}{}"#, " ".repeat(4 << 20));
+    let large = format!(r#"{{"messages": [{good}]}}{}"#, " ".repeat(32 << 20));
     for (method, path, body, status, says) in [
         ("POST", "/v1/send", &*many, 422, "from 1 to 10000"),
         ("POST", "/v1/send", &large, 413, "4 MiB"),

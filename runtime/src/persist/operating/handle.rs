@@ -181,7 +181,7 @@ impl History {
         while let Some(found) = listing.next(|| Continue(())).await? {
             let is_erasing = matches!(action, Action::Erase);
             if is_erasing && !listing.reader.is_confined(&found.name) {
-                return Err(Error::new(format!(
+                return Err(Error::permanent(format!(
                     "the rules of `{}` in `{}` look across enactments, so erasing one could let the \
                      agent bind a parameter twice; it can be abandoned",
                     found.name.role, found.name.protocol
@@ -202,7 +202,7 @@ impl History {
                 .get(&notes::numbered(*id))
                 .filter(|it| it.error.is_some());
             (task.cloned())
-                .ok_or_else(|| Error::new(format!("nothing is parked under the number {id}")))
+                .ok_or_else(|| Error::permanent(format!("nothing is parked under the number {id}")))
         };
         ids.iter().map(task).collect()
     }

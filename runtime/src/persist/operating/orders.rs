@@ -20,9 +20,9 @@ use crate::adapter::Instance;
 use crate::backoff::Backoff;
 use crate::engine::{Ending, RoleId, TaskId};
 use crate::persist::description::RunningVersions;
-use crate::persist::records;
 use crate::persist::rows::unless_set_aside;
 use crate::persist::stored::Stored;
+use crate::persist::{answers, records};
 use crate::store::notes::{Dropped, Note, ReplicaNote, Tally, numbered};
 use crate::store::{EnactmentName, ROSTER, Row, Search, Session, Store, Write};
 use crate::sync::lock;
@@ -71,6 +71,10 @@ impl Order {
     async fn plan(&self, store: &dyn Store) -> Result<Plan> {
         let mut plan =
             Plan::new(store, &self.action, &store.search(self.searches()).await?).await?;
+        if matches!(self.action, Action::Erase) {
+            let names = plan.ended.iter().map(|it| &it.name);
+            plan.writes.extend(answers::erase(store, names).await?);
+        }
         let cause = match self.action {
             Action::Erase => Some(scrub::Cause::Erased),
             Action::Expire(_) => Some(scrub::Cause::Swept),

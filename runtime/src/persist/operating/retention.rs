@@ -13,7 +13,7 @@ use crate::adapter::Instance;
 use crate::engine::RoleId;
 use crate::persist::rows::unless_set_aside;
 use crate::persist::stored::Stored;
-use crate::persist::{feed, records};
+use crate::persist::{answers, feed, records};
 use crate::store::notes::{Note, TaskNote};
 use crate::store::walk::Walk;
 use crate::store::{EnactmentName, Row, Search, Session};
@@ -54,6 +54,7 @@ impl<'a> Sweep<'a> {
             })
         };
         let (complete_before, open_before) = (before(stored.keep), before(stored.keep_idle));
+        answers::expire(store).await?;
         // From the store, since memory has only this replica's tasks.
         let (tasks, mut reader) = (TaskNote::all(store).await?, Reader::new(store).await?);
         Ok(Self {

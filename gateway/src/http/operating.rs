@@ -1,0 +1,246 @@
+//! The routes for an operator, beside their descriptions.
+
+use std::collections::BTreeMap;
+
+use axum::Json as Answer;
+use axum::extract::State;
+use axum::routing::{get, post};
+use enact::__private::parse_duration;
+use enact::history::{Filter, Page};
+use enact::{Json, json};
+use serde::Deserialize;
+
+use super::api::Api;
+use super::extract::{JsonBody, Parameters};
+use super::openapi::{closed, list, object, operation, reference, string, with_query};
+use super::routes::{Outcome, key_parameter, limit_parameter, read_limit, sort_out};
+use crate::operations::{Failure, Operations, ParkedPage};
+
+pub(super) fn add(api: Api) -> Api {
+    ending_routes(parked_routes(enactments_routes(api)))
+}
+
+fn count() -> Json {
+    json!({"type": "integer", "minimum": 0})
+}
+
+fn page_of(name: &str, item: Json) -> Json {
+    let next = json!({"type": ["integer", "null"]});
+    object(&[(name, list(item)), ("next", next)])
+}
+
+fn after_parameter() -> (&'static str, &'static str, Json) {
+    ("after", "The `next` of the page before.", count())
+}
+
+fn enactments_routes(api: Api) -> Api {
+    let (values, flag) = (json!({"type": "object"}), json!({"type": "boolean"}));
+    let step = object(&[
+        ("sent", flag.clone()),
+        ("message", string()),
+        ("bindings", values.clone()),
+        ("time", json!({"type": "string", "format": "date-time"})),
+    ]);
+    let enactment = object(&[
+        ("protocol", string()),
+        ("role", string()),
+        ("system", string()),
+        ("keys", values),
+        ("complete", flag.clone()),
+        ("abandoned?", string()),
+        ("waiting_on", list(string())),
+        ("messages", list(step)),
+    ]);
+    let parameters = [
+        ("protocol", "Only of this protocol.", string()),
+        ("role", "Only where the agent has this role.", string()),
+        ("system", "Only in this system.", string()),
+        key_parameter(),
+        (
+            "waiting_on",
+            "Only where it is this agent's move.",
+            string(),
+        ),
+        ("idle", "Only open ones, idle so long: `4h`.", string()),
+        ("incomplete", "Only the open ones.", flag.clone()),
+        ("abandoned", "Only the abandoned ones.", flag.clone()),
+        ("set_aside", "Only those of another version.", flag),
+        after_parameter(),
+        limit_parameter(),
+    ];
+    let page = page_of("enactments", reference("Enactment"));
+    let listing = operation("enactments", "What `enact history` shows", None, page);
+    let listing = json!({"get": with_query(listing, &parameters)});
+
+    let (agent, message) = (("agent", string()), ("message", string()));
+    let counts = object(&[agent, message, ("count", count()), ("since", string())]);
+    let summary = "How many open enactments wait on each agent, for each message";
+    let counts = operation(
+        "waiting",
+        summary,
+        None,
+        object(&[("waiting", list(counts))]),
+    );
+    api.schema("Enactment", enactment)
+        .route("/v1/enactments", get(enactments), listing)
+        .route("/v1/waiting", get(waiting), json!({"get": counts}))
+}
+
+async fn enactments(
+    State(operations): State<Operations>,
+    Parameters(pairs): Parameters<Vec<(String, String)>>,
+) -> Outcome<Page> {
+    let mut filter = Filter::default();
+    let [
+        mut idle,
+        mut incomplete,
+        mut abandoned,
+        mut set_aside,
+        mut after,
+        mut limit,
+    ] = Default::default();
+    let settings = &mut [
+        ("protocol", &mut filter.protocol),
+        ("role", &mut filter.role),
+        ("system", &mut filter.system),
+        ("waiting_on", &mut filter.waiting_on),
+        ("idle", &mut idle),
+        ("incomplete", &mut incomplete),
+        ("abandoned", &mut abandoned),
+        ("set_aside", &mut set_aside),
+        ("after", &mut after),
+        ("limit", &mut limit),
+    ];
+    filter.keys = sort_out(pairs, settings)?;
+    filter.idle = (idle.map(|it| parse_duration(&it)).transpose())
+        .map_err(|why| Failure::Unreadable(format!("`idle` cannot be read: {why}")))?;
+    filter.incomplete = read_flag("incomplete", incomplete.as_deref())?;
+    filter.abandoned = read_flag("abandoned", abandoned.as_deref())?;
+    filter.set_aside = read_flag("set_aside", set_aside.as_deref())?;
+    let after = (after.map_or(Ok(0), |it| it.parse()))
+        .map_err(|_| Failure::unreadable("`after` must be the `next` of a page of enactments"))?;
+    let page = operations.enactments(&filter, after, read_limit(limit));
+    page.await.map(Answer)
+}
+
+fn read_flag(name: &str, text: Option<&str>) -> Result<bool, Failure> {
+    match text.map(str::to_ascii_lowercase).as_deref() {
+        Some("" | "true" | "1") => Ok(true),
+        None | Some("false" | "0") => Ok(false),
+        Some(_) => Err(Failure::Unreadable(format!(
+            "`{name}` must be true or false"
+        ))),
+    }
+}
+
+async fn waiting(State(operations): State<Operations>) -> Outcome {
+    Ok(Answer(json!({"waiting": operations.waiting().await?})))
+}
+
+fn parked_routes(api: Api) -> Api {
+    let work = object(&[("id", count()), ("what", string()), ("error", string())]);
+    let summary = "The work that has failed too often, and the messages that peers have refused";
+    let listing = operation("parked", summary, None, page_of("parked", work));
+    let listing = with_query(listing, &[after_parameter(), limit_parameter()]);
+    let order = |id, summary| {
+        let request = closed(&[("ids", list(count()))]);
+        json!({"post": operation(id, summary, Some(request), object(&[]))})
+    };
+    let retry_item = order("retry", "Tries parked work again");
+    let discard_item = order("discard", "Drops parked work for good");
+    api.route("/v1/parked", get(parked), json!({"get": listing}))
+        .route("/v1/retry", post(retry), retry_item)
+        .route("/v1/discard", post(discard), discard_item)
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct PageQuery {
+    #[serde(default)]
+    after: u64,
+    limit: Option<usize>,
+}
+
+async fn parked(
+    State(operations): State<Operations>,
+    Parameters(page): Parameters<PageQuery>,
+) -> Outcome<ParkedPage> {
+    operations.parked(page.after, page.limit).await.map(Answer)
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "an object with `ids`")]
+struct Ids {
+    ids: Vec<u64>,
+}
+
+async fn retry(State(operations): State<Operations>, JsonBody(work): JsonBody<Ids>) -> Outcome {
+    operations.retry(&work.ids).await?;
+    Ok(Answer(json!({})))
+}
+
+async fn discard(State(operations): State<Operations>, JsonBody(work): JsonBody<Ids>) -> Outcome {
+    operations.discard(&work.ids).await?;
+    Ok(Answer(json!({})))
+}
+
+fn ending_routes(api: Api) -> Api {
+    let order = |id, summary, done, extra: Option<(&str, Json)>| {
+        let mut properties = vec![("keys", json!({"type": "object", "minProperties": 1}))];
+        properties.extend(["protocol?", "role?", "system?"].map(|it| (it, string())));
+        properties.extend(extra);
+        let answer = object(&[(done, count())]);
+        json!({"post": operation(id, summary, Some(closed(&properties)), answer)})
+    };
+    let summary = "Gives up the enactments that have these values";
+    let abandon_item = order("abandon", summary, "abandoned", Some(("reason", string())));
+    let summary = "Removes the enactments that have these values, for good";
+    let erase_item = order("erase", summary, "erased", None);
+    api.route("/v1/abandon", post(abandon), abandon_item).route(
+        "/v1/erase",
+        post(erase),
+        erase_item,
+    )
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "an object with `keys`")]
+struct Ending {
+    keys: BTreeMap<String, Json>,
+    protocol: Option<String>,
+    role: Option<String>,
+    system: Option<String>,
+    reason: Option<String>,
+}
+
+impl Ending {
+    fn filter(self) -> Filter {
+        let (mut filter, keys) = (Filter::default(), self.keys.into_iter());
+        filter.keys = keys.map(|(name, it)| (name, it.to_string())).collect();
+        (filter.protocol, filter.role, filter.system) = (self.protocol, self.role, self.system);
+        filter
+    }
+}
+
+async fn abandon(
+    State(operations): State<Operations>,
+    JsonBody(mut ending): JsonBody<Ending>,
+) -> Outcome {
+    let lacking = || Failure::unreadable("abandoning needs a `reason`, which the history keeps");
+    let reason = ending.reason.take().ok_or_else(lacking)?;
+    let count = operations.abandon(&ending.filter(), &reason).await?;
+    Ok(Answer(json!({"abandoned": count})))
+}
+
+async fn erase(
+    State(operations): State<Operations>,
+    JsonBody(ending): JsonBody<Ending>,
+) -> Outcome {
+    if ending.reason.is_some() {
+        return Err(Failure::unreadable(
+            "erasing keeps nothing, so it takes no `reason`",
+        ));
+    }
+    let count = operations.erase(&ending.filter()).await?;
+    Ok(Answer(json!({"erased": count})))
+}
