@@ -60,7 +60,9 @@ async def test_a_forked_child_does_not_keep_the_agent_alive(market):
         await asyncio.wait_for(bob.wait_for("Quote", ticket), 15)
 
 
-async def test_a_client_outlives_its_agent(market):
+@pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGTERM])
+async def test_a_client_outlives_its_agent_whose_end_is_no_failure_of_a_run(market, stop):
+    market.config("sally").write_text(market.config("sally").read_text().replace("attempts = 3", "attempts = 1"))
     server, sally = market.serve("sally"), market.attach()
     has_begun, runs = asyncio.Event(), []
 
@@ -76,7 +78,8 @@ async def test_a_client_outlives_its_agent(market):
         ticket = await ask(bob, 1)
         await has_begun.wait()
         await bob.idle()
-        kill(server)
+        server.send_signal(stop)
+        await asyncio.to_thread(server.wait)
         market.serve("sally")
         assert (await bob.wait_for("Quote", ticket))["price"] == 2
 

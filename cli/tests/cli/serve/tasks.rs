@@ -193,7 +193,15 @@ fn the_python_library_passes_its_tests() {
     let mut python = Command::new(std::env::var("ENACT_PYTHON").unwrap_or("python3".into()));
     let (tests, source) = (root("clients/python/tests"), root("clients/python/src"));
     python
-        .args(["-m", "pytest", "--quiet", "-p", "no:cacheprovider", &tests])
+        .args([
+            "-m",
+            "pytest",
+            "--quiet",
+            "-Werror",
+            "-p",
+            "no:cacheprovider",
+            &tests,
+        ])
         .env("ENACT_COMMAND", env!("CARGO_BIN_EXE_enact"))
         .env("PYTHONPATH", source);
     Finished::from(python.output().unwrap()).success();

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import io
 import json
 import ssl
 import time
@@ -16,6 +17,7 @@ WAIT = 25
 """The seconds for which the agent holds a request that waits. It is then made again."""
 
 _ANSWER_TIME = 90
+_LARGE_BODY = 1 << 19
 _PAUSE = 0.2
 _ERRORS: dict[int, type[Error]] = {404: NotFound, 408: Unreachable, 409: Refusal}
 _ENCODER = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":"))
@@ -55,10 +57,12 @@ class Connection:
         while True:
             if self._session.closed:
                 raise Unreachable("the agent has been shut down")
+            # aiohttp wants a large body as a stream.
+            payload = io.BytesIO(data) if data and len(data) > _LARGE_BODY else data
             try:
                 async with (
                     self._pools[pool],
-                    self._session.request(method, self._url + path, data=data, timeout=timeout) as response,
+                    self._session.request(method, self._url + path, data=payload, timeout=timeout) as response,
                 ):
                     status, text = response.status, await response.read()
                 if status == 429:

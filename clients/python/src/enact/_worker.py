@@ -37,11 +37,11 @@ class Worker:
 
     async def work(self) -> None:
         """Goes on until it is cancelled, or the agent will have this client no longer."""
-        answering = asyncio.create_task(self._keep_answering())
+        loops = [asyncio.create_task(self._keep_polling()), asyncio.create_task(self._keep_answering())]
         try:
-            await self._keep_polling()
+            await asyncio.gather(*loops)
         finally:
-            tasks = [answering, *self._running.values()]
+            tasks = [*loops, *self._running.values()]
             for task in tasks:
                 task.cancel()
             self._is_idle.set()

@@ -21,7 +21,7 @@ use crate::{Error, Result, Stopped};
 /// Is told if the messages of an answer are refused.
 type Report = Box<dyn FnOnce(&Error) + Send>;
 
-/// A job that waits for a client's answer. Dropping it counts as a failure.
+/// A job that waits for a client's answer. If this is dropped, as its gateway ends, the job posts another.
 pub struct Run {
     context: Context,
     answer: oneshot::Sender<(Answer, Report)>,
@@ -207,12 +207,16 @@ fn stage(
 
 /// Waits for as long as it takes a client to come, unless the agent is asked to stop.
 async fn ask(agent: &Agent, job: &Job) -> Result<(Answer, Report)> {
-    let ((answer, answered), context) = (oneshot::channel(), Context(job.task().clone()));
-    agent.0.mailbox.post(agent.name(), Run { context, answer });
-    tokio::select! {
-        biased;
-        answer = answered => answer.map_err(|_| Error::new("the gateway has dropped the run")),
-        () = agent.0.engine.stopping() => Err(Stopped.into()),
+    loop {
+        let ((answer, answered), context) = (oneshot::channel(), Context(job.task().clone()));
+        agent.0.mailbox.post(agent.name(), Run { context, answer });
+        tokio::select! {
+            biased;
+            answer = answered => if let Ok(answer) = answer {
+                return Ok(answer);
+            },
+            () = agent.0.engine.stopping() => return Err(Stopped.into()),
+        }
     }
 }
 
