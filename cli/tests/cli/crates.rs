@@ -219,7 +219,7 @@ fn a_crate_that_renames_enact_is_rebuilt_for_the_files_that_were_read_and_no_oth
     }
 }
 
-fn well_formed(folders: &[&str]) -> Vec<String> {
+pub(crate) fn well_formed(folders: &[&str]) -> Vec<String> {
     let all = folders
         .iter()
         .flat_map(|folder| files(folder, ".bspl"))

@@ -3,6 +3,8 @@
 #![allow(clippy::unwrap_used)]
 
 mod check;
+#[cfg(unix)]
+mod clients;
 mod counterexamples;
 mod crates;
 mod describe;

@@ -6,6 +6,7 @@ mod budget;
 mod carrier;
 #[cfg(test)]
 mod kills;
+mod outside;
 #[cfg(test)]
 mod rollout;
 #[cfg(test)]
@@ -29,6 +30,10 @@ const ROUND: Duration = Duration::from_millis(700);
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> enact::Result<()> {
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    if !arguments.is_empty() {
+        return outside::offer(&arguments).await;
+    }
     let facilitator = Facilitator::bind(&"tcp://127.0.0.1:0".parse()?).await?;
     let (folder, config) = (tempfile::tempdir()?, |name| {
         Config::new(name).facilitator(facilitator.address())

@@ -1,0 +1,126 @@
+import assert from "node:assert/strict";
+import { randomUUID } from "node:crypto";
+import { writeFileSync } from "node:fs";
+import { test } from "node:test";
+import { Agent, EnactError, SetupError, Unreachable } from "enact";
+import { Buyer, msg, out, Seller } from "./generated/purchase.js";
+import { Cast, freeTcpPort, latch, reports } from "./support.js";
+
+const ask = (bob: Agent, item: string) => bob.begin(Buyer, "main", out.Rfq({ id: randomUUID(), item }));
+
+for (const way of ["beside", "attached"]) {
+  test(`what a killed handler was sending is sent once, by the next program (${way})`, async (t) => {
+    const cast = await Cast.purchase(t);
+    const url = way === "attached" ? [(await cast.serve("sally")).url] : [];
+    const [bob, stuck] = [await cast.agent("bob").start(), cast.seller("stuck", ...url)];
+    const ticket = await ask(bob, "fig");
+    assert.equal(await stuck.line(), "fig");
+    await stuck.kill();
+
+    const next = cast.seller("calm", ...url);
+    assert.equal((await bob.waitFor(msg.Quote, ticket)).price, BigInt(next.process.pid ?? 0));
+    assert.deepEqual(await next.kill("SIGTERM"), [0, null]);
+
+    // The handler has ended, so a third program is not given it.
+    const last = cast.seller("calm", ...url);
+    await ask(bob, "plum");
+    assert.equal(await last.line(), "plum");
+    await last.kill("SIGINT");
+  });
+}
+
+test("a deadline outlives a kill", async (t) => {
+  const cast = await Cast.purchase(t);
+  const [bob, first] = [await cast.agent("bob").start(), cast.seller("impatient")];
+  const ticket = await ask(bob, "fig");
+  await bob.waitFor(msg.Quote, ticket);
+  await first.kill();
+  const second = cast.seller("impatient");
+  assert.equal((await bob.waitFor(msg.Rescind, ticket)).price, BigInt(first.process.pid ?? 0));
+  await second.kill("SIGTERM");
+});
+
+test("an attached program goes on when its agent is killed and comes back", async (t) => {
+  const [cast, port, reported] = [await Cast.purchase(t), await freeTcpPort(), reports(t)];
+  const [[entered, enter], [released, release]] = [latch(), latch()];
+  const [gateway, bob] = await Promise.all([cast.serve("sally", port), cast.agent("bob").start()]);
+  const sally = cast.own(Agent.attach(gateway.url, { token: "secret", patience: { milliseconds: 0 } }));
+  let runs = 0n;
+  sally.on(Seller, msg.Rfq, async (_, e) => {
+    runs += 1n;
+    e.send(out.Quote({ price: runs }));
+    enter();
+    await released;
+  });
+  await sally.start();
+  const ticket = await ask(bob, "fig");
+  await entered;
+  await gateway.kill();
+  await assert.rejects(async () => sally.seen(msg.Rfq), Unreachable);
+  release();
+  await cast.serve("sally", port);
+  assert.equal((await bob.waitFor(msg.Quote, ticket)).price, 2n);
+  assert.match(reported(), /trying again until it is back/);
+});
+
+test("a shutdown lets a handler finish, and the agent can start again", async (t) => {
+  const cast = await Cast.purchase(t);
+  const [[entered, enter], [released, release]] = [latch(), latch()];
+  let runs = 0;
+  const sally = cast.agent("sally").on(Seller, msg.Rfq, async (_, e) => {
+    runs += 1;
+    enter();
+    await released;
+    e.send(out.Quote({ price: 4n }));
+  });
+  const [bob] = await Promise.all([cast.agent("bob").start(), sally.start()]);
+  const ticket = await ask(bob, "fig");
+  await entered;
+  const waiting = assert.rejects(sally.waitFor(msg.Buy, await sally.seen(msg.Rfq).one()), Unreachable);
+  const stopping = sally.shutdown();
+  release();
+  await Promise.all([stopping, sally.stopped(), waiting]);
+
+  await sally.start();
+  await bob.waitFor(msg.Quote, ticket);
+  assert.equal(runs, 1);
+  await assert.rejects(bob.waitUntilComplete(ticket, { signal: AbortSignal.timeout(20) }), { name: "TimeoutError" });
+  const events = [];
+  for await (const { kind, message } of sally.events({ follow: false })) events.push(`${kind} ${message}`);
+  assert.deepEqual(events, ["received RFQ", "sent Quote"]);
+});
+
+test("a program stops when another declares other handlers", async (t) => {
+  const [cast] = [await Cast.purchase(t), reports(t)];
+  const { url } = await cast.serve("sally");
+  const attach = () => cast.own(Agent.attach(url, { token: "secret" }));
+  const old = await attach()
+    .on(Seller, msg.Rfq, () => {})
+    .start();
+  await attach()
+    .on(Seller, msg.Buy, () => {})
+    .start();
+  await assert.rejects(old.stopped(), EnactError);
+});
+
+test("a start that fails says why", async (t) => {
+  const cast = await Cast.purchase(t);
+  const fails = (agent: Agent, why: RegExp) =>
+    assert.rejects(agent.start(), (error) => error instanceof SetupError && why.test(error.message));
+  const { url } = await cast.serve("sally");
+  await fails(
+    Agent.attach(url, { token: "wrong" }).on(Seller, msg.Rfq, () => {}),
+    /token/i,
+  );
+  await fails(Agent.attach("localhost:80"), /is not a URL/);
+
+  t.mock.method(process.stderr, "write", () => true);
+  writeFileSync(cast.config("bob"), 'name = "bob"\ncolour = 1');
+  await fails(cast.agent("bob"), /colour/);
+
+  const command = process.env.ENACT_COMMAND ?? "";
+  process.env.ENACT_COMMAND = cast.config("nothing");
+  await fails(cast.agent("bob"), /cannot be run \(ENOENT\)/).finally(() => {
+    process.env.ENACT_COMMAND = command;
+  });
+});
