@@ -194,6 +194,8 @@ async def awkward_names():
         assert "`_system`" in (await bob.refusal("send_sale_note", system="metric"))["reason"]
         [sent] = (await bob.call("send_sale_note", ID=1, system="metric", _system="west"))["messages"]
         assert sent == {"system": "west", "message": "Note", "bindings": {"ID": 1, "system": "metric"}}
+        refusal = await bob.refusal("send_offer", box={"weight": "2"}, system="west")
+        assert "weight" in refusal["reason"] and [it["tool"] for it in refusal["enabled"]] == ["send_offer"]
         await bob.call("send_offer", box={"weight": 2}, system="west")
         forms = (await bob.call("forms", keys={"ID": 1}))["forms"]
         assert [(it["message"], it["tool"]) for it in forms] == [("offer.2", "send_offer_2"), ("Offer", "send_offer_3")]
@@ -206,7 +208,7 @@ async def awkward_names():
         refusal = await bob.refusal("send_offer_3", ID=1, done=True, _system="west")
         assert "not allowed" in refusal["reason"] and {it["tool"] for it in refusal["elsewhere"]} == {*allowed}
         assert "no system `west`" in (await bob.refusal("send_hire_note", system="west"))["reason"]
-        for tool, arguments in [("forms", {"colour": 1}), ("wait", {"seconds": -1}), ("history", {"limit": -1})]:
+        for tool, arguments in [("forms", {"colour": 1}), ("wait", {"seconds": -1}), ("history", {"limit": 0})]:
             await bob.refusal(tool, **arguments)
         try:
             await bob.call("send_ofer_2")

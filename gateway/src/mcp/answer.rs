@@ -58,6 +58,11 @@ impl Answer {
         }
     }
 
+    /// For a client that has cancelled its call, or has gone.
+    pub(super) fn cut_short() -> Self {
+        Self::error(&json!({"result": "unknown", "reason": "the call was cut short"}))
+    }
+
     fn cut(object: &Json, cut: Cut) -> Self {
         let mut members = Map::from_iter([("caution".to_owned(), CAUTION.into())]);
         for (name, member) in object.as_object().into_iter().flatten() {

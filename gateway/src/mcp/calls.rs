@@ -83,7 +83,7 @@ impl Calls {
             _ => {
                 let tool = self.tools.sends.iter().find(|it| it.name == name)?;
                 match self.send(tool, arguments).await {
-                    Err(failure) => return Some(self.refusal(failure).await),
+                    Err(failure) => return Some(self.refusal(tool, failure).await),
                     sent => sent,
                 }
             }
@@ -223,7 +223,7 @@ impl Calls {
             return Err(Failure::rejected(reason));
         }
         let written = Written {
-            system: Some(self.system(tool, arguments.remove(&tool.system))?),
+            system: Some(self.system(tool, arguments.remove(&tool.system).as_ref())?),
             message,
             bindings: arguments.into_iter().collect(),
         };
@@ -233,7 +233,7 @@ impl Calls {
 
     /// The system that a call names, or the only one of the tool's protocol. Another protocol may
     /// have a message of the same name, which this tool must not send.
-    fn system(&self, tool: &SendTool, named: Option<Json>) -> Result<String, Failure> {
+    fn system(&self, tool: &SendTool, named: Option<&Json>) -> Result<String, Failure> {
         let (agent, protocol) = (self.operations.agent(), &tool.message.protocol);
         let is_of_tool = |it: &System| it.protocol().name == *protocol;
         let systems = || {
@@ -241,7 +241,7 @@ impl Calls {
             all.collect::<Vec<_>>()
         };
         let hint = |name| suggestion(name, systems().iter().map(System::name));
-        Err(Failure::Unreadable(match &named {
+        Err(Failure::Unreadable(match named {
             Some(Json::String(name)) => match System::named(agent, name).filter(is_of_tool) {
                 Some(_) => return Ok(name.clone()),
                 None => format!(
@@ -259,20 +259,27 @@ impl Calls {
         }))
     }
 
-    /// Says what could be sent instead: in the same enactment or, if nothing there, anywhere.
-    async fn refusal(&self, failure: Failure) -> Answer {
-        let mut shown = json!(failure);
-        let mut forms = match failure {
-            Failure::Rejected { enabled, .. } => self.with_tools(&enabled).collect(),
-            Failure::Unreadable(_) => Vec::new(),
+    /// Says what could be sent instead: in the same enactment or, if nothing there, anywhere. A call
+    /// that cannot be read has no enactment, and is shown some forms of its message.
+    async fn refusal(&self, tool: &SendTool, failure: Failure) -> Answer {
+        let (mut shown, mut query) = (json!(failure), self.allowed_forms(FEW));
+        let (mut list, mut forms, mut size) = ("enabled", Vec::new(), PAGE);
+        match failure {
+            Failure::Rejected { enabled, .. } => forms.extend(self.with_tools(&enabled)),
+            Failure::Unreadable(_) => query.message = Some(tool.message.name.clone()),
             _ => return Answer::error(&shown),
-        };
-        let (mut list, mut size) = ("enabled", PAGE);
+        }
         shown[list] = json!([]);
         if forms.is_empty()
-            && let Ok(page) = self.operations.forms(&self.allowed_forms(FEW)).await
+            && let Ok(page) = self.operations.forms(&query).await
         {
-            (list, forms) = ("elsewhere", self.with_tools(&page.forms).collect());
+            forms.extend(self.with_tools(&page.forms));
+            if query.message.is_none() {
+                list = "elsewhere";
+            }
+            if page.next.is_some() {
+                shown["more"] = true.into();
+            }
         }
         loop {
             size = size.min(forms.len());

@@ -20,14 +20,21 @@ use rmcp::service::{RequestContext, ServerInitializeError};
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
+use tokio::io::{AsyncWriteExt, copy, duplex, stdin, stdout};
+use tokio::sync::watch;
 
+use self::answer::Answer;
 use self::calls::Calls;
 use crate::http::{Api, read_body};
 use crate::operations::Operations;
 
 /// One agent's tools. Clones share their state.
 #[derive(Clone)]
-pub struct McpServer(Arc<Calls>);
+pub struct McpServer {
+    calls: Arc<Calls>,
+    /// Whether standard input has ended.
+    is_closed: watch::Sender<bool>,
+}
 
 /// Checks that each of these names a message, or its tool, that one of the agents sends.
 pub fn check_allowed(allowed: &[String], agents: &[Operations]) -> Result<(), String> {
@@ -48,15 +55,33 @@ impl McpServer {
     /// A model may send the messages that are `allowed`, or any without such a list.
     #[must_use]
     pub fn new(operations: &Operations, allowed: Option<&[String]>) -> Self {
-        Self(Arc::new(Calls::new(operations, allowed)))
+        Self {
+            calls: Arc::new(Calls::new(operations, allowed)),
+            is_closed: watch::Sender::new(false),
+        }
     }
 
     /// Serves standard input and output, until the input ends.
     pub async fn serve_stdio(self) -> enact::Result<()> {
-        match self.serve(rmcp::transport::io::stdio()).await {
-            Ok(service) => Ok(service.waiting().await.map(drop)?),
-            Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
-            Err(error) => Err(error.into()),
+        // rmcp lets calls finish, and a `wait` would keep the store from the client's next agent.
+        let ((input, mut relay), is_closed) = (duplex(1 << 16), self.is_closed.clone());
+        let reading = async move {
+            copy(&mut stdin(), &mut relay).await?;
+            is_closed.send_replace(true);
+            relay.shutdown().await?;
+            std::future::pending().await
+        };
+        let serving = async {
+            match Box::pin(self.serve((input, stdout()))).await {
+                Ok(service) => Ok(service.waiting().await.map(drop)?),
+                Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
+                Err(error) => Err(error.into()),
+            }
+        };
+        tokio::select! {
+            biased;
+            served = serving => served,
+            failed = reading => failed,
         }
     }
 
@@ -87,7 +112,7 @@ impl ServerHandler for McpServer {
     fn get_info(&self) -> ServerConfig {
         ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
             .with_server_info(Implementation::new("enact", env!("CARGO_PKG_VERSION")))
-            .with_instructions(&self.0.tools.instructions)
+            .with_instructions(&self.calls.tools.instructions)
     }
 
     async fn list_tools(
@@ -95,7 +120,9 @@ impl ServerHandler for McpServer {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        Ok(ListToolsResult::with_all_items(self.0.tools.listed.clone()))
+        Ok(ListToolsResult::with_all_items(
+            self.calls.tools.listed.clone(),
+        ))
     }
 
     async fn call_tool(
@@ -104,16 +131,22 @@ impl ServerHandler for McpServer {
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
         let (name, meta) = (&request.name, &context.meta);
-        let call = self.0.call(name, request.arguments.unwrap_or_default());
+        let call = self.calls.call(name, request.arguments.unwrap_or_default());
         let call = untyped::in_trace(meta.get_traceparent(), meta.get_tracestate(), call);
-        match context.ct.run_until_cancelled(call).await {
-            Some(Some(answer)) => Ok(answer.into_result().into()),
-            Some(None) => {
-                let hint = suggestion(name, self.0.tools.listed.iter().map(|it| &*it.name));
-                let reason = format!("there is no tool `{}`: {hint}", excerpt(name));
-                Err(ErrorData::invalid_params(reason, None))
-            }
-            None => Err(ErrorData::internal_error("the call was cancelled", None)),
-        }
+        let mut is_closed = self.is_closed.subscribe();
+        let answer = tokio::select! {
+            biased;
+            answer = call => answer,
+            () = context.ct.cancelled() => Some(Answer::cut_short()),
+            _ = is_closed.wait_for(|it| *it), if name == "wait" => Some(Answer::cut_short()),
+        };
+        let answer = answer.ok_or_else(|| {
+            let hint = suggestion(name, self.calls.tools.listed.iter().map(|it| &*it.name));
+            ErrorData::invalid_params(
+                format!("there is no tool `{}`: {hint}", excerpt(name)),
+                None,
+            )
+        });
+        Ok(answer?.into_result().into())
     }
 }

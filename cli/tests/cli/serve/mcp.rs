@@ -1,15 +1,17 @@
 //! `enact mcp`, and `/mcp` in `enact serve`.
 
 use std::io::{BufReader, Write};
-use std::process::{Command, Stdio};
+use std::net::UdpSocket;
+use std::process::Command;
 
 use enact::kqml::Reader;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use crate::support::{
-    command, enact, enact_with_input, purchase, read_until, root, signal, socket, write,
-};
+use super::gateway::{Gateway, beside_a_socket, serve};
+use crate::support::{command, enact, enact_with_input, purchase, read_until, root, signal, write};
+
+const PARENT: &str = "00-5b8efff798038103d269b633813fc60c-eee19b7ec3c1b174-01";
 
 /// Runs one of the scripted models, which use the client of Python's `mcp` package.
 fn model(name: &str) {
@@ -54,12 +56,10 @@ fn each_party_has_its_own_tools_behind_the_gateways_checks() {
     model("two_parties");
 }
 
-fn bob(folder: &TempDir, sally: &str) -> String {
-    let config = format!(
-        "name = 'bob'\n[agents]\nbob = 'udp://127.0.0.1:0'\nsally = 'udp://{sally}'\n\
-         [systems.main]\nprotocol = 'Purchase'\nroles = {{ Buyer = 'bob', Seller = 'sally' }}"
-    );
-    write(&folder.path().join("bob.toml"), config)
+/// A buyer's configuration file, and the socket of its seller.
+fn bob(folder: &TempDir) -> (String, UdpSocket) {
+    let (config, sally) = beside_a_socket("bob", "");
+    (write(&folder.path().join("bob.toml"), config), sally)
 }
 
 fn requests(requests: &[(&str, Value)]) -> String {
@@ -74,10 +74,16 @@ fn requests(requests: &[(&str, Value)]) -> String {
 
 #[test]
 fn only_mcp_goes_to_standard_output_and_the_end_of_the_input_ends_it() {
-    let (folder, sally) = (TempDir::new().unwrap(), socket());
-    let config = bob(&folder, &sally.local_addr().unwrap().to_string());
+    let folder = TempDir::new().unwrap();
+    let (config, _sally) = bob(&folder);
     let arguments = ["mcp", &purchase(), "--config", &config, "--allow-send", ""];
-    let input = requests(&[("tools/list", json!({}))]);
+    let input = requests(&[
+        ("tools/list", json!({})),
+        (
+            "tools/call",
+            json!({"name": "wait", "arguments": {"seconds": 300}}),
+        ),
+    ]);
     let answers = enact_with_input(&arguments, input.as_bytes());
     let answers = answers.success().json_lines();
     let tools = answers[1]["result"]["tools"].as_array().unwrap();
@@ -87,14 +93,16 @@ fn only_mcp_goes_to_standard_output_and_the_end_of_the_input_ends_it() {
             .map(|it| &it["name"])
             .eq(["forms", "wait", "history"].iter())
     );
-    assert_eq!(answers.len(), 2);
+    let wait = &answers[2]["result"]["structuredContent"];
+    assert_eq!(wait["reason"], "the call was cut short");
+    assert_eq!(answers.len(), 3);
     assert!(enact(&arguments).success().json_lines().is_empty());
 }
 
 #[test]
 fn a_message_that_the_agent_does_not_send_cannot_be_allowed() {
-    let (folder, sally) = (TempDir::new().unwrap(), socket());
-    let config = bob(&folder, &sally.local_addr().unwrap().to_string());
+    let folder = TempDir::new().unwrap();
+    let (config, _sally) = bob(&folder);
     for start in [&["mcp"][..], &["serve", "--listen", "127.0.0.1:0"]] {
         let rest = [
             &purchase(),
@@ -110,14 +118,14 @@ fn a_message_that_the_agent_does_not_send_cannot_be_allowed() {
 #[cfg(unix)]
 #[test]
 fn a_calls_trace_context_is_passed_on_and_a_signal_stops_it_while_its_input_is_open() {
-    let (folder, sally) = (TempDir::new().unwrap(), socket());
-    let config = bob(&folder, &sally.local_addr().unwrap().to_string());
-    let mut child = command(&["mcp", &purchase(), "--config", &config]);
-    let mut child = (child.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()).unwrap();
+    let folder = TempDir::new().unwrap();
+    let (config, sally) = bob(&folder);
+    let mut child = command(&["mcp", &purchase(), "--config", &config])
+        .spawn()
+        .unwrap();
     let (mut input, output) = (child.stdin.take().unwrap(), child.stdout.take().unwrap());
-    let parent = "00-5b8efff798038103d269b633813fc60c-eee19b7ec3c1b174-01";
     let call =
-        json!({"name": "send_rfq", "arguments": {"item": "fig"}, "_meta": {"traceparent": parent}});
+        json!({"name": "send_rfq", "arguments": {"item": "fig"}, "_meta": {"traceparent": PARENT}});
     (input.write_all(requests(&[("tools/call", call)]).as_bytes())).unwrap();
     let mut output = BufReader::new(output);
     read_until(&mut output, r#""result":"accepted""#);
@@ -126,7 +134,43 @@ fn a_calls_trace_context_is_passed_on_and_a_signal_stops_it_while_its_input_is_o
     let size = sally.recv(&mut packet).unwrap();
     reader.push(&packet[..size]);
     let tell = reader.read().unwrap().unwrap();
-    assert_eq!(tell.get("traceparent").unwrap().as_text().unwrap(), parent);
+    assert_eq!(tell.get("traceparent").unwrap().as_text().unwrap(), PARENT);
     signal(&child, "TERM");
     assert!(child.wait().unwrap().success());
+}
+
+#[test]
+fn a_gateway_passes_on_the_trace_of_a_peer_after_a_kill_and_that_of_a_request() {
+    let carried = |peer: &UdpSocket| loop {
+        let mut packet = [0; 1000];
+        let size = peer.recv(&mut packet).unwrap();
+        let text = String::from_utf8_lossy(&packet[..size]);
+        if text.contains("(tell") {
+            break text.contains(&format!(":traceparent \"{PARENT}\" :tracestate \"a=1\""));
+        }
+    };
+    let (config, bob) = beside_a_socket("sally", "store = 'sally.db'");
+    let folder = TempDir::new().unwrap();
+    let start = |config: &str| Gateway::start(&mut serve(&folder, &purchase(), &[config]));
+    let sally = start(&config);
+    let rfq = r#"(RFQ :ID "01930000-0000-7000-8000-000000000001" :item "fig")"#;
+    let fields = format!(":traceparent \"{PARENT}\" :tracestate \"a=1\" :content {rfq}");
+    sally.hear(
+        &bob,
+        &format!("(tell :sender bob :language bspl :system main {fields})"),
+    );
+    sally.client().wait_for(1, "received", "RFQ");
+    drop(sally);
+    let sally = start(&config);
+    sally.client().send("Quote", &json!({"price": 4}));
+    assert!(carried(&bob));
+
+    let (config, sally) = beside_a_socket("bob", "");
+    let bob = start(&config);
+    let client = bob
+        .client()
+        .with("traceparent", PARENT)
+        .with("tracestate", "a=1");
+    client.send("RFQ", &json!({"item": "fig"}));
+    assert!(carried(&sally));
 }
