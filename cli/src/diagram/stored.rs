@@ -264,10 +264,10 @@ fn depart(arrow: usize, arrows: &[Arrow], instances: &[Instance<'_>], steps: &mu
 }
 
 fn ending(enactment: &Report) -> Vec<String> {
-    let state = if enactment.complete {
-        "complete"
-    } else {
-        "incomplete"
+    let state = match enactment.abandoned {
+        Some(_) => "abandoned",
+        None if enactment.complete => "complete",
+        None => "incomplete",
     };
     let mut lines = vec![state.to_owned()];
     if let hidden @ 1.. = enactment.messages.len().saturating_sub(MOST_MESSAGES) {

@@ -86,7 +86,7 @@ async fn take_turns(stored: &Stored, requests: Requests) {
         let start = Instant::now();
         if next_scrub <= start {
             let scrubbed = scrub_if_due(&*stored.store, sweep.is_some()).await;
-            if !report(scrubbed, "the file still has bytes of removed enactments") {
+            if !report(scrubbed, "the store's file cannot be rewritten") {
                 next_scrub = Instant::now() + AFTER_FAILED_SCRUB + 10 * start.elapsed();
             }
         }

@@ -30,6 +30,7 @@ pub trait Builtin: Send + Sync {
 
 #[doc(hidden)]
 #[derive(Clone, Debug)]
+#[cfg_attr(not(any(feature = "sqlite", feature = "postgres")), expect(dead_code))]
 pub struct NoteRange {
     /// What the keys begin with. It is short.
     pub(crate) prefix: String,

@@ -16,6 +16,7 @@ use super::listing::Listing;
 use super::ordering::Access;
 use super::reader::Reader;
 use super::report::{Page, Report, Waiting};
+use super::scrub;
 use crate::persist::description::OtherVersions;
 use crate::persist::persistence::Persistence;
 use crate::persist::records;
@@ -172,7 +173,10 @@ impl History {
     /// Also if the rules of one's role look across enactments, since they need every one. None is
     /// then erased.
     pub async fn erase(&self, filter: &Filter) -> Result<usize> {
-        self.end(filter, Action::Erase).await
+        scrub::renew(&*self.0.store()?).await?;
+        let count = self.end(filter, Action::Erase).await?;
+        self.0.await_scrub().await?;
+        Ok(count)
     }
 
     async fn end(&self, filter: &Filter, action: Action) -> Result<usize> {

@@ -40,7 +40,8 @@ impl Head {
         all.extend(store.notes(OtherVersions::PREFIX.to_owned()).await?);
         let texts = all.into_iter().flat_map(<[_; 2]>::from);
         let protocols = u64::try_from(digest(&texts.collect::<String>()) >> 64)?;
-        let stored = Self::get(store, "").await?;
+        // A user's store may wrap one of ours, whose index it cannot read.
+        let stored = (Self::get(store, "").await?).filter(|_| store.builtin().is_some());
         let position = (stored.filter(|it| it.protocols == protocols)).map_or(0, |it| it.position);
         Ok(Self {
             position,

@@ -7,7 +7,7 @@ use tokio::time::{Instant, sleep};
 
 use super::ending::Action;
 use super::orders::{LOOKS, Order, PATIENCE};
-use super::scrub::{self, Cause};
+use super::scrub;
 use crate::persist::persistence::Persistence;
 use crate::store::notes::Note;
 use crate::store::{EnactmentName, Location, Purpose, Store};
@@ -73,11 +73,7 @@ impl Access {
         // All at once, so that the file is rewritten once.
         store.commit(notes.collect()).await?;
         self.prompt()?;
-        self.await_orders(store, names).await?;
-        match action {
-            Action::Erase => self.await_scrub(store).await,
-            _ => Ok(()),
-        }
+        self.await_orders(store, names).await
     }
 
     async fn await_orders(&self, store: &dyn Store, names: Vec<String>) -> Result<()> {
@@ -101,9 +97,11 @@ impl Access {
         Ok(())
     }
 
-    async fn await_scrub(&self, store: &dyn Store) -> Result<()> {
+    /// Waits until a file has none of the bytes of what has been erased, now or earlier.
+    pub(super) async fn await_scrub(&self) -> Result<()> {
+        let store = &*self.store()?;
         if self
-            .await_agent(SCRUB_PATIENCE, || scrub::is_owed(store, Cause::Erased))
+            .await_agent(SCRUB_PATIENCE, || scrub::is_pending(store))
             .await?
         {
             return Ok(());

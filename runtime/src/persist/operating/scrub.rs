@@ -9,7 +9,7 @@ use tokio::time::Instant;
 
 use crate::store::notes::Note;
 use crate::store::{Store, Write};
-use crate::{Result, clock};
+use crate::{Error, Result, clock};
 
 /// Commits wait while the file is rewritten. If that takes longer than this, retention waits a
 /// thousand times as long before it asks again, though for no more than a day.
@@ -33,7 +33,10 @@ impl Cause {
 
 /// Under the name of its cause.
 #[derive(Serialize, Deserialize)]
-struct Owed {}
+struct Owed {
+    /// Why the last attempt failed.
+    failure: Option<String>,
+}
 
 impl Note for Owed {
     const PREFIX: &str = "scrub/";
@@ -55,11 +58,25 @@ fn is_file(store: &dyn Store) -> bool {
 
 /// The note for the commit that removes something, if the store needs one.
 pub(super) fn owe(store: &dyn Store, cause: Cause) -> Option<Write> {
-    is_file(store).then(|| Owed {}.put(cause.name()))
+    is_file(store).then(|| Owed { failure: None }.put(cause.name()))
 }
 
-pub(super) async fn is_owed(store: &dyn Store, cause: Cause) -> Result<bool> {
-    Ok(is_file(store) && Owed::get(store, cause.name()).await?.is_some())
+/// Has another attempt made, if an erasure has left one owed.
+pub(super) async fn renew(store: &dyn Store) -> Result<()> {
+    if is_file(store) && Owed::get(store, Cause::Erased.name()).await?.is_some() {
+        store
+            .commit(owe(store, Cause::Erased).into_iter().collect())
+            .await?;
+    }
+    Ok(())
+}
+
+/// Whether it is still owed for an erasure. That is an error if an attempt has failed.
+pub(super) async fn is_pending(store: &dyn Store) -> Result<bool> {
+    match Owed::get(store, Cause::Erased.name()).await? {
+        Some(Owed { failure: Some(why) }) => Err(Error::new(why)),
+        owed => Ok(owed.is_some() && is_file(store)),
+    }
 }
 
 /// Nothing else may be removed meanwhile. A sweep that is under way has its turn when it ends.
@@ -76,7 +93,17 @@ pub(in crate::persist) async fn scrub_if_due(store: &dyn Store, is_sweeping: boo
         return Ok(());
     }
     let start = Instant::now();
-    file.scrub().await?;
+    if let Err(error) = file.scrub().await {
+        let failure =
+            format!("enactments have been removed, but the file still has their bytes: {error}");
+        let note = Owed {
+            failure: Some(failure.clone()),
+        };
+        store
+            .commit(owed.keys().map(|it| note.put(it)).collect())
+            .await?;
+        return Err(Error::new(failure));
+    }
     let mut writes: Vec<_> = owed.keys().map(|it| Owed::delete(it)).collect();
     writes.push(match start.elapsed() {
         time if time <= QUICK => Rest::delete(""),

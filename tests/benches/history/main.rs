@@ -1,15 +1,18 @@
 //! How long an operator waits for an answer from a store of a million enactments.
 //!
-//! Its arguments may be `postgres`, and another number of enactments.
+//! Its arguments may be `postgres`, and another number of enactments. With `throughput`, it measures
+//! what the index costs instead.
 
 #![allow(clippy::unwrap_used)]
+
+mod throughput;
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use enact::history::{Filter, History};
 use enact::store::{EnactmentName, Entry, PostgresStore, SqliteStore, Store, Write};
-use enact::{Agent, Config, Result, Uuid, json};
+use enact::{Agent, Config, Result, System, Uuid, json};
 use enact_tests::postgres::Postgres;
 use enact_tests::purchase::role;
 use enact_tests::{median, purchase_system};
@@ -133,8 +136,45 @@ async fn measure(place: &str, count: u128) -> Result<()> {
     .await
 }
 
+async fn long_order() -> Result<()> {
+    use enact_tests::logistics::{out, role};
+
+    let roles = ["Wrapper", "Labeler", "Packer"].map(|it| (it, "others"));
+    let system = System::new("Logistics", roles.into_iter().chain([("Merchant", "mel")]));
+    let config = Config::new("mel").agent("others", "local://others");
+    let config = config
+        .system("main", system)
+        .limits(|it| it.backlog = usize::MAX);
+    let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
+    let mel = Agent::builder(config.store(folder.path().join("mel.db")));
+    let mel = mel.role(role::Merchant, ()).start().await?;
+    let (order_id, address) = ("1".into(), "Oslo".into());
+    let label = out::RequestLabel { order_id, address };
+    mel.begin_with(role::Merchant, "main", label, |order| {
+        (0..10_000).try_for_each(|item_id| {
+            let item = "fig".into();
+            order.open(out::RequestWrapping { item_id, item })?;
+            Ok(())
+        })
+    })
+    .await?;
+    time("the report on its 10,000 undelivered lines", async || {
+        let page = mel.history().page(&Filter::default(), 0, 1).await?;
+        assert_eq!(page.enactments[0].next.len(), 10_001);
+        Ok(())
+    })
+    .await?;
+    mel.shutdown().await;
+    Ok(())
+}
+
 #[tokio::main]
 async fn main() -> Result<()> {
+    if std::env::args().any(|it| it == "throughput") {
+        return throughput::measure().await;
+    }
+    println!("| One order | |\n|---|--:|");
+    long_order().await?;
     let count = std::env::args().find_map(|it| it.parse().ok());
     let (count, mut postgres) = (count.unwrap_or(1_000_000), None);
     if std::env::args().any(|it| it == "postgres") {
