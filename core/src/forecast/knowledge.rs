@@ -190,6 +190,10 @@ impl<'a> Knowledge<'a> {
     fn explain(&mut self, fact @ (_, parameter): Fact, is_sure: bool) {
         let protocol = self.protocol;
         let binders = || protocol.binders(parameter).map(|it| it.0);
+        // It may have been carried over from another line or round.
+        if binders().any(|it| self.situation.elsewhere.contains(&it)) {
+            return;
+        }
         if binders().all(|it| self.status[it] == Status::Unsent) {
             let binders: Vec<_> = binders().filter(|&it| self.may_be_unseen(it)).collect();
             for &binder in &binders {

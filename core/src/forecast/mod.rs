@@ -83,7 +83,7 @@ impl Forecaster {
         };
         let (mut strands, places) = strands(protocol, adapter.unbound(id));
         let mut instances = Instances::new(protocol, loaded.instances.iter().map(|it| &it.1));
-        let own: HashSet<_> = loaded.added.iter().map(Instance::message).collect();
+        let own = OwnForms::new(protocol, &loaded.added);
         let shapes: HashSet<Vec<_>> = strands.iter().map(|it| names(&it.keys)).collect();
         let mut gathered = Gathered::default();
 
@@ -107,9 +107,6 @@ impl Forecaster {
                 for &message in &outlook.moves {
                     let schema = &protocol.messages[message];
                     let sender = situation.sender(schema);
-                    if sender == role && !own.contains(&message) && !schema.ins.is_empty() {
-                        continue;
-                    }
                     let member = match schema.from {
                         Some(_) if sender == role => Some(agent.clone()),
                         Some(_) => context.value(sender - protocol.roles.len()).cloned(),
@@ -117,11 +114,14 @@ impl Forecaster {
                     };
                     let known = schema.keys.iter().filter(|it| schema.ins.contains(it));
                     let keys = known.filter_map(|&it| Some((it, context.value(it)?.clone())));
-                    gathered.add_move(Move {
-                        message,
-                        member,
-                        keys: keys.collect(),
-                    });
+                    let keys: Keys = keys.collect();
+                    if sender != role || schema.ins.is_empty() || own.has(message, &keys) {
+                        gathered.add_move(Move {
+                            message,
+                            member,
+                            keys,
+                        });
+                    }
                 }
             }
             for shape in shapes.iter().filter(|it| it.len() < keys.len()) {
@@ -154,9 +154,7 @@ fn strands<'a>(
 ) -> (Vec<Strand>, HashMap<Keys, usize>) {
     let (mut strands, mut places) = (Vec::new(), HashMap::default());
     for (parameter, instance) in unbound {
-        let schema = &protocol.messages[instance.message()];
-        let keys = (instance.pairs(protocol)).filter(|it| schema.keys.contains(&it.0));
-        let keys: Keys = keys.map(|(key, value)| (key, value.clone())).collect();
+        let keys = keys_of(protocol, instance);
         let place = *places.entry(sorted(keys.clone())).or_insert_with(|| {
             strands.push(Strand {
                 keys,
@@ -170,6 +168,12 @@ fn strands<'a>(
         }
     }
     (strands, places)
+}
+
+fn keys_of(protocol: &Protocol, instance: &Instance) -> Keys {
+    let schema = &protocol.messages[instance.message()];
+    let keys = (instance.pairs(protocol)).filter(|it| schema.keys.contains(&it.0));
+    keys.map(|(key, value)| (key, value.clone())).collect()
 }
 
 fn sorted(mut keys: Keys) -> Keys {
@@ -189,6 +193,27 @@ fn awaited_keys(protocol: &Protocol, adapter: &Adapter, parameter: usize, keys: 
     };
     let awaited = keys.iter().filter(|it| is_awaited(&it.0));
     awaited.cloned().collect()
+}
+
+/// The keys of the role's enabled forms, by message.
+struct OwnForms(HashMap<usize, HashSet<Keys>>);
+
+impl OwnForms {
+    fn new(protocol: &Protocol, forms: &[Instance]) -> Self {
+        let mut all = HashMap::<_, HashSet<_>>::default();
+        for form in forms {
+            let keys = all.entry(form.message()).or_default();
+            keys.insert(sorted(keys_of(protocol, form)));
+        }
+        Self(all)
+    }
+
+    /// Whether one has these keys, and perhaps more.
+    fn has(&self, message: usize, keys: &Keys) -> bool {
+        let fits = |form: &Keys| keys.iter().all(|it| form.contains(it));
+        let forms = self.0.get(&message);
+        forms.is_some_and(|it| it.contains(&sorted(keys.clone())) || it.iter().any(fits))
+    }
 }
 
 /// Several strands may lead to one wait, or to one move.

@@ -83,10 +83,7 @@ impl History {
         let store = &*self.0.store()?;
         let (head, mut reader) = (Head::read(store).await?, Reader::new(store).await?);
         let changes = Changes::since(store, &mut reader, head).await?;
-        let (mut scan, mut all) = (
-            Scan::new((store.builtin(), head), changes, None, 0),
-            BTreeMap::new(),
-        );
+        let (mut scan, mut all) = (Scan::new(store, head, changes, None, 0), BTreeMap::new());
         let mut count = |_, open: &Open| {
             for (agent, message) in open.moves.iter().cloned() {
                 let key = (agent, open.protocol.clone(), message);

@@ -171,7 +171,8 @@ impl<'a> Scan<'a> {
     /// Of the enactments that began after a position: those that wait on an agent, or else all that
     /// are open. With a store that has no index, the changes are all there is.
     pub(super) fn new(
-        (store, head): (Option<&'a dyn Builtin>, Head),
+        store: &'a dyn Store,
+        head: Head,
         Changes(mut changes): Changes,
         agent: Option<&str>,
         after: u64,
@@ -187,7 +188,7 @@ impl<'a> Scan<'a> {
             limit: PAGES.0,
         };
         Self {
-            store,
+            store: store.builtin(),
             head: head.position,
             range,
             changes,

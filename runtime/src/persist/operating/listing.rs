@@ -208,10 +208,5 @@ async fn scan<'a>(
         Changes::since(store, reader, head).await?,
         filter.waiting_on.as_deref(),
     );
-    Ok(Some(Scan::new(
-        (Some(builtin), head),
-        changes,
-        agent,
-        after,
-    )))
+    Ok(Some(Scan::new(store, head, changes, agent, after)))
 }

@@ -334,6 +334,28 @@ async fn marks_and_positions_move_to_a_database() -> Result<()> {
 }
 
 #[tokio::test]
+async fn an_erasure_fails_while_a_reader_keeps_the_bytes_and_the_next_finishes_it() -> Result<()> {
+    let (mut bob, folder) = (RawPeer::bind().await, TempDir::new()?);
+    let path = folder.path().join("sally.db");
+    let agent = seller(sally(&bob).store(&path)).start().await?;
+    bob.ask(&agent, rfq(1)).await;
+    let reader = rusqlite::Connection::open(&path)?;
+    reader.execute_batch("BEGIN; SELECT * FROM messages")?;
+    let error = agent.history().erase(&keyed(1)).await.unwrap_err();
+    assert!(
+        error.to_string().contains("still has their bytes"),
+        "{error}"
+    );
+    agent.shutdown().await;
+    assert!(has_bytes(folder.path(), 1));
+
+    reader.execute_batch("COMMIT")?;
+    assert_eq!(History::open(&path).await?.erase(&keyed(1)).await?, 0);
+    assert!(!has_bytes(folder.path(), 1));
+    Ok(())
+}
+
+#[tokio::test]
 async fn an_erasure_that_was_cut_short_is_finished_by_the_next_start() -> Result<()> {
     let (mut bob, folder) = (RawPeer::bind().await, TempDir::new()?);
     let path = folder.path().join("sally.db");

@@ -10,7 +10,7 @@ use enact::store::{EnactmentName, Entry, SqliteStore, Store, Write};
 use enact::{Json, json};
 use enact_compiler::internal::{Source, lower, resolve};
 use enact_tests::cases;
-use enact_tests::model::random;
+use enact_tests::model::{Fact, Model, Outcome, random};
 use tempfile::TempDir;
 
 /// The writes of one enactment. The agent of each role has the role's name, in lower case.
@@ -225,6 +225,20 @@ async fn a_new_round_is_a_move_only_when_no_round_can_go_on_and_an_overtaken_mes
 }
 
 #[tokio::test]
+async fn a_value_that_is_carried_over_to_a_new_round_is_no_sign_of_a_lost_message() {
+    let text = "Carry {
+        roles Seller, Buyer
+        parameters out deal key, out done
+        private round key, item, price, terms
+        Buyer -> Seller: Ask[out deal, out round, out item, out terms]
+        Buyer -> Seller: Again[in deal, in item, out round, out price]
+        Seller -> Buyer: Take[in deal, in round, in terms, out done]
+    }";
+    let steps = ["Ask round=1", "Again round=2"];
+    assert_moves(text, &[("Seller", &steps, &["seller Take 1"])]).await;
+}
+
+#[tokio::test]
 async fn a_member_is_named_and_a_bidder_that_has_lost_waits_on_nobody() {
     let text = "Tender {
         roles Shipper, many Carrier
@@ -367,4 +381,63 @@ async fn a_role_that_has_seen_everything_names_the_moves_that_a_search_of_all_ru
         let is_right = found == needed || (has_nils && found.is_superset(&needed));
         assert!(is_right, "{}: {found:?}, not {needed:?}", report.protocol);
     }
+}
+
+/// An honest run of two roles in one enactment, in which each message arrives at once.
+fn run(rng: &mut fastrand::Rng, protocol: &Arc<Protocol>) -> Option<Vec<Model>> {
+    let mut models = Model::of_everyone(protocol, 0);
+    for step in 0..rng.i64(1..8) {
+        let forms = models.iter().flat_map(Model::forms);
+        let forms = forms.filter(|it| step == 0 || it.values[0].is_some());
+        let mut fact = rng.choice(forms.collect::<Vec<_>>())?;
+        let schema = &protocol.messages[fact.message];
+        for &parameter in &schema.outs {
+            fact.values[parameter] = Some(step);
+        }
+        let outcomes = [
+            models[schema.sender].emit(&[fact]),
+            models[1 - schema.sender].receive(fact),
+        ];
+        (outcomes == [Outcome::Accepted; 2]).then_some(())?;
+    }
+    Some(models)
+}
+
+#[tokio::test]
+async fn among_lines_and_rounds_each_move_of_the_agents_own_is_one_of_its_forms() {
+    let (mut all, mut runs) = (Vec::new(), Vec::new());
+    for seed in 0..cases(3000) {
+        let rng = &mut fastrand::Rng::with_seed(seed);
+        let protocol = random::deal(rng);
+        let is_plain =
+            protocol.roles.len() == 2 && Adapter::new(protocol.clone(), 0).common_keys() == [0];
+        if let Some(models) = is_plain.then(|| run(rng, &protocol)).flatten() {
+            let step = |fact: &Fact| {
+                let values = protocol.parameters.iter().zip(fact.values);
+                let values = values.filter_map(|(it, value)| Some((it.name.clone(), value?)));
+                (&*protocol.messages[fact.message].name, values.collect())
+            };
+            let steps: Vec<_> = models[0].history.iter().map(step).collect();
+            all.extend(writes(&format!("P{seed}"), &protocol, 0, &steps));
+            runs.push(models);
+        }
+    }
+    let mut moves = 0;
+    for (report, models) in read(all).await.iter().zip(&runs) {
+        let protocol = &models[0].protocol;
+        for next in report.next.iter().filter(|it| it.role == report.role) {
+            let fits = |form: &Fact| {
+                let mut values = protocol.parameters.iter().zip(form.values);
+                protocol.messages[form.message].name == next.message
+                    && values.all(|(it, value)| {
+                        next.keys
+                            .get(&it.name)
+                            .is_none_or(|it| it.as_i64() == value)
+                    })
+            };
+            assert!(models[0].forms().iter().any(fits), "{report:?}");
+            moves += 1;
+        }
+    }
+    assert!(moves > 50, "{moves}");
 }
