@@ -2,21 +2,21 @@
 
 use std::path::PathBuf;
 
-use enact::transport::{Address, AddressError, Security};
-use miette::IntoDiagnostic;
+use enact::transport::{Address, AddressError, NatsOptions, Security};
+use miette::{IntoDiagnostic, bail, ensure, miette};
 
 /// The files for mutual TLS.
 #[derive(clap::Args)]
 #[command(next_help_heading = "Mutual TLS")]
 pub(crate) struct TlsArgs {
     /// Our certificate, as PEM
-    #[arg(long, value_name = "FILE", requires_all = ["key", "authority"])]
+    #[arg(long, value_name = "FILE", requires = "key")]
     certificate: Option<PathBuf>,
     /// Its private key, as PEM
     #[arg(long, value_name = "FILE", requires = "certificate")]
     key: Option<PathBuf>,
     /// The authorities that sign for the other side, as PEM
-    #[arg(long, value_name = "FILE", requires = "certificate")]
+    #[arg(long, value_name = "FILE")]
     authority: Option<PathBuf>,
 }
 
@@ -26,7 +26,77 @@ impl TlsArgs {
             (Some(certificate), Some(key), Some(authority)) => {
                 Security::tls(certificate, key, authority)?
             }
-            _ => Security::default(),
+            (None, None, None) => Security::default(),
+            _ => bail!("mutual TLS needs all of `--certificate`, `--key` and `--authority`"),
+        })
+    }
+}
+
+/// How to log in to a NATS server. Secrets come from the environment, since others can see arguments.
+#[derive(clap::Args, Default, PartialEq)]
+#[command(next_help_heading = "NATS")]
+#[allow(clippy::struct_excessive_bools, reason = "they are flags")]
+pub(crate) struct NatsArgs {
+    /// Log in as this user, with the password in `NATS_PASSWORD`
+    #[arg(long, value_name = "NAME", group = "login")]
+    user: Option<String>,
+    /// Log in with the token in `NATS_TOKEN`
+    #[arg(long, group = "login")]
+    token: bool,
+    /// Log in with the user's seed in `NATS_NKEY`
+    #[arg(long, group = "login")]
+    nkey: bool,
+    /// Log in with this .creds file
+    #[arg(long, value_name = "FILE", group = "login")]
+    credentials: Option<PathBuf>,
+    /// Use TLS, trusting the system's authorities; --authority and --certificate imply it
+    #[arg(long)]
+    tls: bool,
+    /// Allow a server off loopback without TLS or without a login
+    #[arg(long)]
+    insecure: bool,
+}
+
+impl NatsArgs {
+    /// What it takes to reach this address. For NATS, the files are for TLS with the server.
+    pub(crate) fn security(&self, files: &TlsArgs, to: &Address) -> miette::Result<Security> {
+        if to.scheme() != "nats" {
+            ensure!(
+                *self == Self::default(),
+                "the flags for NATS need a `nats://` address, and {to} is not one"
+            );
+            return files.security();
+        }
+        let mut options = self.login()?;
+        if self.tls {
+            options = options.tls();
+        }
+        if let Some(authority) = &files.authority {
+            options = options.authority(authority);
+        }
+        if let (Some(certificate), Some(key)) = (&files.certificate, &files.key) {
+            options = options.certificate(certificate, key);
+        }
+        let security = if self.insecure {
+            Security::insecure()
+        } else {
+            Security::default()
+        };
+        Ok(security.nats(options))
+    }
+
+    fn login(&self) -> miette::Result<NatsOptions> {
+        let secret = |variable| {
+            let text = std::env::var(variable).ok().filter(|it| !it.is_empty());
+            text.ok_or_else(|| miette!("the environment variable `{variable}` is not set to text"))
+        };
+        let options = NatsOptions::default();
+        Ok(match (&self.user, &self.credentials) {
+            (Some(user), _) => options.password(user, secret("NATS_PASSWORD")?),
+            (_, Some(file)) => options.credentials(file),
+            _ if self.token => options.token(secret("NATS_TOKEN")?),
+            _ if self.nkey => options.nkey(secret("NATS_NKEY")?),
+            _ => options,
         })
     }
 }

@@ -48,6 +48,8 @@ pub(crate) struct Args {
         requires = "certificate"
     )]
     peer: String,
+    #[command(flatten)]
+    nats: network::NatsArgs,
 }
 
 fn seconds(text: &str) -> Result<Duration, Box<dyn std::error::Error + Send + Sync>> {
@@ -66,8 +68,8 @@ pub(crate) fn run(args: &Args) -> miette::Result<ExitCode> {
     let messages = read(&text).wrap_err("nothing was sent, since this is not KQML")?;
     ensure!(!messages.is_empty(), "there is no message to send");
     network::block_on(async {
-        let (transport, to) =
-            enact::__private::client(&args.tls.security()?, &args.peer, &args.to)?;
+        let security = args.nats.security(&args.tls, &args.to)?;
+        let (transport, to) = enact::__private::client(&security, &args.peer, &args.to)?;
         let sending = send(&*transport, &to, &messages);
         let printing = print_answers(&*transport, args, &messages);
         let outcome = tokio::try_join!(sending, printing);
@@ -126,6 +128,11 @@ async fn print_answers(
             Event::TooLarge(_, _, cause) => {
                 bail!("a message is too large for {}: {cause}", args.to)
             }
+            _ if args.to.scheme() == "nats" => bail!(
+                help = "`enact send --help` lists the flags for a login and for TLS",
+                "the connection with {} could not be made, or has ended",
+                args.to
+            ),
             _ => bail!(
                 "the connection with {} could not be made, or has ended",
                 args.to

@@ -4,8 +4,11 @@ use std::io::{Seek, Write};
 use std::process::Command;
 
 use enact::kqml::{FactBase, Router, Topic};
+use enact::transport::{NatsOptions, Security};
+use enact_tests::nats::Nats;
 
 use crate::facilitator::Running;
+use crate::support::{Finished, command, root, write};
 
 /// The status, standard output and standard error.
 fn send(args: &[&str], input: &str) -> (Option<i32>, String, String) {
@@ -98,4 +101,113 @@ async fn it_reports_the_status_of_an_http_server() {
     let sent = tokio::task::spawn_blocking(move || send(&[&to, "(tell)", "--wait", "60"], ""));
     let (code, _, stderr) = sent.await.unwrap();
     assert!(code == Some(1) && stderr.contains("404"), "{stderr}");
+}
+
+#[test]
+fn a_login_needs_its_secret_and_a_nats_address() {
+    // Each fails before it connects.
+    let run = |flags: &[&str]| {
+        let mut command = command(&[&["send", "--wait=60"], flags, &["(tell)"]].concat());
+        Finished::from(command.env_remove("NATS_PASSWORD").output().unwrap())
+    };
+    run(&["nats://127.0.0.1:1/sally", "--user=bob"]).assert_fault("`NATS_PASSWORD` is not set");
+    run(&["127.0.0.1:1", "--token"]).assert_fault("need a `nats://` address");
+    run(&["127.0.0.1:1", "--authority=a.pem"]).assert_fault("needs all of");
+    assert_eq!(
+        run(&["nats://127.0.0.1:1/sally", "--token", "--nkey"]).status,
+        2
+    );
+}
+
+/// Asks a router on a server with these settings, which is given the same login.
+async fn ask_over_nats(settings: &str, login: NatsOptions, tries: &[(&[&str], &str, &str)]) {
+    let server = Nats::start_with(settings);
+    let sally = Router::builder("sally").security(Security::default().nats(login));
+    let sally = sally
+        .listen(server.url().parse().unwrap())
+        .serve(Topic::any(), FactBase::new());
+    let _sally = sally.start().await.unwrap();
+    let to = format!("{}/sally?from=bob", server.url());
+    for &(flags, secret, said) in tries {
+        let mut asking = command(
+            &[
+                &[
+                    "send",
+                    &to,
+                    "(ask-if :reply-with q :content x)",
+                    "--wait=60",
+                ],
+                flags,
+            ]
+            .concat(),
+        );
+        asking.envs(["NATS_PASSWORD", "NATS_TOKEN", "NATS_NKEY"].map(|it| (it, secret)));
+        let sent = tokio::task::spawn_blocking(move || asking.output().unwrap());
+        let sent = Finished::from(sent.await.unwrap());
+        let printed = sent.stdout + &sent.stderr;
+        assert!(
+            printed.contains(said) && !printed.contains(secret),
+            "{flags:?}: {printed}"
+        );
+        assert_eq!(sent.status, i32::from(said != ANSWER), "{flags:?}");
+    }
+}
+
+const ANSWER: &str = "(reply :content false";
+
+#[tokio::test]
+#[ignore = "needs nats-server"]
+async fn it_logs_in_to_nats() {
+    let (none, keys) = (NatsOptions::default, root("tests/tests/suite/nats/keys"));
+    let read = |file| std::fs::read_to_string(format!("{keys}/{file}")).unwrap();
+    let settings = "authorization { user: u, password: hunter2 }";
+    let tries: [(&[&str], _, _); 3] = [
+        (&["--user=u"], "hunter2", ANSWER),
+        (&["--user=u"], "hunter3", "refused the credentials"),
+        (&[], "hunter2", "wants credentials"),
+    ];
+    ask_over_nats(settings, none().password("u", "hunter2"), &tries).await;
+    let settings = "authorization { token: hunter2 }";
+    ask_over_nats(
+        settings,
+        none().token("hunter2"),
+        &[(&["--token"], "hunter2", ANSWER)],
+    )
+    .await;
+    let (seed, file) = (read("sally.nk"), format!("{keys}/sally.creds"));
+    ask_over_nats(
+        &read("nkey.conf"),
+        none().nkey(seed.trim()),
+        &[(&["--nkey"], seed.trim(), ANSWER)],
+    )
+    .await;
+    ask_over_nats(
+        &read("operator.conf"),
+        none().credentials(&file),
+        &[(&["--credentials", &file], "unused", ANSWER)],
+    )
+    .await;
+}
+
+#[tokio::test]
+#[ignore = "needs nats-server"]
+async fn it_checks_the_certificate_of_a_nats_server() {
+    let folder = tempfile::tempdir().unwrap();
+    let made = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap();
+    let certificate = write(&folder.path().join("server.pem"), made.cert.pem());
+    let key = write(
+        &folder.path().join("server.key"),
+        made.signing_key.serialize_pem(),
+    );
+    let settings = format!("tls {{ cert_file: '{certificate}', key_file: '{key}', timeout: 30 }}");
+    let tries: [(&[&str], _, _); 2] = [
+        (&["--authority", &certificate], "unused", ANSWER),
+        (&["--tls"], "unused", "UnknownIssuer"),
+    ];
+    ask_over_nats(
+        &settings,
+        NatsOptions::default().authority(&certificate),
+        &tries,
+    )
+    .await;
 }
