@@ -12,11 +12,19 @@ use crate::{network, output, signals};
 
 /// Route KQML between agents, by name and by what they advertise
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  enact facilitator --listen 127.0.0.1:6200")]
+#[command(
+    after_help = "Examples:\n  enact facilitator --listen 127.0.0.1:6200\n  enact facilitator --listen 127.0.0.1:6201 --name east --parent 127.0.0.1:6200"
+)]
 pub(crate) struct Args {
     /// Where to listen for TCP connections; port 0 picks a free one
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:6200", value_parser = network::address)]
     listen: Address,
+    /// Its name in a tree of facilitators
+    #[arg(long, value_name = "NAME")]
+    name: Option<String>,
+    /// Join the tree of the facilitator at this address, as a branch of it
+    #[arg(long, value_name = "ADDR", requires = "name", value_parser = network::address)]
+    parent: Option<Address>,
     /// Listen off loopback without TLS, where anyone who connects can take any free name
     #[arg(long, conflicts_with = "certificate")]
     insecure: bool,
@@ -46,12 +54,24 @@ impl Args {
             .map(String::as_str)
             .fold(security, Security::plain))
     }
+
+    async fn bind(&self) -> miette::Result<Facilitator> {
+        let security = self.security()?;
+        let Some(name) = &self.name else {
+            return Ok(Facilitator::bind_with(&self.listen, &security).await?);
+        };
+        let mut builder = Facilitator::builder(name).security(security);
+        if let Some(parent) = &self.parent {
+            builder = builder.parent(parent.clone());
+        }
+        Ok(builder.bind(&self.listen).await?)
+    }
 }
 
 pub(crate) fn run(args: &Args) -> miette::Result<ExitCode> {
     network::block_on(async {
         let stop_requested = signals::stop_requested().into_diagnostic()?;
-        let facilitator = Facilitator::bind_with(&args.listen, &args.security()?).await?;
+        let facilitator = args.bind().await?;
         output::to_stdout(&format!("listening on {}\n", facilitator.address()))?;
         stop_requested.await;
         facilitator.close().await;

@@ -35,6 +35,7 @@ mod manual {
         editors "docs/editors.md",
         enactment "docs/enactment.md",
         facilitator "docs/facilitator.md",
+        facilitator_trees "docs/facilitator-trees.md",
         from_python_bspl "docs/from-python-bspl.md",
         fulfilment "docs/fulfilment.md",
         gateway "docs/gateway.md",

@@ -4,7 +4,7 @@ use std::io::{BufRead, BufReader, Write};
 use std::net::TcpStream;
 use std::process::{Child, Command, Stdio};
 
-use crate::support::{enact_with_input, purchase, write};
+use crate::support::{enact, enact_with_input, purchase, write};
 
 /// A facilitator on a free port, which is killed when this is dropped.
 pub(crate) struct Running {
@@ -110,4 +110,37 @@ fn it_ends_cleanly_when_terminated() {
     let mut facilitator = Running::start();
     crate::support::signal(&facilitator.child, "TERM");
     assert!(facilitator.child.wait().unwrap().success());
+}
+
+#[test]
+fn branches_join_by_name_and_parent() {
+    let root = Running::with(&["--name", "root"]);
+    let [east, west] =
+        ["east", "west"].map(|name| Running::with(&["--name", name, "--parent", &root.socket]));
+    let mut ann = TcpStream::connect(&east.socket).unwrap();
+    ann.write_all(b"(register :name ann :reply-with r)")
+        .unwrap();
+    let mut heard = BufReader::new(ann).lines().map(Result::unwrap);
+    assert!(heard.next().unwrap().starts_with("(reply"));
+    enact(&[
+        "send",
+        &west.socket,
+        "(tell :receiver ann)",
+        "(ping :receiver facilitator :reply-with p)",
+        "--wait=60",
+    ])
+    .success();
+    assert_eq!(
+        heard.next().unwrap(),
+        "(tell :receiver ann :sender guest-1.west)"
+    );
+
+    let below_east = [
+        "facilitator",
+        "--listen=127.0.0.1:0",
+        "--parent",
+        &east.socket,
+    ];
+    assert_eq!(enact(&below_east).status, 2);
+    enact(&[&below_east[..], &["--name=root"]].concat()).assert_fault("the parents form a cycle");
 }

@@ -300,6 +300,7 @@ impl Builder {
         for consumer in self.consumers {
             (self.starters).push(Box::new(|agent| Box::pin(consumer.run(agent.0.clone()))));
         }
+        self.services.router = self.services.router.replica_of(persistence.replica_of());
         let agent = Agent(Arc::new_cyclic(|agent| {
             let (directory, listeners) = (
                 persistence.engine().directory(),

@@ -12,6 +12,11 @@ pub(crate) const FACILITATOR: &str = "facilitator";
 /// In a facilitator's `error`, the parameter that names a receiver who is not there.
 pub(super) const ABSENT: &str = "absent";
 
+/// In `register`, what the processes that may share the name have in common.
+pub(super) const REPLICA_OF: &str = "replica-of";
+/// In a replica's `register`, how its labels end, so that their answers find it.
+pub(super) const LABEL_ENDING: &str = "label-ending";
+
 /// These belong to one delivery, and say nothing of what is asked or offered.
 pub(super) const OF_DELIVERY: [&str; 6] = [
     "sender",

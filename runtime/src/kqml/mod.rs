@@ -27,6 +27,7 @@ mod facilitator;
 mod index;
 mod knowledge;
 mod pattern;
+pub(crate) mod reach;
 pub(crate) mod router;
 mod syntax;
 mod verb;
@@ -35,7 +36,7 @@ pub use crate::transport::framing::{MAX_DEPTH, MAX_SIZE};
 pub(crate) use envelope::FACILITATOR;
 pub use error::{Error, Refusal};
 #[cfg(feature = "facilitator")]
-pub use facilitator::Facilitator;
+pub use facilitator::{Facilitator, FacilitatorBuilder};
 pub use knowledge::{FactBase, KnowledgeBase, Query, Watcher};
 pub use router::{Replies, Request, Router, RouterBuilder, Topic};
 pub use syntax::{Expr, Message, Quote, Reader, SyntaxError, Text, Word};

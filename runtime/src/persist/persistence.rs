@@ -24,6 +24,11 @@ pub(crate) trait Persistence: Send + Sync {
     /// Its store, and what goes with that, if it has one.
     fn stored(&self) -> Option<&Stored>;
 
+    /// What this process has in common with the agent's other replicas, if it can have any.
+    fn replica_of(&self) -> Option<&str> {
+        None
+    }
+
     /// Keeps a peer's address from the next commit on or, with `None`, no longer.
     fn remember_peer(&self, name: &str, peer: Option<&Peer>);
 

@@ -6,6 +6,7 @@ use enact::kqml::{Expr, Facilitator};
 use futures_util::StreamExt;
 
 use crate::support::{agent, expr, facilitator, message, soon};
+use crate::tree::Tree;
 
 struct Module(Child);
 
@@ -33,7 +34,18 @@ impl Drop for Module {
 #[ignore = "needs Python"]
 async fn modules_trade_requests_with_each_other_and_with_rust() {
     let hub = facilitator().await;
-    let rust = agent("rust", &hub).on("request", async |request| {
+    trade(&hub, &hub, &hub).await;
+}
+
+#[tokio::test]
+#[ignore = "needs Python"]
+async fn modules_do_the_same_between_branches() {
+    let tree = Tree::start().await;
+    trade(&tree.east, &tree.west, &tree.harbour).await;
+}
+
+async fn trade(hub: &Facilitator, calcs: &Facilitator, askers: &Facilitator) {
+    let rust = agent("rust", hub).on("request", async |request| {
         let text = request.content()?.as_list().unwrap()[1]
             .as_string()
             .unwrap();
@@ -53,7 +65,7 @@ async fn modules_trade_requests_with_each_other_and_with_rust() {
         assert_eq!(tell.content(), Some(&expr(content)));
     };
 
-    let _calc = Module::start("Calc", &hub);
+    let _calc = Module::start("Calc", calcs);
     hears("Calc", "(module-status ready)").await;
     for asked in [
         "(request :content (add 20 22))",
@@ -71,7 +83,7 @@ async fn modules_trade_requests_with_each_other_and_with_rust() {
         "error: unexpected performative: achieve"
     );
 
-    let _asker = Module::start("Asker", &hub);
+    let _asker = Module::start("Asker", askers);
     hears("Asker", "(heard q0 Calc (sum 3))").await;
     hears("Asker", r#"(heard q1 rust "A \"FÜNF\" (FIG)")"#).await;
     hears("Asker", "(sorry q2)").await;

@@ -39,9 +39,9 @@ pub(crate) fn bench(criterion: &mut Criterion) {
     }
 }
 
-type Client = BufReader<TcpStream>;
+pub(crate) type Client = BufReader<TcpStream>;
 
-async fn ping_behind(client: &mut Client, messages: &str) -> enact::Result<()> {
+pub(crate) async fn ping_behind(client: &mut Client, messages: &str) -> enact::Result<()> {
     let text = format!("{messages}(ping :receiver facilitator :reply-with p)\n");
     client.write_all(text.as_bytes()).await?;
     let mut answer = String::new();

@@ -8,6 +8,7 @@ mod compiler;
 mod facilitator;
 #[path = "../inputs/mod.rs"]
 mod inputs;
+mod tree;
 
 use criterion::Criterion;
 use tokio::runtime::{Builder, Runtime};
@@ -21,6 +22,7 @@ fn main() {
     adapter::bench(&mut criterion);
     codecs::bench(&mut criterion);
     facilitator::bench(&mut criterion);
+    tree::bench(&mut criterion);
     compiler::bench(&mut criterion);
     criterion.final_summary();
 }

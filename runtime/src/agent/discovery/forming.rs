@@ -6,11 +6,11 @@ use std::sync::{Arc, Mutex, Weak};
 use futures_util::future::{BoxFuture, try_join_all};
 
 use super::invitation::{self, Invitation};
-use super::{reach, versions};
+use super::versions;
 use crate::agent::handle::Agent;
 use crate::agent::shared::Shared;
 use crate::config::{self, Peer};
-use crate::kqml::{Error, Expr, Message, Refusal, Request};
+use crate::kqml::{Error, Expr, Message, Refusal, Request, reach};
 use crate::presence::Presence;
 use crate::schema::Protocol;
 use crate::sync::lock;

@@ -4,7 +4,6 @@ mod forming;
 mod history;
 mod invitation;
 mod leaving;
-mod reach;
 mod versions;
 
 use std::sync::{Arc, Weak};
@@ -20,7 +19,7 @@ use super::shared::Shared;
 use crate::config::Config;
 use crate::engine::{Directory, PlayedRole};
 use crate::error::SetupError;
-use crate::kqml::{FACILITATOR, Router, RouterBuilder, Topic};
+use crate::kqml::{FACILITATOR, Router, RouterBuilder, Topic, reach};
 use crate::schema::Protocol;
 use crate::transport::{Endpoint, Route};
 

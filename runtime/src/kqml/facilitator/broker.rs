@@ -4,13 +4,12 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
+use super::clients::{Agent, ClientId};
 use super::hub::Hub;
 use super::pending::PendingRequest;
-use super::post::Agent;
 use crate::kqml::envelope::{ABSENT, FACILITATOR};
 use crate::kqml::verb::{Reach, Verb};
 use crate::kqml::{Expr, Message, Refusal};
-use crate::transport::Address;
 
 /// How long providers may stay silent.
 const PATIENCE: Duration = Duration::from_secs(20);
@@ -53,29 +52,46 @@ impl Hub<'_> {
         for (place, provider) in providers.into_iter().enumerate() {
             let label = Expr::word(&format!("{LABEL_PREFIX}{number}-{place}"));
             let copy = (question.clone().with("receiver", provider.name)).with("reply-with", label);
-            let sent = self.post.send(&provider.client, &copy.to_packet());
+            let sent = self.post.send(asker.client, [provider.client], &copy);
             pending.awaited.push(sent.ok().map(|()| provider.client));
         }
         self.carry_on(number, pending);
         Ok(())
     }
 
-    /// Tells whether the message was meant as an answer to the facilitator's own question.
-    pub(super) fn take_answer(&mut self, client: &Address, answer: &Message) -> bool {
-        let Some((number, place)) = answer.given("in-reply-to").and_then(parse_label) else {
-            return false;
+    /// Tells whether the message was meant as an answer to a facilitator's own question.
+    pub(super) fn take_answer(&mut self, client: ClientId, answer: &Message) -> bool {
+        match parse_label(answer) {
+            Some((_, _, Some(asker))) => self.pass_answer(client, asker, answer),
+            Some((_, _, None)) => self.accept_answer(client, answer),
+            None => return false,
+        }
+        true
+    }
+
+    /// The question is pending at the asker's own facilitator.
+    pub(super) fn pass_answer(&mut self, client: ClientId, asker: ClientId, answer: &Message) {
+        if asker.is_here() {
+            self.accept_answer(client, answer);
+        } else {
+            self.post.return_answer(client, asker, answer);
+        }
+    }
+
+    fn accept_answer(&mut self, client: ClientId, answer: &Message) {
+        let Some((number, place, _)) = parse_label(answer) else {
+            return;
         };
         let awaited = self
             .requests
             .by_number
             .get(&number)
             .and_then(|it| it.awaited.get(place));
-        if awaited.is_some_and(|provider| provider.as_ref() == Some(client))
+        if awaited == Some(&Some(client))
             && let Some(pending) = self.requests.take(number)
         {
             self.note_answer(number, pending, place, answer);
         }
-        true
     }
 
     fn note_answer(
@@ -105,25 +121,21 @@ impl Hub<'_> {
         self.carry_on(number, pending);
     }
 
-    pub(super) fn abandon_requests(&mut self, client: &Address) {
-        self.requests.take_all(|it| it.asker.client == *client);
-        self.requests.weights.remove(client);
-        let awaits = |it: &PendingRequest| it.awaited.iter().flatten().any(|it| it == client);
+    pub(super) fn abandon_requests(&mut self, client: ClientId) {
+        self.requests.take_all(|it| it.asker.client == client);
+        self.requests.weights.remove(&client);
+        let awaits = |it: &PendingRequest| it.awaited.contains(&Some(client));
         for (number, mut pending) in self.requests.take_all(awaits) {
             for provider in &mut pending.awaited {
-                provider.take_if(|it| it == client);
+                provider.take_if(|it| *it == client);
             }
             self.carry_on(number, pending);
         }
     }
 
-    pub(super) fn next_deadline(&self) -> Option<Instant> {
-        self.requests.deadlines.first().map(|(at, _)| *at)
-    }
-
-    /// Ends the pending request whose deadline is next.
-    pub(super) fn expire(&mut self) {
-        if let Some(&(_, number)) = self.requests.deadlines.first()
+    pub(super) fn expire_requests(&mut self, now: Instant) {
+        while let Some(&(deadline, number)) = self.requests.deadlines.first()
+            && deadline <= now
             && let Some(pending) = self.requests.take(number)
         {
             self.conclude(pending);
@@ -155,12 +167,23 @@ impl Hub<'_> {
             .without("reply-with")
             .without("in-reply-to")
             .with_some("in-reply-to", pending.label.as_ref());
-        self.post.say(&pending.asker.client, answer);
+        self.post.say(pending.asker.client, answer);
     }
 }
 
-fn parse_label(label: &Expr) -> Option<(u64, usize)> {
-    let label = label.key();
-    let (number, place) = label.strip_prefix(LABEL_PREFIX)?.split_once('-')?;
-    Some((number.parse().ok()?, place.parse().ok()?))
+/// Another facilitator's question, with a label that leads the answers back to it.
+pub(super) fn for_asker(question: Message, asker: ClientId) -> Message {
+    let label = question.label().map(Expr::key).unwrap_or_default();
+    question.with("reply-with", Expr::word(&format!("{label}-{asker}")))
+}
+
+/// The request's number, the provider's place, and the asker if that is at another facilitator.
+fn parse_label(answer: &Message) -> Option<(u64, usize, Option<ClientId>)> {
+    let label = answer.given("in-reply-to")?.key();
+    let mut parts = label.strip_prefix(LABEL_PREFIX)?.splitn(3, '-');
+    let (number, place) = (parts.next()?.parse().ok()?, parts.next()?.parse().ok()?);
+    match parts.next() {
+        Some(asker) => Some((number, place, Some(ClientId::parse(asker)?))),
+        None => Some((number, place, None)),
+    }
 }

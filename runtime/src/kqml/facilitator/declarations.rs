@@ -2,11 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::clients::{Agent, ClientId};
 use super::interest::{Candidate, Interest, Kind, Question};
-use super::post::Agent;
-use crate::kqml::Message;
 use crate::kqml::index::Index;
-use crate::transport::Address;
+use crate::kqml::{Message, Refusal};
 
 /// An advertisement or a subscription.
 pub(super) struct Declaration {
@@ -17,6 +16,15 @@ pub(super) struct Declaration {
 }
 
 impl Declaration {
+    pub(super) fn new(agent: Agent, message: Message) -> Result<Self, Refusal> {
+        Ok(Self {
+            interest: Interest::of(&message)?,
+            kind: Kind::of(&message),
+            agent,
+            message,
+        })
+    }
+
     pub(super) fn weight(&self) -> usize {
         size_of::<Self>() + 2 * self.message.weight()
     }
@@ -24,9 +32,9 @@ impl Declaration {
 
 #[derive(Default)]
 pub(super) struct Declarations {
-    /// Numbers rise, so the lowest is the oldest.
+    /// The lowest numbers are the nearest, and among those the oldest.
     by_number: BTreeMap<u64, Declaration>,
-    by_client: BTreeSet<(Address, u64)>,
+    by_client: BTreeSet<(ClientId, u64)>,
     /// One for each [`Kind`].
     by_clues: [Index<Question>; 2],
     made: u64,
@@ -35,16 +43,26 @@ pub(super) struct Declarations {
 impl Declarations {
     pub(super) fn insert(&mut self, declaration: Declaration) {
         self.made += 1;
-        let (number, kind) = (self.made, declaration.kind);
+        let (client, kind) = (declaration.agent.client, declaration.kind);
+        let number = u64::from(client.hops) << 56 | self.made;
         self.by_clues[kind as usize].insert(declaration.interest.clues(kind), number);
-        (self.by_client).insert((declaration.agent.client.clone(), number));
+        self.by_client.insert((client, number));
         self.by_number.insert(number, declaration);
+    }
+
+    pub(super) fn all(&self) -> impl Iterator<Item = &Declaration> {
+        self.by_number.values()
+    }
+
+    pub(super) fn of(&self, client: ClientId) -> impl Iterator<Item = &Declaration> {
+        let numbers = self.by_client.range(all_of(client));
+        numbers.map(|(_, number)| &self.by_number[number])
     }
 
     /// Removes those of a connection's declarations that are meant, and returns them.
     pub(super) fn remove(
         &mut self,
-        client: &Address,
+        client: ClientId,
         is_meant: impl Fn(&Declaration) -> bool,
     ) -> Vec<Declaration> {
         let is_meant = |(_, number): &(_, u64)| is_meant(&self.by_number[number]);
@@ -62,14 +80,14 @@ impl Declarations {
 
     /// Makes all that the agent's connection has declared the agent's own.
     pub(super) fn pass_to(&mut self, agent: &Agent) {
-        for (_, number) in self.by_client.range(all_of(&agent.client)) {
+        for (_, number) in self.by_client.range(all_of(agent.client)) {
             if let Some(declaration) = self.by_number.get_mut(number) {
                 declaration.agent = agent.clone();
             }
         }
     }
 
-    /// The declarations that a message meets, oldest first.
+    /// The declarations that a message meets: the nearest first, and among those the oldest.
     pub(super) fn met_by(
         &self,
         candidate: &Candidate<'_>,
@@ -84,8 +102,8 @@ impl Declarations {
     }
 }
 
-fn all_of(client: &Address) -> std::ops::RangeInclusive<(Address, u64)> {
-    (client.clone(), 0)..=(client.clone(), u64::MAX)
+fn all_of(client: ClientId) -> std::ops::RangeInclusive<(ClientId, u64)> {
+    (client, 0)..=(client, u64::MAX)
 }
 
 #[cfg(test)]
@@ -96,13 +114,8 @@ mod tests {
 
     fn declare(declarations: &mut Declarations, text: &str) {
         let message: Message = text.parse().unwrap();
-        let (name, client) = (Expr::word("ann"), "local://ann".parse().unwrap());
-        declarations.insert(Declaration {
-            interest: Interest::of(&message, &client).unwrap(),
-            kind: Kind::of(&message),
-            agent: Agent { name, client },
-            message,
-        });
+        let (name, client) = (Expr::word("ann"), ClientId::parse("0.1").unwrap());
+        declarations.insert(Declaration::new(Agent { name, client }, message).unwrap());
     }
 
     fn random_message(random: &mut fastrand::Rng) -> String {

@@ -94,7 +94,7 @@ fn digest_of_performative(message: &Message) -> u64 {
 }
 
 impl Interest {
-    pub(super) fn of(declaration: &Message, client: &Address) -> Result<Self, Refusal> {
+    pub(super) fn of(declaration: &Message) -> Result<Self, Refusal> {
         let (verb, content) = (declaration.verb(), declaration.needed("content")?);
         let inner = match verb {
             Verb::Monitor => declaration.query(),
@@ -102,7 +102,9 @@ impl Interest {
         };
         match inner {
             Ok(query) if verb != Verb::Advertise && query.verb().is_query() => {
-                Ok(Self::Answers(Box::new(Query::new(query, client)?)))
+                // Only a knowledge base asks where a query came from.
+                let query = Query::new(query, &Address::local(""))?;
+                Ok(Self::Answers(Box::new(query)))
             }
             Ok(template) => Ok(Self::Template(template)),
             Err(_) if is_pattern(content) => Ok(Self::Pattern(content.clone())),

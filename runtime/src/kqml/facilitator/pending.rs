@@ -4,10 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use tokio::time::Instant;
 
-use super::post::Agent;
+use super::clients::{Agent, ClientId};
 use crate::kqml::verb::Reach;
 use crate::kqml::{Expr, MAX_SIZE, Message};
-use crate::transport::Address;
 
 /// The memory that one connection's pending requests may take.
 const MAX_WEIGHT: usize = 4 * MAX_SIZE;
@@ -16,10 +15,10 @@ const MAX_WEIGHT: usize = 4 * MAX_SIZE;
 pub(super) struct PendingRequests {
     pub(super) by_number: BTreeMap<u64, PendingRequest>,
     pub(super) deadlines: BTreeSet<(Instant, u64)>,
-    pub(super) weights: BTreeMap<Address, usize>,
+    pub(super) weights: BTreeMap<ClientId, usize>,
     pub(super) started: u64,
     /// The key of each label, with its asker's connection and its request's number.
-    by_label: BTreeSet<(Address, String, u64)>,
+    by_label: BTreeSet<(ClientId, String, u64)>,
 }
 
 pub(super) struct PendingRequest {
@@ -28,7 +27,7 @@ pub(super) struct PendingRequest {
     pub(super) reach: Reach,
     pub(super) is_stream: bool,
     /// Each provider's connection, until it has finished.
-    pub(super) awaited: Vec<Option<Address>>,
+    pub(super) awaited: Vec<Option<ClientId>>,
     /// For `broker-all`, each answer with its provider's place.
     pub(super) gathered: Vec<(usize, Expr)>,
     pub(super) deadline: Instant,
@@ -36,9 +35,9 @@ pub(super) struct PendingRequest {
 }
 
 impl PendingRequest {
-    fn labelled(&self, number: u64) -> Option<(Address, String, u64)> {
+    fn labelled(&self, number: u64) -> Option<(ClientId, String, u64)> {
         let label = self.label.as_ref()?.key();
-        Some((self.asker.client.clone(), label, number))
+        Some((self.asker.client, label, number))
     }
 }
 
@@ -48,10 +47,7 @@ impl PendingRequests {
     }
 
     pub(super) fn put(&mut self, number: u64, pending: PendingRequest) {
-        *self
-            .weights
-            .entry(pending.asker.client.clone())
-            .or_default() += pending.weight;
+        *self.weights.entry(pending.asker.client).or_default() += pending.weight;
         self.deadlines.insert((pending.deadline, number));
         self.by_label.extend(pending.labelled(number));
         self.by_number.insert(number, pending);
@@ -87,7 +83,7 @@ impl PendingRequests {
         let Some(label) = cancel.given("in-reply-to").map(Expr::key) else {
             return false;
         };
-        let at = |number| (asker.client.clone(), label.clone(), number);
+        let at = |number| (asker.client, label.clone(), number);
         let cited = self.by_label.range(at(0)..=at(u64::MAX)).map(|it| it.2);
         let cited: Vec<_> = cited
             .filter(|it| self.by_number[it].asker == *asker)

@@ -2,11 +2,11 @@
 
 use std::collections::HashSet;
 
+use super::clients::Agent;
 use super::declarations::Declaration;
-use super::hub::{Hub, refusing};
+use super::hub::{Hub, acknowledging, other_receiver, refusing};
 use super::interest::{Candidate, Interest, Kind};
-use super::post::Agent;
-use crate::kqml::envelope::{ABSENT, FACILITATOR};
+use crate::kqml::envelope::ABSENT;
 use crate::kqml::verb::Reach;
 use crate::kqml::{Expr, Message, Refusal};
 
@@ -17,18 +17,15 @@ impl Hub<'_> {
         name: &Expr,
         message: &Message,
     ) -> Result<(), Refusal> {
-        let receivers = self.directory.receivers(name);
+        let receivers = self.directory.receivers(name, message);
         if receivers.is_empty() {
             let refusal = Refusal::error(format!("no agent or group is named {name}"));
             if let Some(answer) = refusing(&refusal, message) {
-                self.post.say(&speaker.client, answer.with(ABSENT, name));
+                self.post.say(speaker.client, answer.with(ABSENT, name));
             }
         }
-        let packet = message.to_packet();
-        let outcomes = receivers
-            .iter()
-            .map(|it| self.post.send(&it.client, &packet));
-        outcomes.reduce(Result::or).unwrap_or(Ok(()))
+        let clients = receivers.iter().map(|it| it.client);
+        self.post.send(speaker.client, clients, message)
     }
 
     /// Gives a copy to each matching subscription, and one to the first suitable advertiser.
@@ -43,40 +40,40 @@ impl Hub<'_> {
             .providers(message, Reach::One)
             .unwrap_or_default()
             .pop();
-        let (as_sent, mut outcomes, mut notices) = (message.to_packet(), Vec::new(), Vec::new());
-        let mut is_provider_served = false;
+        let (from, mut subscribers, mut notices) = (speaker.client, Vec::new(), Vec::new());
         for it in (self.directory.declarations()).met_by(&candidate, Kind::Subscription) {
-            let client = &it.agent.client;
-            if let Some(notice) = notice(it, message) {
-                notices.push(self.post.send(client, &notice.to_packet()));
-            } else {
-                outcomes.push(self.post.send(client, &as_sent));
-                is_provider_served |= provider.as_ref().is_some_and(|it| it.client == *client);
+            match notice(it, message) {
+                Some(notice) => notices.push(self.post.send(from, [it.agent.client], &notice)),
+                None => subscribers.push((it.agent.client, None)),
             }
         }
-        if let Some(provider) = provider.filter(|_| !is_provider_served) {
-            outcomes.push(self.send_each(&[provider], message));
-        }
+        let provider = provider.filter(|it| !subscribers.contains(&(it.client, None)));
+        let mut takers = subscribers;
+        takers.extend(provider.map(|it| (it.client, Some(it.name))));
+        let outcome =
+            (!takers.is_empty()).then(|| self.post.deliver(from, takers.into_iter(), message));
         // A notice has no label, so none of those who got one can answer.
-        if outcomes.is_empty() && notices.iter().any(Result::is_ok) {
-            self.post.acknowledge(&speaker.client, message);
+        if outcome.is_none() && notices.iter().any(Result::is_ok) {
+            if let Some(answer) = acknowledging(message) {
+                self.post.say(from, answer);
+            }
             return Ok(());
         }
-        let outcome = outcomes.into_iter().reduce(Result::or).or(notices.pop());
+        let outcome = outcome.or(notices.pop());
         if is_awaited {
             outcome.unwrap_or_else(|| Err(no_provider()))?;
         }
         Ok(())
     }
 
-    /// The agents whose advertisements suit the message, in the order in which they advertised.
+    /// The agents whose advertisements suit the message: the nearest first, then the earliest.
     pub(super) fn providers(&self, message: &Message, reach: Reach) -> Result<Vec<Agent>, Refusal> {
         let candidate = Candidate::new(message);
         let suitable = (self.directory.declarations()).met_by(&candidate, Kind::Advertisement);
         let mut seen = HashSet::new();
         let agents = suitable
             .map(|it| &it.agent)
-            .filter(|it| seen.insert(&it.name));
+            .filter(|it| seen.insert(it.name.key()));
         let most = if reach == Reach::One { 1 } else { usize::MAX };
         let providers: Vec<_> = agents.take(most).cloned().collect();
         if providers.is_empty() {
@@ -94,10 +91,7 @@ impl Hub<'_> {
 
     pub(super) fn route(&mut self, speaker: &Agent, wrapper: &Message) -> Result<(), Refusal> {
         let message = unwrapped(speaker, wrapper)?;
-        let receiver = message
-            .given("receiver")
-            .filter(|it| it.key() != FACILITATOR);
-        match wrapper.given("to").or(receiver).cloned() {
+        match wrapper.given("to").or(other_receiver(&message)).cloned() {
             Some(to) => self.send_by_name(speaker, &to, &message.with("receiver", &to)),
             None => self.send_by_content(speaker, &message.without("receiver")),
         }
@@ -106,16 +100,16 @@ impl Hub<'_> {
     pub(super) fn broadcast(&mut self, speaker: &Agent, wrapper: &Message) -> Result<(), Refusal> {
         wrapper.needed("content")?;
         let label = wrapper.label().filter(|label| !label.is("t"));
-        if label.is_some_and(|label| !self.directory.is_new_broadcast(&speaker.client, label)) {
+        if label.is_some_and(|label| !self.directory.is_new_broadcast(speaker.client, label)) {
             return Ok(());
         }
         let message = unwrapped(speaker, wrapper).unwrap_or_else(|_| wrapper.clone());
         let mut others = self.directory.everyone();
-        others.retain(|agent| agent.client != speaker.client);
+        others.retain(|agent| !self.directory.holds(speaker.client, &agent.name));
         if others.is_empty() && message.label().is_some() {
             return Err(Refusal::sorry("no other agent is registered"));
         }
-        self.send_each(&others, &message)
+        self.post.send_each(speaker.client, others, &message)
     }
 
     pub(super) fn recruit(
@@ -125,7 +119,8 @@ impl Hub<'_> {
         reach: Reach,
     ) -> Result<(), Refusal> {
         let message = unwrapped(speaker, wrapper)?;
-        self.send_each(&self.providers(&message, reach)?, &message)
+        let providers = self.providers(&message, reach)?;
+        self.post.send_each(speaker.client, providers, &message)
     }
 
     pub(super) fn recommend(
@@ -145,17 +140,8 @@ impl Hub<'_> {
         };
         let answer = Message::reply(content).answering(wrapper);
         self.post
-            .say(&speaker.client, answer.or("in-reply-to", wanted.label()));
+            .say(speaker.client, answer.or("in-reply-to", wanted.label()));
         Ok(())
-    }
-
-    /// Sends to each as its `:receiver`, and refuses only if none could take it.
-    fn send_each(&mut self, agents: &[Agent], message: &Message) -> Result<(), Refusal> {
-        let outcomes = agents.iter().map(|agent| {
-            let copy = message.clone().with("receiver", &agent.name);
-            self.post.send(&agent.client, &copy.to_packet())
-        });
-        outcomes.reduce(Result::or).unwrap_or(Ok(()))
     }
 }
 

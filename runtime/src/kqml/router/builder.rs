@@ -7,7 +7,7 @@ use tokio::sync::watch;
 use tokio::task::JoinSet;
 
 use super::conversations::Conversations;
-use super::exchanges::Exchanges;
+use super::exchanges::{Exchanges, fresh_label_ending};
 use super::handles::{Owner, Request, Router};
 use super::lanes::Lanes;
 use super::link::Link;
@@ -25,6 +25,7 @@ const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
 #[must_use]
 pub struct RouterBuilder {
     name: Expr,
+    replica_of: Option<String>,
     listener: Option<Listener>,
     facilitator: Option<Address>,
     /// By key, each with its name as it was spelled.
@@ -44,6 +45,7 @@ impl RouterBuilder {
     pub(super) fn new(name: &str) -> Self {
         Self {
             name: Expr::word(name),
+            replica_of: None,
             listener: None,
             facilitator: None,
             peers: BTreeMap::new(),
@@ -146,6 +148,12 @@ impl RouterBuilder {
         self
     }
 
+    /// Shares the name, at the facilitator, with the routers that give the same id.
+    pub(crate) fn replica_of(mut self, id: Option<&str>) -> Self {
+        self.replica_of = id.map(str::to_owned);
+        self
+    }
+
     /// Starts a router on an endpoint that the caller reads and closes.
     ///
     /// The caller passes on what is not its own, with [`Router::deliver`] and [`Router::closed`],
@@ -165,6 +173,9 @@ impl RouterBuilder {
         let peers = Mutex::new(peers.collect());
         let shared = Arc::new(Shared {
             name: self.name,
+            label_ending: (self.replica_of.as_ref())
+                .map_or_else(String::new, |_| fresh_label_ending()),
+            replica_of: self.replica_of,
             link: Link::new(listens.then(|| endpoint.address()), self.advertised),
             endpoint,
             facilitator,

@@ -7,7 +7,6 @@ use std::time::Duration;
 use tokio::sync::Semaphore;
 use tokio::task::AbortHandle;
 
-use super::exchanges::fresh_label;
 use super::lanes::Peer;
 use crate::kqml::verb::Verb;
 use crate::kqml::{Expr, Message, Refusal};
@@ -62,6 +61,7 @@ impl<R: Clone> Conversations<R> {
     /// not `held` may answer without being asked for more.
     pub(super) fn open(
         &self,
+        handle: String,
         (request, peer, question): (R, Peer, Arc<Message>),
         held: bool,
         start: impl FnOnce(String, Demand) -> Option<AbortHandle>,
@@ -72,7 +72,7 @@ impl<R: Clone> Conversations<R> {
         if all.len() >= MAX_CONVERSATIONS || theirs >= MAX_FOR_ONE_PEER || weight >= MAX_WEIGHT {
             return Err(Refusal::sorry("too many conversations are open here"));
         }
-        let (handle, demand) = (fresh_label(), Demand(Arc::new(Semaphore::new(0))));
+        let demand = Demand(Arc::new(Semaphore::new(0)));
         if !held {
             demand.0.close();
         }

@@ -26,13 +26,18 @@ struct Exchange {
 }
 
 /// Random, so that neither a bystander nor a late answer to an earlier run can cite it.
-pub(super) fn fresh_label() -> String {
-    format!("{LABEL_PREFIX}{:016x}", fastrand::u64(..))
+pub(super) fn fresh_label(ending: &str) -> String {
+    format!("{LABEL_PREFIX}{:016x}{ending}", fastrand::u64(..))
+}
+
+/// Sets one replica's labels apart from the others'.
+pub(super) fn fresh_label_ending() -> String {
+    format!("-{:016x}", fastrand::u64(..))
 }
 
 pub(super) fn is_own_label(label: &Expr) -> bool {
     let key = label.key();
-    let digits = key.strip_prefix(LABEL_PREFIX);
+    let digits = (key.strip_prefix(LABEL_PREFIX)).and_then(|it| it.split('-').next());
     digits.is_some_and(|it| it.len() == 16 && u64::from_str_radix(it, 16).is_ok())
 }
 

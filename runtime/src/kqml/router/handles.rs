@@ -7,6 +7,7 @@ use std::time::Duration;
 use futures_util::FutureExt;
 
 use super::conversations::Demand;
+use super::exchanges::fresh_label;
 use super::lanes::Peer;
 use super::shared::Shared;
 use crate::kqml::{Error, Expr, Message, Refusal};
@@ -177,9 +178,12 @@ impl Request {
             &self.router.shared,
             (self.clone(), self.peer(), self.message.clone()),
         );
-        shared.conversations.open(asked, held, |handle, demand| {
-            shared.spawn(self.clone().carry_on(handle, held, serve(demand)))
-        })
+        let handle = fresh_label(&shared.label_ending);
+        shared
+            .conversations
+            .open(handle, asked, held, |handle, demand| {
+                shared.spawn(self.clone().carry_on(handle, held, serve(demand)))
+            })
     }
 
     async fn carry_on(

@@ -7,7 +7,7 @@ use futures_util::StreamExt;
 use super::link::{Status, about};
 use super::{Replies, Router};
 use crate::backoff::Backoff;
-use crate::kqml::envelope::FACILITATOR;
+use crate::kqml::envelope::{FACILITATOR, LABEL_ENDING, REPLICA_OF};
 use crate::kqml::{Error, Expr, Message, Refusal};
 use crate::sync::lock;
 use crate::transport::{self, Address};
@@ -162,8 +162,13 @@ impl Router {
 
     async fn register(&self, facilitator: &Address) -> Result<(), Error> {
         let shared = &self.shared;
-        self.call(Message::new("register").with("name", &shared.name))
-            .await?;
+        let mut registration = Message::new("register").with("name", &shared.name);
+        if let Some(id) = &shared.replica_of {
+            registration = registration
+                .with(REPLICA_OF, Expr::string(id))
+                .with(LABEL_ENDING, Expr::string(&shared.label_ending));
+        }
+        self.call(registration).await?;
         let declared = lock(&shared.link.declared).clone();
         for declaration in declared {
             match self.call(declaration).await {

@@ -99,7 +99,7 @@ impl Replies {
         to: Address,
         message: Message,
     ) -> Result<Self, Error> {
-        let (shared, label) = (&router.shared, fresh_label());
+        let (shared, label) = (&router.shared, fresh_label(&router.shared.label_ending));
         let message = labelled(message, &label);
         let responder = message.given("receiver").cloned();
         let is_held = matches!(message.verb(), Verb::Subscribe | Verb::Monitor)

@@ -31,6 +31,10 @@ pub(super) enum Phase {
 
 pub(super) struct Shared<R> {
     pub(super) name: Expr,
+    /// What it has in common with the processes that share its name at the facilitator, if any may.
+    pub(super) replica_of: Option<String>,
+    /// Empty unless it is a replica.
+    pub(super) label_ending: String,
     pub(super) endpoint: Arc<Endpoint>,
     pub(super) facilitator: Option<Address>,
     pub(super) timeout: Duration,

@@ -5,6 +5,7 @@
 //! fails, the replica cannot know whether it took effect. It then does what a crash and a restart
 //! would: it resets the engine, and joins again under a new number.
 
+mod identity;
 mod member;
 mod rollout;
 mod roster;
@@ -45,6 +46,8 @@ const RECHECKS: Backoff = Backoff::doubling(Duration::from_millis(10), Duration:
 
 pub(super) struct Replica {
     stored: Arc<Stored>,
+    /// The same for all the replicas of its store.
+    identity: String,
     /// Until it serves.
     member: Mutex<Option<Member>>,
 }
@@ -63,15 +66,21 @@ impl Replica {
         let notes =
             recovery::recover(&mut engine, &*store, config, endpoint, Some(&company)).await?;
         let versions = OtherVersions::all(&*store).await.map_err(failed)?;
+        let (identity, new_identity) = identity::read(&*store).await.map_err(failed)?;
         let engine = EngineHandle::new(engine, Some(RECHECKS));
         let stored = Arc::new(Stored::new(store, engine, config));
         stored.write(notes);
         let mut member = Member::new(stored.clone(), session, config, endpoint.clone());
+        member.writes.extend(new_identity);
         member.follow_versions(&versions);
         member.take_over().await.map_err(failed)?;
         member.commit().await.map_err(failed)?;
         let member = Mutex::new(Some(member));
-        Ok(Self { stored, member })
+        Ok(Self {
+            stored,
+            identity,
+            member,
+        })
     }
 
     /// A message that is sent until a parameter is known may have been answered at another replica.
@@ -127,6 +136,10 @@ impl Persistence for Replica {
 
     fn stored(&self) -> Option<&Stored> {
         Some(&self.stored)
+    }
+
+    fn replica_of(&self) -> Option<&str> {
+        Some(&self.identity)
     }
 
     fn remember_peer(&self, name: &str, peer: Option<&Peer>) {

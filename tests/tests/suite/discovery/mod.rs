@@ -5,6 +5,7 @@ mod history;
 mod keeping;
 mod relaying;
 mod router;
+mod tree;
 
 use enact::kqml::{Facilitator, Message};
 use enact::{Agent, Builder, Config};

@@ -7,6 +7,7 @@ mod flood;
 mod idle;
 mod settings;
 mod tls;
+mod tree;
 
 use std::time::Duration;
 

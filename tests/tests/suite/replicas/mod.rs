@@ -1,6 +1,7 @@
 //! Replicas of one agent, on a PostgreSQL server of their own.
 
 mod connecting;
+mod facilitator;
 mod failures;
 mod members;
 mod processes;

@@ -4,7 +4,7 @@ use crate::transport::Address;
 
 /// Whether an address means the same to its owner as to the facilitator's other clients. One within
 /// a process, or a machine, does only if the facilitator is there too.
-pub(super) fn is_shared(address: &Address, facilitator: &Address) -> bool {
+pub(crate) fn is_shared(address: &Address, facilitator: &Address) -> bool {
     match address.scheme() {
         "local" => facilitator.scheme() == "local",
         _ => !address.is_loopback() || facilitator.is_loopback(),
