@@ -43,6 +43,7 @@ mod manual {
         kqml "docs/kqml.md",
         language "docs/language.md",
         limits "docs/limits.md",
+        mail "docs/mail.md",
         many_agents "docs/many-agents.md",
         mcp "docs/mcp.md",
         nats "docs/nats.md",

@@ -55,7 +55,7 @@
 //! | `macros` | yes | `include_protocol!` and `protocol!` |
 //! | `udp`, `tcp` | yes | those transports |
 //! | `sqlite` | yes | the store in a file |
-//! | `http`, `nats` | | those transports |
+//! | `http`, `mail`, `nats` | | those transports |
 //! | `tls` | | mutual TLS for `tcp://` and `http://` |
 //! | `postgres` | | the store that replicas share |
 //! | `facilitator` | | `kqml::Facilitator`, the server; its clients need only `tcp` |
@@ -136,6 +136,8 @@ pub mod __private {
     pub use crate::schema::{Message, Parameter, Protocol, Shape};
     pub use crate::text::{excerpt, is_unprintable, one_line, suggestion, visible};
     pub use crate::transport::clients::client;
+    #[cfg(feature = "mail")]
+    pub use crate::transport::mail::Mail;
     pub use crate::typed::fields::{deserialize, serialize};
     pub use crate::typed::knowledge::{Knows, Lacks};
     pub use crate::typed::logic::{D0, D1};

@@ -10,6 +10,7 @@
 
 pub mod haulage;
 pub mod log;
+pub mod mail;
 pub mod meter;
 pub mod model;
 pub mod nats;

@@ -236,7 +236,7 @@ impl Builder {
     /// If the configuration has a mistake, the address or the store cannot be opened, or the
     /// facilitator refuses its name or stays out of reach for 30 seconds.
     pub async fn start(mut self) -> Result<Agent, SetupError> {
-        let endpoint = self.bind().await?;
+        let endpoint = Box::pin(self.bind()).await?;
         self.prepare(endpoint).await?.start().await
     }
 

@@ -12,6 +12,7 @@ use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
 use serde::{Deserialize, Deserializer, de};
 use toml::Spanned;
 
+use super::mail::{MailKeys, MailTable};
 use super::nats::NatsTable;
 use super::secret::{Secret, masked};
 use super::security::{SecurityKeys, TlsTable};
@@ -32,6 +33,7 @@ struct ConfigTable {
     insecure: Option<Spanned<bool>>,
     tls: Option<TlsTable>,
     nats: Option<NatsTable>,
+    mail: Option<MailTable>,
     #[serde(default)]
     limits: LimitsTable,
     #[serde(default)]
@@ -64,6 +66,7 @@ struct AgentTable {
     codec: Codec,
     #[serde(default)]
     resend: BTreeMap<Spanned<String>, Spanned<String>>,
+    secret: Option<Spanned<Secret>>,
 }
 
 #[derive(Deserialize)]
@@ -151,23 +154,10 @@ impl Config {
         limits.transaction = (given.transaction_seconds).map_or(limits.transaction, |it| {
             Duration::from_secs(it.get().into())
         });
+        let mut secrets = Vec::new();
         for (name, entry) in table.agents {
-            let span = entry.span();
-            let peer = match entry.into_inner() {
-                AgentEntry::Address(address) => Peer {
-                    address: setting(Spanned::new(span, address)),
-                    ..Peer::new("")
-                },
-                AgentEntry::Table(table) => Peer {
-                    address: setting(table.address),
-                    codec: table.codec,
-                    resend: table
-                        .resend
-                        .into_iter()
-                        .map(|(message, until)| (setting(message), setting(until)))
-                        .collect(),
-                },
-            };
+            let (peer, secret) = AgentEntry::read(entry, setting);
+            secrets.extend(secret.map(|it| (name.clone(), it)));
             peer.parse_address()?;
             config.agents.insert(name, peer);
         }
@@ -177,11 +167,43 @@ impl Config {
         let keys = SecurityKeys {
             tls: table.tls,
             nats: table.nats,
+            mail: MailKeys {
+                table: table.mail,
+                secrets,
+            },
             insecure: table.insecure,
             idle_seconds: given.idle_seconds,
         };
         let security = keys.read(&config, folder, setting)?;
         Ok(config.security(security))
+    }
+}
+
+impl AgentEntry {
+    /// The peer, and its secret for mail.
+    fn read(
+        entry: Spanned<Self>,
+        setting: impl Fn(Spanned<String>) -> Setting,
+    ) -> (Peer, Option<Spanned<Secret>>) {
+        let span = entry.span();
+        let table = match entry.into_inner() {
+            Self::Table(table) => table,
+            Self::Address(address) => AgentTable {
+                address: Spanned::new(span, address),
+                codec: Codec::default(),
+                resend: BTreeMap::new(),
+                secret: None,
+            },
+        };
+        let resend = table.resend.into_iter();
+        let peer = Peer {
+            address: setting(table.address),
+            codec: table.codec,
+            resend: resend
+                .map(|(message, until)| (setting(message), setting(until)))
+                .collect(),
+        };
+        (peer, table.secret)
     }
 }
 

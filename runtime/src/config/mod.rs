@@ -1,6 +1,7 @@
 //! Who an agent is, where its peers are, and which systems it is in.
 
 mod file;
+mod mail;
 mod nats;
 mod secret;
 mod security;

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
-const KEYS: [&str; 3] = ["password", "token", "nkey"];
+const KEYS: [&str; 4] = ["password", "token", "nkey", "secret"];
 
 /// Untagged, so that an error does not quote the value.
 #[derive(Deserialize)]
@@ -76,7 +76,7 @@ fn keyed(line: &str) -> Option<Range<usize>> {
             .iter()
             .any(|it| strsim::osa_distance(it, &word) <= it.len() / 4)
             && word != "key"
-            || ["pass", "passwd", "secret", "seed"].contains(&&*word);
+            || ["pass", "passwd", "seed"].contains(&&*word);
         let value = line[at + 1..].trim_start();
         let inner = value.strip_prefix('{').unwrap_or_default().trim_start();
         let is_elsewhere = inner.starts_with("file") || inner.starts_with("env");

@@ -7,11 +7,12 @@ use std::time::Duration;
 use serde::Deserialize;
 use toml::Spanned;
 
+use super::mail::MailKeys;
 use super::nats::NatsTable;
 use super::{Config, Setting};
 use crate::error::SetupError;
 use crate::text::suggestion;
-use crate::transport::{NatsOptions, Security, TlsFile};
+use crate::transport::{MailOptions, NatsOptions, Security, TlsFile};
 
 #[derive(Deserialize)]
 #[serde(
@@ -30,6 +31,7 @@ pub(super) struct TlsTable {
 pub(super) struct SecurityKeys {
     pub(super) tls: Option<TlsTable>,
     pub(super) nats: Option<NatsTable>,
+    pub(super) mail: MailKeys,
     pub(super) insecure: Option<Spanned<bool>>,
     pub(super) idle_seconds: Option<NonZeroU32>,
 }
@@ -37,8 +39,9 @@ pub(super) struct SecurityKeys {
 impl Config {
     /// Asks for TLS, or allows an address off loopback without it.
     ///
-    /// This replaces every such setting, including a file's `[tls]`, `[nats]` and `idle_seconds`.
-    /// [`nats`](Self::nats) and [`idle`](Self::idle) change one and keep the rest.
+    /// This replaces every such setting, including a file's `[tls]`, `[nats]`, `[mail]` and
+    /// `idle_seconds`. [`nats`](Self::nats), [`mail`](Self::mail) and [`idle`](Self::idle) change one
+    /// and keep the rest.
     #[must_use]
     pub fn security(self, security: Security) -> Self {
         let mut security = security.owned_by(&self.name);
@@ -52,6 +55,13 @@ impl Config {
     #[must_use]
     pub fn nats(self, options: NatsOptions) -> Self {
         let security = self.security.nats(options);
+        Self { security, ..self }
+    }
+
+    /// The servers, login and secrets for `mailto:` addresses.
+    #[must_use]
+    pub fn mail(self, options: MailOptions) -> Self {
+        let security = self.security.mail(options);
         Self { security, ..self }
     }
 
@@ -80,6 +90,10 @@ impl SecurityKeys {
                     .mistake("`insecure` is for an agent without `[tls]`")
                     .with_help("to exempt a peer, list it in `plain` under `[tls]`"));
             }
+        };
+        let security = match self.mail.read(config, folder, &setting)? {
+            Some(mail) => security.mail(mail),
+            None => security,
         };
         let security = match self.nats {
             Some(nats) => security.nats(nats.read(folder, setting)?),

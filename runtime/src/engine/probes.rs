@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use super::ids::{MessageId, PeerId, RoleId, TaskId};
 use super::task::{Task, TaskKind};
 use crate::backoff::Backoff;
+use crate::transport::Carrier;
 
 const WAITS: Backoff = Backoff::doubling(Duration::from_millis(500), Duration::from_secs(10));
 
@@ -25,6 +26,7 @@ struct Line {
     tasks: BTreeSet<TaskId>,
     /// They take turns, since one may be refused for a reason of its own.
     last_tried: Option<TaskId>,
+    waits: Backoff,
     tries: u32,
     due: Instant,
 }
@@ -48,13 +50,20 @@ fn kind(task: &Task) -> Option<Kind> {
 }
 
 impl Probes {
-    pub(super) fn add(&mut self, now: Instant, task: &Task) {
+    pub(super) fn add(
+        &mut self,
+        now: Instant,
+        task: &Task,
+        carrier: impl FnOnce(PeerId) -> Carrier,
+    ) {
         let Some(kind) = kind(task) else { return };
+        let waits = carrier(kind.0).waits(WAITS);
         let line = self.lines.entry(kind).or_insert_with(|| Line {
             tasks: BTreeSet::new(),
             last_tried: None,
+            waits,
             tries: 0,
-            due: now + WAITS.first,
+            due: now + waits.first,
         });
         line.tasks.insert(task.id);
         self.timers.insert((line.due, kind));
@@ -78,7 +87,7 @@ impl Probes {
                 continue;
             }
             line.tries = line.tries.saturating_add(1);
-            line.due = now + WAITS.after(line.tries);
+            line.due = now + line.waits.after(line.tries);
             self.timers.insert((line.due, kind));
             let probe = self.lines.entry(kind).or_insert(line).last_tried;
             if !is_waiting {
@@ -138,7 +147,7 @@ mod tests {
         use Whereabouts::{Gone, OnItsWay, Parked};
         let mut probes = Probes::default();
         for (id, message) in [(1, 0), (2, 0), (3, 0), (4, 1)] {
-            probes.add(epoch(), &send(id, message));
+            probes.add(epoch(), &send(id, message), |_| Carrier::Datagram);
         }
         assert_eq!(round(&mut probes, |_| Parked), [1, 4]);
         assert_eq!(

@@ -444,7 +444,7 @@ impl Engine {
     /// Parks a message, unless it is a probe that is refused as before.
     fn follow_refusal(&mut self, now: Instant, task: Task, fault: Fault) {
         if fault.awaits == Awaits::Version {
-            self.probes.add(now, &task);
+            (self.probes).add(now, &task, |peer| self.directory[peer].route.carrier);
             if self.scheduler.parked_task(task.id).is_some() {
                 self.counts.refused -= 1;
                 return;

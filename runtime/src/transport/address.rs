@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use smol_str::{SmolStr, StrExt};
 
-use super::host::{Host, is_name, parse_host};
+use super::host::{Host, is_name, parse_host, parse_mailbox};
 
-/// Where an agent can be reached: a scheme, `://`, and a place.
+/// Where an agent can be reached: a scheme, `://` and a place, or a mailbox.
 ///
 /// | Address | Means |
 /// |---|---|
@@ -15,10 +15,11 @@ use super::host::{Host, is_name, parse_host};
 /// | `udp://:7001` | the same, on loopback |
 /// | `tcp://127.0.0.1:50112#3` | a connection that a peer opened, for as long as it lasts |
 /// | `nats://127.0.0.1:4222/sally`, `nats://a,b,c/sally` | an agent's queue, on a NATS server or cluster |
+/// | `mailto:sally@example.test` | a mailbox |
 /// | `local://depot` | a name in this process |
 /// | any other scheme | whatever a transport of yours makes of it |
 ///
-/// The five built-in schemes are reserved, even where their features are off.
+/// The built-in schemes are reserved, even where their features are off.
 ///
 /// ```
 /// let address: enact::transport::Address = "udp://:7001".parse()?;
@@ -62,11 +63,12 @@ pub struct AddressError {
     fault: &'static str,
 }
 
-const NO_SCHEME: &str = "start with a scheme, as in `udp://127.0.0.1:7001`";
+const NO_SCHEME: &str =
+    "start with a scheme, as in `udp://127.0.0.1:7001` or `mailto:sally@example.test`";
 const BAD_REST: &str = "remove what follows the port";
 
 impl Address {
-    /// What comes before `://`, in lower case.
+    /// What comes before the first `:`, in lower case.
     #[must_use]
     pub fn scheme(&self) -> &str {
         &self.scheme
@@ -89,6 +91,14 @@ impl Address {
             return super::nats::Place::split(&self.rest).is_loopback();
         }
         self.scheme == "local" || self.host.is_loopback()
+    }
+
+    /// What follows `mailto:`.
+    pub(crate) fn mailbox(&self) -> Option<&str> {
+        match &self.host {
+            Host::Mailbox(mailbox) => Some(mailbox),
+            _ => None,
+        }
     }
 
     pub(crate) fn local(name: &str) -> Self {
@@ -150,7 +160,7 @@ impl Address {
     /// The sockets that the host stands for, IPv4 first.
     pub(super) async fn resolve(&self) -> std::io::Result<Vec<SocketAddr>> {
         let mut sockets: Vec<_> = match &self.host {
-            Host::None => Vec::new(),
+            Host::None | Host::Mailbox(_) => Vec::new(),
             Host::Ip(socket) => vec![*socket],
             Host::Name(name, port) => {
                 let found = tokio::net::lookup_host((name.as_str(), *port)).await?;
@@ -206,6 +216,16 @@ impl FromStr for Address {
 }
 
 fn parse(text: &str) -> Result<Address, &'static str> {
+    if let Some((scheme, mailbox)) = text.split_once(':')
+        && scheme.eq_ignore_ascii_case("mailto")
+        && !mailbox.starts_with("//")
+    {
+        let host = parse_mailbox(mailbox)?;
+        return Ok(Address {
+            host,
+            ..Address::opaque("mailto", "")
+        });
+    }
     let (scheme, place) = text.split_once("://").ok_or(NO_SCHEME)?;
     if !scheme.starts_with(char::is_alphabetic) || !is_name(scheme, "+-.") {
         return Err(NO_SCHEME);
@@ -239,7 +259,8 @@ fn parse(text: &str) -> Result<Address, &'static str> {
 
 impl fmt::Display for Address {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}://{}{}", self.scheme, self.host, self.rest)
+        let slashes = if self.mailbox().is_some() { "" } else { "//" };
+        write!(f, "{}:{slashes}{}{}", self.scheme, self.host, self.rest)
     }
 }
 
@@ -251,7 +272,7 @@ impl fmt::Debug for Address {
 
 #[cfg(test)]
 mod tests {
-    use super::super::host::{BAD_HOST, BAD_PORT, NO_PORT};
+    use super::super::host::{BAD_HOST, BAD_MAILBOX, BAD_PORT, NO_PORT};
     use super::*;
 
     #[test]
@@ -263,6 +284,10 @@ mod tests {
             ("http://[::1]/Kqml", "http://[::1]:80/Kqml"),
             ("local://North Dock", "local://North Dock"),
             ("mqtt://a:b/c", "mqtt://a:b/c"),
+            (
+                "MailTo:Sally+Shop@Example.test",
+                "mailto:sally+shop@example.test",
+            ),
         ] {
             let address: Address = text.parse().unwrap();
             assert_eq!(address.to_string(), printed);
@@ -281,6 +306,11 @@ mod tests {
             ("udp://::1:7001", BAD_HOST),
             ("udp://127.0.0.256:1", BAD_HOST),
             ("tcp://a:1/path", BAD_REST),
+            ("sally@example.test", NO_SCHEME),
+            ("mailto:sally", BAD_MAILBOX),
+            ("mailto:Sally <sally@example.test>", BAD_MAILBOX),
+            ("mailto:sally@example.test?subject=hello", BAD_MAILBOX),
+            ("mailto:sally@example.test\r\nBcc: eve", BAD_MAILBOX),
         ] {
             assert_eq!(parse(text), Err(fault), "{text}");
         }

@@ -78,6 +78,12 @@ pub(super) fn open_client(
         "local" => Arc::new(Local::open(&Address::local(""))?),
         #[cfg(feature = "http")]
         "http" => Arc::new(super::Http::client(security)),
+        #[cfg(feature = "mail")]
+        "mailto" => {
+            let fault = "only an agent with a mailbox of its own sends mail: give it a `mailto:` \
+                         address, or an `address` under `[mail]`";
+            return Err(Error::mail(peer, fault));
+        }
         #[cfg(feature = "nats")]
         "nats" => Arc::new(super::Nats::client(peer, security)?),
         #[cfg(feature = "tcp")]

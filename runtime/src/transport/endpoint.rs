@@ -1,6 +1,7 @@
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
 use std::task::{Context, Poll};
+use std::time::Duration;
 
 use futures_util::task::AtomicWaker;
 use tokio::runtime::Handle;
@@ -9,7 +10,10 @@ use super::address::Meant;
 use super::certificates::includes;
 use super::clients::{check_servers, is_confined, open_client, share_a_client};
 use super::guarded::GuardedTransport;
+#[cfg(feature = "mail")]
+use super::mail::Mail;
 use super::{Address, Error, Event, Local, Security, Transport};
+use crate::backoff::Backoff;
 use crate::sync::lock;
 
 /// One listening transport, and whichever others it takes to reach peers of other schemes.
@@ -19,6 +23,9 @@ pub(crate) struct Endpoint {
     security: Security,
     runtime: Option<Handle>,
     others: Mutex<Others>,
+    /// It is `main` too, or one of the `others`.
+    #[cfg(feature = "mail")]
+    mail: Option<Arc<Mail>>,
     /// Woken when there is a new transport to poll.
     reader: AtomicWaker,
 }
@@ -48,6 +55,19 @@ pub(crate) enum Carrier {
     Connection,
     /// It waits in a queue for as long as its recipient is away.
     Queue,
+    /// It may be lost without a word, and its answer may take this long.
+    #[cfg_attr(not(any(feature = "mail", test)), allow(dead_code))]
+    Mail(Duration),
+}
+
+impl Carrier {
+    /// The waits before a message is sent again, for whatever reason, if these are the usual ones.
+    pub(crate) fn waits(self, usual: Backoff) -> Backoff {
+        match self {
+            Self::Mail(first) => Backoff::doubling(first, first * 12),
+            Self::Datagram | Self::Connection | Self::Queue => usual,
+        }
+    }
 }
 
 #[derive(Default)]
@@ -65,10 +85,14 @@ impl Endpoint {
         if let Some(tls) = &security.tls {
             tls.warn_if_out_of_date();
         }
+        #[cfg(feature = "mail")]
+        let mailbox = Mail::of_listener(address, security).await?.map(Arc::new);
         let main: Arc<dyn Transport> = match address.scheme() {
             "local" => Arc::new(Local::bind(address).await?),
             #[cfg(feature = "http")]
             "http" => Arc::new(super::Http::bind_with(address, security).await?),
+            #[cfg(feature = "mail")]
+            "mailto" if let Some(it) = &mailbox => it.clone(),
             #[cfg(feature = "nats")]
             "nats" => Arc::new(super::Nats::bind(address, security).await?),
             #[cfg(feature = "tcp")]
@@ -78,6 +102,8 @@ impl Endpoint {
             _ => return Err(Error::Scheme(address.clone())),
         };
         let endpoint = Self::new(main, security);
+        #[cfg(feature = "mail")]
+        let endpoint = endpoint.with_mail(mailbox);
         // Now, so that a refusal stops the start. A faulty address is reported where it is used.
         #[cfg(feature = "nats")]
         if address.scheme() != "nats"
@@ -111,8 +137,24 @@ impl Endpoint {
             security: security.clone(),
             runtime: Handle::try_current().ok(),
             others: Mutex::default(),
+            #[cfg(feature = "mail")]
+            mail: None,
             reader: AtomicWaker::new(),
         }
+    }
+
+    #[cfg(feature = "mail")]
+    fn with_mail(self, mail: Option<Arc<Mail>>) -> Self {
+        if let Some(mail) = mail.clone().filter(|it| it.address() != self.address) {
+            let others = &mut lock(&self.others).transports;
+            others.push_back((mail.address(), mail));
+        }
+        Self { mail, ..self }
+    }
+
+    #[cfg(feature = "mail")]
+    fn mail_for(&self, address: &Address) -> Option<&Mail> {
+        (self.mail.as_deref()).filter(|_| address.scheme() == "mailto")
     }
 
     /// Whether nothing is taken under this name without proof.
@@ -121,13 +163,21 @@ impl Endpoint {
             return !includes(&self.security.plain, name);
         }
         // Any other transport would take a name on trust.
-        cfg!(feature = "nats")
-            && self.address.scheme() == "nats"
-            && lock(&self.others).transports.is_empty()
+        let is_alone = lock(&self.others).transports.is_empty();
+        #[cfg(feature = "mail")]
+        if let Some(mail) = self.mail_for(&self.address) {
+            return is_alone && mail.has_secret(name);
+        }
+        cfg!(feature = "nats") && self.address.scheme() == "nats" && is_alone
     }
 
     /// The address to send to for this agent, which must prove its name there if there is TLS.
+    /// If it is a mailbox, the agent's mail is taken from now on.
     pub(crate) fn address_of(&self, name: &str, address: Address) -> Address {
+        #[cfg(feature = "mail")]
+        if let Some(mail) = self.mail_for(&address) {
+            return mail.meet(name, address);
+        }
         self.security.address_of(name, address, Meant::Agent)
     }
 
@@ -148,13 +198,16 @@ impl Endpoint {
 
     /// Fails if no transport serves the address.
     pub(crate) fn route(&self, to: &Address) -> Result<Route, Error> {
+        let carrier = |it: &dyn Transport| match (it.is_durable(), it.reports_loss()) {
+            #[cfg(feature = "mail")]
+            _ if let Some(mail) = self.mail_for(to) => Carrier::Mail(mail.resend()),
+            (true, _) => Carrier::Queue,
+            (false, true) => Carrier::Connection,
+            (false, false) => Carrier::Datagram,
+        };
         self.through(to, |transport| Route {
             address: to.clone(),
-            carrier: match (transport.is_durable(), transport.reports_loss()) {
-                (true, _) => Carrier::Queue,
-                (false, true) => Carrier::Connection,
-                (false, false) => Carrier::Datagram,
-            },
+            carrier: carrier(transport),
             max_packet: transport.max_packet(),
         })
     }
@@ -217,6 +270,10 @@ impl Endpoint {
     }
 
     fn through<T>(&self, to: &Address, act: impl FnOnce(&dyn Transport) -> T) -> Result<T, Error> {
+        #[cfg(feature = "mail")]
+        if let Some(mail) = self.mail_for(to) {
+            return mail.check(to).map(|()| act(mail));
+        }
         self.security.check_peer(to)?;
         if to.scheme() == self.address.scheme() && !is_confined(&self.address, to) {
             check_servers(&self.address, to)?;

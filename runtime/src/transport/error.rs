@@ -19,7 +19,7 @@ pub enum Error {
     #[error("no transport serves `{}://` addresses", .0.scheme())]
     #[diagnostic(help(
         "`local` is always built in, and `udp`, `tcp`, `http` and `nats` come with the features \
-         of those names; any other scheme needs a `Transport` of your own"
+         of those names, and `mailto` with `mail`; any other scheme needs a `Transport` of your own"
     ))]
     Scheme(Address),
     /// Others could speak under any name at this address, or at the socket that would reach it.
@@ -53,6 +53,15 @@ pub enum Error {
         address: Address,
         /// What is wrong with it or with the options, or what the server said.
         fault: String,
+    },
+    /// A `mailto:` address cannot be used, for a reason that waiting will not mend.
+    #[error("cannot use {address}: {fault}")]
+    #[non_exhaustive]
+    Mail {
+        /// The address that was asked for.
+        address: Address,
+        /// What is wrong with it or with the options, or what a server said.
+        fault: Box<str>,
     },
     /// The packet can never be sent this way.
     #[error("{size} bytes are too many for one packet, which holds {limit}")]
@@ -96,6 +105,12 @@ impl Error {
     pub(super) fn nats(address: &Address, fault: impl Into<String>) -> Self {
         let (address, fault) = (address.clone(), fault.into());
         Self::Nats { address, fault }
+    }
+
+    #[cfg(feature = "mail")]
+    pub(super) fn mail(address: &Address, fault: impl std::fmt::Display) -> Self {
+        let (address, fault) = (address.clone(), crate::text::one_line(&fault).into());
+        Self::Mail { address, fault }
     }
 
     pub(super) fn unreachable(address: &Address, source: impl Into<io::Error>) -> Self {

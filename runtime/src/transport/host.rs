@@ -9,18 +9,22 @@ pub(super) const NO_PORT: &str = "put a port after the host, as in `127.0.0.1:70
 pub(super) const BAD_PORT: &str = "the port must be a number from 0 to 65535";
 pub(super) const BAD_HOST: &str =
     "the host must be a name, an IPv4 address, or an IPv6 address in brackets";
+pub(super) const BAD_MAILBOX: &str =
+    "write one mailbox in ASCII, with nothing round it, as in `mailto:sally@example.test`";
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) enum Host {
     None,
     Ip(SocketAddr),
     Name(SmolStr, u16),
+    /// A user, `@` and a domain, in lower case.
+    Mailbox(SmolStr),
 }
 
 impl Host {
     pub(super) fn is_loopback(&self) -> bool {
         match self {
-            Self::None => false,
+            Self::None | Self::Mailbox(_) => false,
             Self::Ip(socket) => socket.ip().is_loopback(),
             Self::Name(name, _) => name == "localhost",
         }
@@ -33,6 +37,7 @@ impl fmt::Display for Host {
             Self::None => Ok(()),
             Self::Ip(socket) => write!(f, "{socket}"),
             Self::Name(name, port) => write!(f, "{name}:{port}"),
+            Self::Mailbox(mailbox) => f.write_str(mailbox),
         }
     }
 }
@@ -51,6 +56,21 @@ pub(super) fn parse_host(text: &str, default_port: Option<u16>) -> Result<Host, 
         Ok(Host::Name(host.to_ascii_lowercase_smolstr(), port))
     } else {
         Err(BAD_HOST)
+    }
+}
+
+/// Takes nothing that would need quoting in a header or an SMTP command.
+pub(super) fn parse_mailbox(text: &str) -> Result<Host, &'static str> {
+    let is_dotted = |text: &str, marks| {
+        text.split('.')
+            .all(|it| !it.is_empty() && is_name(it, marks))
+    };
+    let (user, domain) = text.split_once('@').ok_or(BAD_MAILBOX)?;
+    let fits = user.len() <= 64 && text.len() <= 254;
+    if fits && is_dotted(user, "+-_='") && is_dotted(domain, "-") {
+        Ok(Host::Mailbox(text.to_ascii_lowercase_smolstr()))
+    } else {
+        Err(BAD_MAILBOX)
     }
 }
 

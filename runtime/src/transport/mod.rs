@@ -19,6 +19,8 @@
 
 mod address;
 mod certificates;
+#[cfg(any(feature = "mail", feature = "nats"))]
+mod client_tls;
 pub(crate) mod clients;
 mod endpoint;
 mod error;
@@ -31,6 +33,9 @@ mod http;
 #[cfg(any(feature = "http", feature = "tcp"))]
 mod links;
 mod local;
+#[cfg(feature = "mail")]
+pub(crate) mod mail;
+mod mail_options;
 #[cfg(feature = "nats")]
 mod nats;
 mod nats_options;
@@ -57,6 +62,8 @@ pub(crate) use error_budget::ErrorBudget;
 #[cfg(feature = "http")]
 pub use http::Http;
 pub use local::Local;
+pub use mail_options::MailOptions;
+pub(crate) use mail_options::MailServer;
 #[cfg(feature = "nats")]
 pub use nats::Nats;
 pub use nats_options::NatsOptions;

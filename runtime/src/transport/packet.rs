@@ -58,7 +58,7 @@ pub struct Packet {
     pub receipt: Receipt,
     pub(crate) hold: Hold,
     pub(crate) error_budget: ErrorBudget,
-    /// The names that the peer proved, with its certificate or to a NATS server.
+    /// The names that the peer proved, with its certificate, its secret for mail, or to a NATS server.
     pub(super) proved: Arc<[SmolStr]>,
     /// The names that need no proof, if the others do.
     pub(super) exempt: Option<Arc<[SmolStr]>>,
@@ -85,6 +85,9 @@ impl Packet {
         if let Some(sender) = super::nats::Place::of(&self.from) {
             return sender.names(name);
         }
+        if self.is_mail() {
+            return self.proved_name() == Some(name);
+        }
         self.exempt.as_ref().is_none_or(|exempt| {
             includes(&self.proved, name)
                 || includes(exempt, name)
@@ -99,7 +102,14 @@ impl Packet {
 
     /// Whether senders have to prove their names.
     pub(crate) fn needs_proof(&self) -> bool {
-        self.exempt.is_some() || cfg!(feature = "nats") && self.from.scheme() == "nats"
+        self.exempt.is_some()
+            || self.is_mail()
+            || cfg!(feature = "nats") && self.from.scheme() == "nats"
+    }
+
+    /// Whether it came from the peer that is known to have a mailbox.
+    fn is_mail(&self) -> bool {
+        self.from.mailbox().is_some() && !self.proved.is_empty()
     }
 
     /// The first name that the peer proved.

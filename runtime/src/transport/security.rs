@@ -10,7 +10,7 @@ use smol_str::SmolStr;
 use super::address::Meant;
 use super::certificates::{TlsError, includes};
 use super::tls::Tls;
-use super::{Address, Error, NatsOptions};
+use super::{Address, Error, MailOptions, NatsOptions};
 
 const DEFAULT_IDLE: Duration = Duration::from_mins(1);
 const LONGEST_IDLE: Duration = Duration::from_hours(24 * 365);
@@ -32,7 +32,9 @@ pub struct Security {
     pub(super) idle: Duration,
     pub(crate) is_insecure: bool,
     pub(super) nats: NatsOptions,
-    /// The agent or router that it serves, under whose name NATS is spoken to.
+    #[cfg_attr(not(feature = "mail"), allow(dead_code))]
+    pub(super) mail: Option<Arc<MailOptions>>,
+    /// The agent or router that it serves, under whose name NATS is spoken to and mail is sent.
     pub(super) owner: Option<SmolStr>,
     /// The owner's peers on NATS, by name, for whom the login is tried at the start.
     pub(super) nats_peers: BTreeMap<SmolStr, Address>,
@@ -46,6 +48,7 @@ impl Default for Security {
             idle: DEFAULT_IDLE,
             is_insecure: false,
             nats: NatsOptions::default(),
+            mail: None,
             owner: None,
             nats_peers: BTreeMap::new(),
         }
@@ -99,6 +102,12 @@ impl Security {
             nats: options,
             ..self
         }
+    }
+
+    /// The servers, login and secrets for `mailto:` addresses.
+    pub fn mail(self, options: MailOptions) -> Self {
+        let mail = Some(Arc::new(options));
+        Self { mail, ..self }
     }
 
     pub(crate) fn owned_by(mut self, name: &str) -> Self {
@@ -205,7 +214,7 @@ impl Security {
                 _ => place.or_named(name),
             };
         }
-        if !self.has_tls() || address.scheme() == "local" {
+        if !self.has_tls() || address.scheme() == "local" || address.mailbox().is_some() {
             address
         } else if !includes(&self.plain, name) {
             address.meaning(kind(name.to_ascii_lowercase().into()))

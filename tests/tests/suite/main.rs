@@ -11,6 +11,7 @@ mod durability;
 mod generated;
 mod guards;
 mod kiko;
+mod mail;
 mod members;
 mod nats;
 mod operating;

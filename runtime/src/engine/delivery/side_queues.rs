@@ -41,6 +41,7 @@ impl Delivery {
             } else {
                 BUSY_WAITS
             };
+            let waits = self.paths[peer.index()].window.carrier().waits(waits);
             let due = now + waits.after(side.waits).mul_f64(jitter);
             (side.waits, side.is_waiting) = (side.waits.saturating_add(1), true);
             self.timers.insert((due, Timer::SideQueue(peer, system)));

@@ -13,6 +13,8 @@ use crate::transport::Carrier;
 /// How many messages, and bytes, may await one peer's answer. More would overflow its socket.
 const MESSAGES: usize = 256;
 const BYTES: usize = 128 << 10;
+/// How many times as much may be in the mail, whose round trip is long.
+const MAIL_FACTOR: usize = 16;
 /// How long a message that nothing will answer stays in the window, which paces such messages.
 const PACE: Duration = Duration::from_millis(25);
 /// The waits for an answer, and the same where a queue keeps the message.
@@ -70,20 +72,28 @@ impl Window {
         self.carrier = carrier;
     }
 
+    pub(super) fn carrier(&self) -> Carrier {
+        self.carrier
+    }
+
     /// Frees the memory of an empty window.
     pub(super) fn shrink(&mut self) {
         self.flights.shrink_to_fit();
     }
 
     pub(super) fn has_room(&self) -> bool {
-        self.flights.len() < MESSAGES && self.bytes < BYTES
+        let factor = match self.carrier {
+            Carrier::Mail(_) => MAIL_FACTOR,
+            _ => 1,
+        };
+        self.flights.len() < MESSAGES * factor && self.bytes < BYTES * factor
     }
 
     /// The waits for a message that is sent now.
     pub(super) fn waits(&self) -> Backoff {
         let least = match self.carrier {
             Carrier::Queue => QUEUED_WAITS,
-            Carrier::Datagram | Carrier::Connection => WAITS,
+            other => other.waits(WAITS),
         };
         // Half as much again, so that the jitter never takes it below the round trip.
         let measured = (self.round_trip).map(|(usual, spread)| usual + usual / 2 + spread * 4);
@@ -281,6 +291,17 @@ mod tests {
         assert_eq!(window.expire(after(10), 1.0), [Expiry::Stalled]);
         assert_eq!(window.expire(after(11), 1.0), resend(0, true));
         assert_eq!(window.expire(after(20), 1.0), [], "the next has longer");
+    }
+
+    #[test]
+    fn mail_is_sent_again_after_minutes_and_then_hourly() {
+        let start = epoch();
+        let mut window = window(Carrier::Mail(Duration::from_mins(5)), start, 1);
+        let is_resent = |&minute: &u64| {
+            let now = start + Duration::from_mins(minute);
+            !window.expire(now, 1.0).is_empty()
+        };
+        assert!((0..200).filter(is_resent).eq([5, 15, 35, 75, 135, 195]));
     }
 
     #[test]

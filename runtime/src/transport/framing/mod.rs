@@ -34,7 +34,7 @@ pub(crate) struct Framer {
 
 impl Framer {
     /// A framer that also gives each object of a JSON array, as an array of one.
-    #[cfg(any(feature = "http", feature = "tcp", test))]
+    #[cfg(any(feature = "http", feature = "mail", feature = "tcp", test))]
     pub(crate) fn with_json() -> Self {
         Self {
             reads_json: true,
@@ -119,7 +119,7 @@ impl Framer {
     }
 }
 
-#[cfg(feature = "http")]
+#[cfg(any(feature = "http", feature = "mail"))]
 impl Frame {
     /// The object, if this is an element of a JSON array.
     fn element(&self) -> Option<&[u8]> {
@@ -133,13 +133,13 @@ impl Frame {
 }
 
 /// Whether a stream that begins with these bytes is JSON.
-#[cfg(feature = "http")]
+#[cfg(any(feature = "http", feature = "mail"))]
 pub(crate) fn is_json(bytes: &[u8]) -> bool {
     matches!(bytes.trim_ascii_start().first(), Some(b'[' | b'{'))
 }
 
 /// The messages of some whole packets.
-#[cfg(feature = "http")]
+#[cfg(any(feature = "http", feature = "mail"))]
 pub(crate) fn split(mut bytes: &[u8]) -> Vec<Frame> {
     let mut framer = Framer::with_json();
     let mut all: Vec<_> = std::iter::from_fn(|| framer.next_frame(&mut bytes)).collect();
@@ -148,7 +148,7 @@ pub(crate) fn split(mut bytes: &[u8]) -> Vec<Frame> {
 }
 
 /// Messages as one packet: a single JSON array if they can be, or else one to a line.
-#[cfg(feature = "http")]
+#[cfg(any(feature = "http", feature = "mail"))]
 pub(crate) fn join(frames: &[Frame]) -> Vec<u8> {
     if let Some(elements) = frames
         .iter()
@@ -229,7 +229,7 @@ mod tests {
     }
 
     #[test]
-    #[cfg(feature = "http")]
+    #[cfg(any(feature = "http", feature = "mail"))]
     fn arrays_are_joined_into_one() {
         for (packets, joined) in [
             (r#"[{"a":"]["}] [][{},{}]"#, r#"[{"a":"]["},{},{}]"#),

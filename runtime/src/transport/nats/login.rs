@@ -1,20 +1,16 @@
 //! Makes a connection to one server.
 
 use std::error::Error as _;
-use std::fmt::Display;
 use std::io::{self, ErrorKind};
-use std::path::Path;
-use std::sync::Arc;
 use std::time::Duration;
 
 use async_nats::{Client, ConnectError, ConnectErrorKind, ConnectOptions, Event};
-use rustls::pki_types::pem::{self, PemObject};
-use rustls::pki_types::{CertificateDer, PrivateKeyDer};
-use rustls::{ClientConfig, RootCertStore};
+use rustls::ClientConfig;
 use tokio::sync::mpsc;
 
 use super::fault::Fault;
 use super::names;
+use crate::transport::client_tls::{self, unusable};
 use crate::transport::nats_options::{Login, NatsOptions};
 
 const CONNECT_TIME: Duration = Duration::from_secs(5);
@@ -36,8 +32,9 @@ pub(super) struct Dialer {
 
 impl Dialer {
     pub(super) fn new(options: &NatsOptions) -> Result<Self, String> {
+        let (authority, identity) = (options.authority.as_deref(), options.certificate.as_ref());
         Ok(Self {
-            tls: tls(options)?,
+            tls: client_tls::config(authority, options.has_tls, identity)?,
             options: options.clone(),
         })
     }
@@ -104,50 +101,4 @@ impl Dialer {
             _ => error.to_string(),
         })
     }
-}
-
-/// async-nats would take the process's provider, and panic if a program links two.
-fn tls(options: &NatsOptions) -> Result<ClientConfig, String> {
-    let mut roots = RootCertStore::empty();
-    if let Some(file) = &options.authority {
-        for root in certificates(file, "authority")? {
-            let added = roots.add(root);
-            added.map_err(|error| unusable(file, "authority", error))?;
-        }
-    } else if options.has_tls {
-        roots.add_parsable_certificates(rustls_native_certs::load_native_certs().certs);
-    }
-    #[allow(deprecated, reason = "it lacks only post-quantum key exchange")]
-    let provider = Arc::new(rustls::crypto::ring::default_provider());
-    let builder = ClientConfig::builder_with_provider(provider)
-        .with_safe_default_protocol_versions()
-        .map_err(|error| error.to_string())?
-        .with_root_certificates(roots);
-    let Some((certificate, key)) = &options.certificate else {
-        return Ok(builder.with_no_client_auth());
-    };
-    let secret = PrivateKeyDer::from_pem_file(key).map_err(|error| unread(key, "key", error))?;
-    builder
-        .with_client_auth_cert(certificates(certificate, "certificate")?, secret)
-        .map_err(|error| unusable(key, "key", error))
-}
-
-fn certificates(file: &Path, part: &str) -> Result<Vec<CertificateDer<'static>>, String> {
-    let all = CertificateDer::pem_file_iter(file).and_then(Iterator::collect::<Result<Vec<_>, _>>);
-    match all {
-        Ok(all) if all.is_empty() => Err(unread(file, part, pem::Error::NoItemsFound)),
-        all => all.map_err(|error| unread(file, part, error)),
-    }
-}
-
-/// Other errors quote the file, which may hold a key.
-fn unread(file: &Path, part: &str, error: pem::Error) -> String {
-    match error {
-        pem::Error::Io(error) => unusable(file, part, error),
-        _ => unusable(file, part, "it holds none in PEM form"),
-    }
-}
-
-fn unusable(file: &Path, part: &str, fault: impl Display) -> String {
-    format!("cannot take the {part} from {}: {fault}", file.display())
 }

@@ -12,7 +12,7 @@ use enact_tests::{Eager, FixedPrice, ask, purchase_system};
 use super::bind;
 use super::conformance::{address, event, message, receive, soon};
 
-pub(super) fn config(name: &str, agents: [(&str, &str); 2]) -> Config {
+pub(crate) fn config(name: &str, agents: [(&str, &str); 2]) -> Config {
     let [(buyer, _), (seller, _)] = agents;
     let config = Config::new(name).system("main", purchase_system(buyer, seller));
     agents
@@ -25,17 +25,17 @@ fn stored(name: &str, server: &Nats, folder: &Path) -> Config {
     config(name, [("bob", &url), ("sally", &url)]).store(folder.join(name))
 }
 
-pub(super) async fn buyer(config: Config) -> Agent {
+pub(crate) async fn buyer(config: Config) -> Agent {
     let builder = Agent::builder(config).role(role::Buyer, Eager);
     builder.start().await.unwrap()
 }
 
-pub(super) async fn seller(config: Config) -> Agent {
+pub(crate) async fn seller(config: Config) -> Agent {
     let builder = Agent::builder(config).role(role::Seller, FixedPrice(4));
     builder.start().await.unwrap()
 }
 
-async fn order(buyer: &Agent, count: usize) -> Vec<Ticket> {
+pub(crate) async fn order(buyer: &Agent, count: usize) -> Vec<Ticket> {
     let mut tickets = Vec::new();
     for _ in 0..count {
         tickets.extend(ask(buyer, "fig").await.unwrap());
@@ -44,7 +44,7 @@ async fn order(buyer: &Agent, count: usize) -> Vec<Ticket> {
 }
 
 /// Waits until the seller has each `Buy`.
-async fn complete(buyer: &Agent, tickets: &[Ticket]) {
+pub(crate) async fn complete(buyer: &Agent, tickets: &[Ticket]) {
     for ticket in tickets {
         let quote = soon(buyer.wait_for::<msg::Quote>(ticket)).await.unwrap();
         assert_eq!(quote.price, 4);
@@ -53,7 +53,7 @@ async fn complete(buyer: &Agent, tickets: &[Ticket]) {
     assert_eq!(buyer.counts().rejected, 0);
 }
 
-pub(super) async fn trade(buyer: Agent, seller: Agent) {
+pub(crate) async fn trade(buyer: Agent, seller: Agent) {
     complete(&buyer, &order(&buyer, 3).await).await;
     assert_eq!((seller.counts().received, seller.counts().rejected), (6, 0));
     tokio::join!(buyer.shutdown(), seller.shutdown());

@@ -102,7 +102,7 @@ async fn an_nkey_or_a_credentials_file_logs_in() {
 }
 
 /// Writes `STEM-authority.pem`, and `STEM.pem` and `STEM.key` for loopback.
-fn certify(folder: &Path, stem: &str) {
+pub(crate) fn certify(folder: &Path, stem: &str) {
     let (mut root, root_key) = (CertificateParams::default(), KeyPair::generate().unwrap());
     root.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
     root.distinguished_name.push(DnType::CommonName, stem);

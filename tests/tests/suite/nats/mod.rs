@@ -1,9 +1,9 @@
 //! The NATS transport, against a server of its own.
 
-mod agents;
+pub(crate) mod agents;
 #[path = "../../../../runtime/tests/kqml/conformance.rs"]
-mod conformance;
-mod login;
+pub(crate) mod conformance;
+pub(crate) mod login;
 mod permissions;
 mod queues;
 mod settings;
@@ -25,7 +25,7 @@ async fn bind(server: &Nats, agent: &str) -> transport::Nats {
 /// The pause between looks at what gives no event.
 const GLANCE: Duration = Duration::from_millis(10);
 
-async fn until(is_so: impl Fn() -> bool) {
+pub(crate) async fn until(is_so: impl Fn() -> bool) {
     soon(async {
         while !is_so() {
             tokio::time::sleep(GLANCE).await;
