@@ -29,6 +29,7 @@ pub trait Transaction: Send + Sync + 'static {
 #[derive(Clone, Debug)]
 pub struct Statement {
     pub(crate) text: &'static str,
+    #[cfg_attr(not(any(feature = "sqlite", feature = "postgres")), expect(dead_code))]
     pub(crate) parameters: Vec<Json>,
 }
 

@@ -164,7 +164,7 @@ async fn one_replica_consumes_for_all_in_order_and_another_takes_over() -> enact
         let config = stored("sally", postgres.url()).agent("bob", bob.address());
         forwarding(Agent::builder(config).role(role::Seller, ()), &to).start()
     };
-    let mut replicas = try_join_all([start(), start(), start()]).await?;
+    let mut replicas = try_join_all((0..3).map(|_| start())).await?;
     let rfq = |it| {
         tell(
             "bob",

@@ -364,7 +364,7 @@ async fn replicas_share_one_stock_in_handlers_and_in_decisions() -> enact::Resul
             .role(role::Seller, Stockist::default())
             .start()
     };
-    let replicas = try_join_all([start(), start(), start()]).await?;
+    let replicas = try_join_all((0..3).map(|_| start())).await?;
     // Each RFQ goes to two of them.
     for (number, pair) in (0..30).zip(replicas.windows(2).cycle()) {
         for replica in pair {
