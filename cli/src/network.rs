@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use enact::transport::{Address, AddressError, NatsOptions, Security};
-use miette::{IntoDiagnostic, bail, ensure, miette};
+use miette::{IntoDiagnostic, ensure, miette};
 
 /// The files for mutual TLS.
 #[derive(clap::Args)]
@@ -27,7 +27,11 @@ impl TlsArgs {
                 Security::tls(certificate, key, authority)?
             }
             (None, None, None) => Security::default(),
-            _ => bail!("mutual TLS needs all of `--certificate`, `--key` and `--authority`"),
+            // NATS may have some of them alone, so clap cannot check this.
+            _ => {
+                let text = "mutual TLS needs all of `--certificate`, `--key` and `--authority`\n";
+                clap::Error::raw(clap::error::ErrorKind::MissingRequiredArgument, text).exit()
+            }
         })
     }
 }

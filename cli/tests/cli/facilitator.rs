@@ -105,6 +105,14 @@ fn a_bad_address_is_explained() {
 }
 
 #[test]
+fn a_part_of_the_files_for_tls_is_a_mistake_of_usage() {
+    let mut command = command("127.0.0.1:0");
+    let output = command.args(["--authority", "a.pem"]).output().unwrap();
+    assert_eq!(output.status.code(), Some(2));
+    assert!(String::from_utf8_lossy(&output.stderr).contains("--certificate"));
+}
+
+#[test]
 #[cfg(unix)]
 fn it_ends_cleanly_when_terminated() {
     let mut facilitator = Running::start();

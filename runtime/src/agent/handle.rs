@@ -103,7 +103,7 @@ impl Agent {
     }
 
     /// Waits until no handler or triggered decision maker is due, running or waiting for its
-    /// deadline, and every message has been answered; or until the agent stops.
+    /// deadline, no consumer is at work, and every message has been answered; or until the agent stops.
     pub async fn idle(&self) {
         let idle = self.0.idle.notified();
         // The driver tells of it after each turn, so it is given cause for one.
