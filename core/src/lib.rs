@@ -13,6 +13,7 @@
 
 #[cfg(feature = "adapter")]
 pub mod adapter;
+mod commitment_tables;
 #[cfg(feature = "adapter")]
 pub mod forecast;
 #[cfg(feature = "adapter")]

@@ -1,5 +1,8 @@
 //! The tables that describe a protocol to the adapter. The compiler lowers a protocol to them.
 
+pub use crate::commitment_tables::{
+    Bound, Commitment, CommitmentState, Condition, Connective, Event, Moment, Party, TIME_UNITS,
+};
 pub use crate::types::{Enum, Record, RecordField, Shape, Type};
 
 /// Roles, parameters and messages refer to one another by their positions in these lists.
@@ -11,6 +14,8 @@ pub struct Protocol {
     pub many: Vec<usize>,
     pub parameters: Vec<Parameter>,
     pub messages: Vec<Message>,
+    /// Each refers only to those before it.
+    pub commitments: Vec<Commitment>,
 }
 
 /// Says why a value does not fit a type of the user's.

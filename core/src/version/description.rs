@@ -151,6 +151,7 @@ impl Description {
             many: find(&Vec::from_iter(self.many.clone()), &roles)?,
             parameters: parameters.collect::<Option<_>>()?,
             messages: messages.collect::<Option<_>>()?,
+            commitments: Vec::new(),
             roles,
         })
     }

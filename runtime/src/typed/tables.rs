@@ -115,6 +115,7 @@ pub fn tables(
         }
     });
     Arc::new(Protocol {
+        commitments: Vec::new(),
         name: name.to_owned(),
         roles: owned(roles),
         many: many.to_vec(),
