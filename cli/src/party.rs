@@ -6,7 +6,7 @@ use std::sync::Arc;
 use enact::__private::{Protocol, suggestion, untyped};
 use enact::{Agent, Builder, Config, Invitation};
 use enact_compiler::internal::{Analysis, lower, resolve};
-use enact_gateway::internal::{Comments, Operations, Subject};
+use enact_gateway::internal::Operations;
 use miette::bail;
 
 use crate::protocols::{self, Imports};
@@ -136,24 +136,7 @@ impl Protocols {
     }
 
     pub(crate) fn operations(&self, agent: &Agent) -> Operations {
-        let mut comments = Comments::default();
-        for protocol in &self.analysis.protocols {
-            let mut add = |subject, lines| comments.add(&protocol.name, subject, lines);
-            add(Subject::Protocol, &protocol.docs);
-            for (position, parameter) in protocol.parameters.iter().enumerate() {
-                add(Subject::Parameter(position), &parameter.docs);
-            }
-            for (position, message) in protocol.messages.iter().enumerate() {
-                add(Subject::Message(position), &message.docs);
-            }
-            for declared in &protocol.types {
-                add(Subject::Type(declared.name.clone(), None), &declared.docs);
-                for (position, lines) in declared.member_docs.iter().enumerate() {
-                    add(Subject::Type(declared.name.clone(), Some(position)), lines);
-                }
-            }
-        }
-        Operations::new(agent, comments).expecting(self.accepted.clone())
+        Operations::new(agent).expecting(self.accepted.clone())
     }
 }
 

@@ -1,8 +1,27 @@
 //! Turns a protocol into the schema that the adapter runs on, for generated code and the command line.
 
+use enact_core::comments::{Comments, Subject};
 use enact_core::schema;
 
 use crate::model::{Adornment, Protocol, Type, Visibility};
+
+fn comments(protocol: &Protocol) -> Comments {
+    let mut comments = Comments::default();
+    comments.add(Subject::Protocol, &protocol.docs);
+    for (position, parameter) in protocol.parameters.iter().enumerate() {
+        comments.add(Subject::Parameter(position), &parameter.docs);
+    }
+    for (position, message) in protocol.messages.iter().enumerate() {
+        comments.add(Subject::Message(position), &message.docs);
+    }
+    for declared in &protocol.types {
+        comments.add(Subject::Type(&declared.name, None), &declared.docs);
+        for (position, lines) in declared.member_docs.iter().enumerate() {
+            comments.add(Subject::Type(&declared.name, Some(position)), lines);
+        }
+    }
+    comments
+}
 
 /// Positions of roles, parameters and messages stay as they are.
 #[must_use]
@@ -31,6 +50,7 @@ pub fn lower(protocol: &Protocol) -> schema::Protocol {
     let roles = &protocol.roles;
     schema::Protocol {
         name: protocol.name.clone(),
+        comments: comments(protocol),
         roles: roles.iter().map(|it| it.name.clone()).collect(),
         many: (0..roles.len()).filter(|&it| roles[it].many).collect(),
         parameters: parameters.collect(),

@@ -13,6 +13,7 @@
 
 #[cfg(feature = "adapter")]
 pub mod adapter;
+pub mod comments;
 mod commitment_tables;
 #[cfg(feature = "adapter")]
 pub mod forecast;

@@ -14,6 +14,7 @@ pub struct Protocol {
     pub many: Vec<usize>,
     pub parameters: Vec<Parameter>,
     pub messages: Vec<Message>,
+    pub comments: crate::comments::Comments,
     /// Each refers only to those before it.
     pub commitments: Vec<Commitment>,
 }

@@ -38,7 +38,7 @@ mod tests;
 use enact::{Agent, Error};
 
 use crate::http::{Hosts, Token};
-use crate::operations::{Comments, Operations};
+use crate::operations::Operations;
 
 /// What the command line calls. It changes without notice.
 #[doc(hidden)]
@@ -64,6 +64,7 @@ pub struct Gateway {
     agent: Agent,
     token: Option<String>,
     hosts: Hosts,
+    is_read_only: bool,
 }
 
 impl Gateway {
@@ -73,6 +74,7 @@ impl Gateway {
             agent: agent.clone(),
             token: None,
             hosts: Hosts::default(),
+            is_read_only: false,
         }
     }
 
@@ -89,7 +91,13 @@ impl Gateway {
         self
     }
 
-    /// The routes, to be merged or nested. From now on the agent also logs the events `complete`
+    /// Refuses every request that could change something, so the console can only look.
+    pub fn read_only(mut self) -> Self {
+        self.is_read_only = true;
+        self
+    }
+
+    /// The routes, with the console at `/`, to be merged or nested. From now on the agent also logs the events `complete`
     /// and `refused`.
     ///
     /// # Errors
@@ -103,10 +111,12 @@ impl Gateway {
             let reason = format!("a gateway that answers for `{host}` needs a token");
             return Err(Error::new(reason));
         }
-        let api = internal::api(&Operations::new(&self.agent, Comments::default()));
+        let api = internal::api(&Operations::new(&self.agent));
         #[cfg(feature = "mcp")]
         let api = mcp::McpServer::new(api.operations(), None).routes(api);
-        let routes = api.into_router(token.is_some());
+        let routes = api
+            .read_only(self.is_read_only)
+            .into_router(token.is_some());
         Ok(http::guard(routes, token, self.hosts))
     }
 }

@@ -123,6 +123,7 @@ pub use crate::wire::Codec;
 /// What generated code and the command line call. It changes without notice.
 #[doc(hidden)]
 pub mod __private {
+    pub use enact_core::comments::{Comments, Subject};
     pub use enact_core::json_schema::described;
     pub use enact_core::version;
     #[cfg(feature = "macros")]

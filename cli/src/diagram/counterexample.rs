@@ -70,14 +70,19 @@ pub(super) fn sequence(kind: Run, analysis: &Analysis, chosen: usize) -> miette:
             steps.push(Step::Leaves(arrows.len()));
             arrows.push(Arrow {
                 is_at_fault: at_fault.contains(&position),
-                ..Arrow::new(message, [event.actor(), to].map(&mut lifeline), &details)
+                ..Arrow::new(
+                    &message.name,
+                    [event.actor(), to].map(&mut lifeline),
+                    &details,
+                )
             });
         }
     }
+    let roles = protocol.roles.iter().map(|it| it.name.clone()).collect();
     let title = format!("{} {failure}", protocol.name);
     Ok(Sequence {
         is_fault: true,
-        ..Sequence::new(title, protocol, lifelines, arrows, steps, ending)
+        ..Sequence::new(title, roles, lifelines, arrows, steps, ending)
     })
 }
 

@@ -14,8 +14,9 @@ mod text;
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::sync::Arc;
 
-use enact_compiler::internal::{Allow, Analysis, analyse, resolve};
+use enact_compiler::internal::{Allow, Analysis, analyse, lower, resolve};
 use miette::bail;
 
 use self::flow::Flow;
@@ -29,7 +30,7 @@ use crate::protocols::{self, Imports};
 #[command(after_help = "Examples:
   enact diagram purchase.bspl
   enact diagram purchase.bspl --run unsafe --format dot | dot -Tsvg > race.svg
-  enact diagram purchase.bspl --store sally.db --key item=fig")]
+  enact diagram --store sally.db --key item=fig")]
 #[command(group(
     clap::ArgGroup::new("stored")
         .args(["role", "system", "keys", "incomplete"])
@@ -38,8 +39,9 @@ use crate::protocols::{self, Imports};
 ))]
 #[command(mut_arg("protocol", |it| it.help("The protocol, if the file has several")))]
 pub(crate) struct Args {
-    /// The .bspl file, or - for standard input
-    file: PathBuf,
+    /// The .bspl file, or - for standard input. With --store it may be left out
+    #[arg(required_unless_present = "store")]
+    file: Option<PathBuf>,
     #[command(flatten)]
     imports: Imports,
     /// The language to draw in
@@ -65,19 +67,24 @@ enum Format {
 }
 
 pub(crate) fn run(args: &Args) -> miette::Result<ExitCode> {
-    let is_database = (args.file.extension()).is_some_and(|it| it == "db" || it == "sqlite");
-    if is_database || args.file.to_string_lossy().contains("://") {
+    let Some(file) = &args.file else {
+        let store = args.store.as_deref().unwrap_or_default();
+        return print_sequence(&stored::read(store, &args.filter, None)?, args.format);
+    };
+    let is_database = (file.extension()).is_some_and(|it| it == "db" || it == "sqlite");
+    if is_database || file.to_string_lossy().contains("://") {
         let fault = "FILE is the protocol's .bspl file, and a store goes after --store";
         return Ok(output::wrong_usage::<Args>("diagram", fault));
     }
-    let analysis = protocols::read(&args.file, &args.imports, |sources| match args.store {
+    let analysis = protocols::read(file, &args.imports, |sources| match args.store {
         Some(_) => resolve(sources),
         None => analyse(sources, Allow::FAILURES),
     })?;
     let named = args.filter.protocol.as_deref();
     let named = (named.map(|name| protocols::named(&analysis.protocols, name))).transpose()?;
     let sequence = if let Some(store) = &args.store {
-        stored::read(store, &args.filter, &analysis.protocols)?
+        let protocols = analysis.protocols.iter().map(lower).map(Arc::new);
+        stored::read(store, &args.filter, Some(protocols.collect()))?
     } else {
         let chosen = named.map_or_else(|| choose(&analysis, args.run), Ok)?;
         let Some(run) = args.run else {
@@ -89,9 +96,13 @@ pub(crate) fn run(args: &Args) -> miette::Result<ExitCode> {
         };
         counterexample::sequence(run, &analysis, chosen)?
     };
-    match args.format {
-        Format::Mermaid => print_mermaid(&mermaid::sequence(&sequence), 0),
-        Format::Dot => print(&graphviz::sequence(&sequence)),
+    print_sequence(&sequence, args.format)
+}
+
+fn print_sequence(sequence: &sequence::Sequence, format: Format) -> miette::Result<ExitCode> {
+    match format {
+        Format::Mermaid => print_mermaid(&mermaid::sequence(sequence), 0),
+        Format::Dot => print(&graphviz::sequence(sequence)),
     }
 }
 

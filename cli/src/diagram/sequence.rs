@@ -2,8 +2,6 @@
 
 use std::collections::HashMap;
 
-use enact_compiler::internal::{Message, Protocol};
-
 use super::text::{wrap, wrap_each};
 
 const LABEL_WIDTH: usize = 48;
@@ -59,11 +57,11 @@ pub(super) enum Row {
 }
 
 impl Arrow {
-    pub(super) fn new(message: &Message, [from, to]: [usize; 2], details: &[String]) -> Self {
+    pub(super) fn new(message: &str, [from, to]: [usize; 2], details: &[String]) -> Self {
         Self {
             from,
             to,
-            name: wrap(&message.name, LABEL_WIDTH),
+            name: wrap(message, LABEL_WIDTH),
             details: wrap_each(details, LABEL_WIDTH),
             is_at_fault: false,
         }
@@ -74,7 +72,7 @@ impl Sequence {
     /// Roles that no arrow touches are left out, unless there is no arrow.
     pub(super) fn new(
         title: String,
-        protocol: &Protocol,
+        all_roles: Vec<String>,
         lifelines: Lifelines,
         mut arrows: Vec<Arrow>,
         steps: Vec<Step>,
@@ -90,7 +88,7 @@ impl Sequence {
             (arrow.from, arrow.to) = (columns[arrow.from], columns[arrow.to]);
         }
         let roles = if arrows.is_empty() {
-            protocol.roles.iter().map(|it| it.name.clone()).collect()
+            all_roles
         } else {
             shown.into_iter().map(|((_, title), _)| title).collect()
         };

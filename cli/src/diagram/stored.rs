@@ -5,10 +5,11 @@
 
 use std::collections::HashSet;
 use std::ffi::OsStr;
+use std::sync::Arc;
 
+use enact::__private::{Message, Protocol};
 use enact::Json;
 use enact::history::Report;
-use enact_compiler::internal::{Adornment, Message, Protocol};
 use miette::{bail, miette};
 
 use super::sequence::{Arrow, Lifelines, Sequence, Step};
@@ -18,28 +19,48 @@ use crate::enactments::{self, Filter};
 const MOST_MESSAGES: usize = 1_000;
 const MOST_LISTED: usize = 8;
 
+/// It goes by the protocols of a file, if it is given any, and otherwise by the store's own.
 pub(super) fn read(
     store: &OsStr,
     filter: &Filter,
-    protocols: &[Protocol],
+    from_file: Option<Vec<Arc<Protocol>>>,
 ) -> miette::Result<Sequence> {
-    let (mut found, mut count) = (Vec::new(), 0_usize);
-    let gather = |enactment: Report| {
-        if let Some(protocol) = protocols.iter().find(|it| it.name == enactment.protocol) {
-            count += 1;
-            found.extend((count <= MOST_LISTED).then_some((protocol, enactment)));
-        }
-        Ok(())
-    };
-    crate::network::block_on(async { filter.each(&enactments::open(store).await?, gather).await })?;
+    let (mut found, mut count, has_file) = (Vec::new(), 0_usize, from_file.is_some());
+    let protocols = crate::network::block_on(async {
+        let history = enactments::open(store).await?;
+        let protocols = match from_file {
+            Some(protocols) => protocols,
+            None => history.protocols().await.map_err(enactments::report)?,
+        };
+        let gather = |enactment: Report| {
+            if protocols.iter().any(|it| it.name == enactment.protocol) {
+                count += 1;
+                found.extend((count <= MOST_LISTED).then_some(enactment));
+            }
+            Ok(())
+        };
+        filter.each(&history, gather).await?;
+        Ok(protocols)
+    })?;
     match &found[..] {
-        [(protocol, enactment)] => sequence(protocol, enactment),
+        [enactment] => {
+            // A store may have several versions, of which one wrote it.
+            let versions = protocols.iter().filter(|it| it.name == enactment.protocol);
+            let drawn = versions.map(|it| sequence(it, enactment, has_file));
+            (drawn.reduce(|first, other| first.or_else(|error| other.or(Err(error)))))
+                .unwrap_or_else(|| bail!("no enactment matches"))
+        }
         [] => bail!(
             help = "`enact history` lists what is there",
-            "no enactment of this file's protocols matches"
+            "no enactment{} matches",
+            if has_file {
+                " of this file's protocols"
+            } else {
+                ""
+            }
         ),
         several => {
-            let choices: Vec<_> = several.iter().map(|(_, it)| options(it, several)).collect();
+            let choices: Vec<_> = several.iter().map(|it| options(it, several)).collect();
             bail!(
                 help = format!("choose one, such as:\n{}", choices.join("\n")),
                 "{count} enactments match, and a diagram is of one"
@@ -49,7 +70,7 @@ pub(super) fn read(
 }
 
 /// The options that tell an enactment from the others.
-fn options(enactment: &Report, all: &[(&Protocol, Report)]) -> String {
+fn options(enactment: &Report, all: &[Report]) -> String {
     let place = |it: &Report| {
         [
             ("protocol", &it.protocol),
@@ -58,7 +79,7 @@ fn options(enactment: &Report, all: &[(&Protocol, Report)]) -> String {
         ]
         .map(|(option, name)| format!("--{option} {name:?}"))
     };
-    let differs = |option: &String| all.iter().any(|(_, it)| !place(it).contains(option));
+    let differs = |option: &String| all.iter().any(|it| !place(it).contains(option));
     let differing = place(enactment).into_iter().filter(differs);
     let keys = bindings(&enactment.keys).map(|(name, value)| format!("--key {name}={value}"));
     differing.chain(keys).collect::<Vec<_>>().join(" ")
@@ -99,66 +120,69 @@ impl<'a> Instance<'a> {
 
     fn recipients(self) -> Vec<Party<'a>> {
         let mut seen = HashSet::new();
-        let all = self
-            .protocol
-            .addressees(self.message)
-            .map(|it| self.party(it));
+        let Self {
+            protocol, message, ..
+        } = self;
+        let all = message.recipients.iter().flat_map(|&role| {
+            let is_member = move |it: &usize| protocol.parameters[*it].member_of() == Some(role);
+            let members = message.to.iter().copied().filter(is_member).map(Some);
+            let single = (!protocol.is_many(role)).then_some(None);
+            members.chain(single).map(move |it| self.party((role, it)))
+        });
         all.filter(|&it| seen.insert(it)).collect()
     }
 
     fn is_related(self, other: Self) -> bool {
-        let keys = self.message.keys().chain(other.message.keys());
+        let keys = self.message.keys.iter().chain(&other.message.keys);
         let mut shared = keys
-            .filter_map(|key| self.value(key.parameter).zip(other.value(key.parameter)))
+            .filter_map(|&key| self.value(key).zip(other.value(key)))
             .peekable();
         shared.peek().is_some() && shared.all(|(one, other)| one == other)
     }
 
     /// Whether a role that has seen `other` can no longer send this.
     fn is_ruled_out_by(self, other: Self) -> bool {
-        let mut unbound =
-            (self.message.parameters.iter()).filter(|it| it.adornment != Adornment::In);
-        unbound.any(|it| other.value(it.parameter).is_some()) && self.is_related(other)
+        self.message.unbound().any(|it| other.value(it).is_some()) && self.is_related(other)
     }
 
     /// Whether it carries something that `other` binds.
     fn follows(self, other: Self) -> bool {
-        let mut outs = other.message.adorned(Adornment::Out);
-        outs.any(|it| self.value(it.parameter).is_some()) && self.is_related(other)
+        other
+            .message
+            .outs
+            .iter()
+            .any(|&it| self.value(it).is_some())
+            && self.is_related(other)
     }
 
     /// What it binds, what else is new, and the keys that place it in its enactment.
     fn details(self, common_keys: &Json, shown: &mut HashSet<(usize, String)>) -> Vec<String> {
-        let details = self.message.carried().filter_map(|mention| {
-            let (name, value) = (self.name(mention.parameter), self.value(mention.parameter)?);
-            let is_new = shown.insert((mention.parameter, value.to_string()));
-            let is_inner_key = mention.key && common_keys.get(name).is_none();
-            (is_new || is_inner_key || mention.adornment == Adornment::Out)
+        let details = self.message.carried().filter_map(|parameter| {
+            let (name, value) = (self.name(parameter), self.value(parameter)?);
+            let is_new = shown.insert((parameter, value.to_string()));
+            let is_inner_key =
+                self.message.keys.contains(&parameter) && common_keys.get(name).is_none();
+            (is_new || is_inner_key || self.message.outs.contains(&parameter))
                 .then(|| format!("{name} = {}", clip(value)))
         });
         details.collect()
     }
 }
 
-fn sequence(protocol: &Protocol, enactment: &Report) -> miette::Result<Sequence> {
+fn sequence(protocol: &Protocol, enactment: &Report, has_file: bool) -> miette::Result<Sequence> {
     let differs = |name: &str| {
         miette!(
-            help = "give the version of the file that the agent was built from",
+            help = "leave the file out, or give the version that the agent was built from",
             "the store has `{name}`, which this `{}` lacks or defines otherwise",
             protocol.name
         )
     };
-    let role = protocol
-        .roles
-        .iter()
-        .position(|it| it.name == enactment.role);
+    let role = protocol.role(&enactment.role);
     let role = role.ok_or_else(|| differs(&enactment.role))?;
     let mut history = Vec::new();
     for stored in enactment.messages.iter().take(MOST_MESSAGES) {
         let message = protocol.messages.iter().find(|it| {
-            let carried = it
-                .carried()
-                .map(|it| &protocol.parameters[it.parameter].name);
+            let carried = it.carried().map(|it| &protocol.parameters[it].name);
             it.name == stored.message
                 && it.involves(role)
                 && if stored.sent {
@@ -180,9 +204,15 @@ fn sequence(protocol: &Protocol, enactment: &Report) -> miette::Result<Sequence>
     let (mut arrows, mut instances, mut steps) = (Vec::new(), Vec::new(), Vec::new());
     let (mut shown, mut lifelines) = (HashSet::new(), Lifelines::default());
     let mut lifeline = |(role, member): Party<'_>| {
-        let name = &protocol.roles[role].name;
+        let name = &protocol.roles[role];
+        // A store has the roles in the order of their names, and not in that of the file.
+        let first_message = || protocol.messages.iter().position(|it| it.involves(role));
+        let column = match first_message().filter(|_| !has_file) {
+            Some(first) => 2 * first + usize::from(protocol.messages[first].sender != role),
+            None => role,
+        };
         lifelines.of(
-            role,
+            column,
             member.map_or_else(
                 || name.clone(),
                 |it| format!("{name} {}", visible(&clip(&it))),
@@ -195,7 +225,7 @@ fn sequence(protocol: &Protocol, enactment: &Report) -> miette::Result<Sequence>
         for to in recipients.filter(|to| is_sent || owners.contains(to)) {
             let arrow = arrows.len();
             arrows.push(Arrow::new(
-                instance.message,
+                &instance.message.name,
                 [instance.sender(), to].map(&mut lifeline),
                 &details,
             ));
@@ -212,7 +242,7 @@ fn sequence(protocol: &Protocol, enactment: &Report) -> miette::Result<Sequence>
     let title = format!("{name} in {system}, as {} saw it", enactment.role);
     Ok(Sequence::new(
         title,
-        protocol,
+        protocol.roles.clone(),
         lifelines,
         arrows,
         steps,

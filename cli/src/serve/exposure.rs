@@ -32,6 +32,9 @@ pub(super) struct Args {
     /// Allow plain HTTP off loopback, as behind a proxy that has TLS
     #[arg(long, conflicts_with = "certificate")]
     insecure: bool,
+    /// Refuse every request that could change something
+    #[arg(long)]
+    pub(super) read_only: bool,
 }
 
 pub(super) struct Exposure {

@@ -1,5 +1,6 @@
 //! `enact serve`: agents behind the gateway.
 
+pub(crate) mod console;
 mod exposure;
 mod listener;
 
@@ -20,6 +21,7 @@ use crate::party::{self, Protocols};
 #[command(after_help = "Example:
   enact serve purchase.bspl --config sally.toml --listen 127.0.0.1:8080
 
+The console is at the address that it prints.
 If ENACT_TOKEN is set, every request needs it as a bearer token. With several parties, each
 has its own: that of `sally` is ENACT_TOKEN_SALLY.")]
 pub(crate) struct Args {
@@ -70,7 +72,9 @@ async fn serve(
         let operations = protocols.start(protocols.builder(config)?).await?;
         agents.push(operations.agent().clone());
         let api = args.allowed.server(&operations).routes(api(&operations));
-        let routes = api.into_router(token.is_some());
+        let routes = api
+            .read_only(args.exposure.read_only)
+            .into_router(token.is_some());
         parties.push((token, routes));
         hosted.push(operations);
     }

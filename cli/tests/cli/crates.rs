@@ -90,7 +90,8 @@ fn a_new_crate_enacts_its_protocol_once() {
 #[ignore = "builds a crate"]
 fn a_crate_with_the_default_features_can_use_sqlx_too() {
     let app = Crate::from_new("beside-sqlx", &purchase());
-    let sqlx = r#"sqlx = { version = "0.9", default-features = false, features = ["json", "postgres"] }"#;
+    let sqlx =
+        r#"sqlx = { version = "0.9", default-features = false, features = ["json", "postgres"] }"#;
     let manifest = app.read("Cargo.toml");
     app.write(
         "Cargo.toml",

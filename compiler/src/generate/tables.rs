@@ -42,6 +42,7 @@ impl Module<'_> {
             .types
             .iter()
             .filter_map(|it| self.declared_row(&it.shape));
+        let comments = (schema.comments.rows()).map(|(subject, text)| quote!((#subject, #text)));
         let (name, roles, many) = (&schema.name, &schema.roles, list(&schema.many));
         quote! {
             pub enum Protocol {}
@@ -51,7 +52,7 @@ impl Module<'_> {
             }
 
             static TABLES: rt::LazyTables = rt::LazyTables::new(|| {
-                rt::tables(#name, (&[#(#roles),*], #many), &[#(#types),*], &[#(#parameters),*], &[#(#messages),*])
+                rt::tables(#name, (&[#(#roles),*], #many), &[#(#types),*], &[#(#parameters),*], &[#(#messages),*], &[#(#comments),*])
             });
         }
     }

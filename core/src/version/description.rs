@@ -148,6 +148,7 @@ impl Description {
         });
         Some(Protocol {
             name: name.to_owned(),
+            comments: crate::comments::Comments::default(),
             many: find(&Vec::from_iter(self.many.clone()), &roles)?,
             parameters: parameters.collect::<Option<_>>()?,
             messages: messages.collect::<Option<_>>()?,

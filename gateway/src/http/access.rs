@@ -15,6 +15,7 @@ use enact::__private::excerpt;
 use sha2::{Digest, Sha256};
 use tower::ServiceExt;
 
+use super::console;
 use super::extract::refuse;
 
 /// A bearer token. Only its digest is kept, so the time that a comparison takes tells nothing.
@@ -93,7 +94,8 @@ impl Hosts {
         // A browser sends no `Origin` for an image or a script.
         let is_foreign = text("origin").is_some_and(|it| !is_own_page(&it))
             || text("sec-fetch-site").is_some_and(|it| it != "same-origin" && it != "none");
-        is_foreign.then(|| "requests from another site's pages are refused".to_owned())
+        let reason = "requests from another site's pages are refused; to open the console, paste its address into your browser";
+        is_foreign.then(|| reason.to_owned())
     }
 }
 
@@ -138,7 +140,9 @@ fn admit<T>(hosts: &Hosts, request: &Request, party: Option<T>) -> Result<T, Box
     party.ok_or_else(|| {
         let reason = "this needs the agent's token, as `Authorization: Bearer TOKEN`";
         let challenge = [(header::WWW_AUTHENTICATE, "Bearer")];
-        Box::new((challenge, refuse(StatusCode::UNAUTHORIZED, reason)).into_response())
+        let refusal = || refuse(StatusCode::UNAUTHORIZED, reason);
+        let answer = console::for_signing_in(request).unwrap_or_else(refusal);
+        Box::new(private((challenge, answer).into_response()))
     })
 }
 

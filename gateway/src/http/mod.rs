@@ -2,9 +2,11 @@
 
 mod access;
 mod api;
+mod console;
 mod extract;
 pub mod openapi;
 mod operating;
+mod overview;
 mod routes;
 
 pub use self::access::{Hosts, Token, guard, host_parties};

@@ -6,7 +6,7 @@ use enact::__private::described;
 use enact::{Json, json};
 use serde_json::Map;
 
-use crate::operations::{MessageInfo, Operations};
+use crate::operations::{MessageInfo, Operations, Operator};
 
 /// Begins the names of the gateway's own schemas, so that none is a message's.
 const OWN: &str = "enact.";
@@ -15,7 +15,10 @@ const OWN: &str = "enact.";
 const FAILURES: [(u16, &str); 10] = [
     (400, "The body was cut short."),
     (401, "The token is missing or wrong."),
-    (403, "It comes from another site, or is for another host."),
+    (
+        403,
+        "It is from another site, for another host, or a change to what is read-only.",
+    ),
     (404, "The agent has no such thing."),
     (408, "The body, or an answer, took too long."),
     (409, "It is not allowed now."),
@@ -110,25 +113,24 @@ impl Document {
     }
 
     /// It is written afresh for each request, since an invitation may give the agent a new role.
-    pub(super) fn write(
-        &self,
-        operations: &Operations,
-        base: Option<&str>,
-        has_token: bool,
-    ) -> Json {
+    pub(super) fn write(&self, operator: &Operator, base: Option<&str>, has_token: bool) -> Json {
         let mut schemas = self.schemas.clone();
-        add_messages(&mut schemas, &operations.messages());
+        let running = operator.running();
+        add_messages(
+            &mut schemas,
+            &running.map(Operations::messages).unwrap_or_default(),
+        );
         let responses = FAILURES.map(|(status, description)| {
             let content = content(&reference("Failure"));
             let response = json!({"description": description, "content": content});
             (status.to_string(), response)
         });
-        let comments = operations.protocol_comments().into_iter();
+        let comments = running.into_iter().flat_map(Operations::protocol_comments);
         let comments: Vec<_> = comments.map(|it| format!("{}: {}", it.0, it.1)).collect();
         let mut document = json!({
             "openapi": "3.1.0",
             "info": {
-                "title": format!("The agent {}", operations.agent().name()),
+                "title": format!("The agent {}", operator.name()),
                 "description": comments.join("\n\n"),
                 "version": env!("CARGO_PKG_VERSION"),
             },

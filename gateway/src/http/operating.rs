@@ -14,17 +14,17 @@ use super::api::Api;
 use super::extract::{JsonBody, Parameters};
 use super::openapi::{closed, list, object, operation, reference, string, with_query};
 use super::routes::{Outcome, key_parameter, limit_parameter, read_limit, sort_out};
-use crate::operations::{Failure, Operations, ParkedPage};
+use crate::operations::{Failure, Operator, ParkedPage};
 
-pub(super) fn add(api: Api) -> Api {
+pub(super) fn add(api: Api<Operator>) -> Api<Operator> {
     ending_routes(parked_routes(enactments_routes(api)))
 }
 
-fn count() -> Json {
+pub(super) fn count() -> Json {
     json!({"type": "integer", "minimum": 0})
 }
 
-fn page_of(name: &str, item: Json) -> Json {
+pub(super) fn page_of(name: &str, item: Json) -> Json {
     let next = json!({"type": ["integer", "null"]});
     object(&[(name, list(item)), ("next", next)])
 }
@@ -33,25 +33,10 @@ fn after_parameter() -> (&'static str, &'static str, Json) {
     ("after", "The `next` of the page before.", count())
 }
 
-fn enactments_routes(api: Api) -> Api {
-    let (values, flag) = (json!({"type": "object"}), json!({"type": "boolean"}));
-    let step = object(&[
-        ("sent", flag.clone()),
-        ("message", string()),
-        ("bindings", values.clone()),
-        ("time", json!({"type": "string", "format": "date-time"})),
-    ]);
-    let enactment = object(&[
-        ("protocol", string()),
-        ("role", string()),
-        ("system", string()),
-        ("keys", values),
-        ("complete", flag.clone()),
-        ("abandoned?", string()),
-        ("waiting_on", list(string())),
-        ("messages", list(step)),
-    ]);
-    let parameters = [
+/// What [`read_listing`] reads.
+pub(super) fn listing_parameters() -> [(&'static str, &'static str, Json); 11] {
+    let flag = json!({"type": "boolean"});
+    [
         ("protocol", "Only of this protocol.", string()),
         ("role", "Only where the agent has this role.", string()),
         ("system", "Only in this system.", string()),
@@ -67,10 +52,30 @@ fn enactments_routes(api: Api) -> Api {
         ("set_aside", "Only those of another version.", flag),
         after_parameter(),
         limit_parameter(),
-    ];
+    ]
+}
+
+fn enactments_routes(api: Api<Operator>) -> Api<Operator> {
+    let (values, flag) = (json!({"type": "object"}), json!({"type": "boolean"}));
+    let step = object(&[
+        ("sent", flag.clone()),
+        ("message", string()),
+        ("bindings", values.clone()),
+        ("time", json!({"type": "string", "format": "date-time"})),
+    ]);
+    let enactment = object(&[
+        ("protocol", string()),
+        ("role", string()),
+        ("system", string()),
+        ("keys", values),
+        ("complete", flag),
+        ("abandoned?", string()),
+        ("waiting_on", list(string())),
+        ("messages", list(step)),
+    ]);
     let page = page_of("enactments", reference("Enactment"));
     let listing = operation("enactments", "What `enact history` shows", None, page);
-    let listing = json!({"get": with_query(listing, &parameters)});
+    let listing = json!({"get": with_query(listing, &listing_parameters())});
 
     let (agent, message) = (("agent", string()), ("message", string()));
     let counts = object(&[agent, message, ("count", count()), ("since", string())]);
@@ -87,9 +92,17 @@ fn enactments_routes(api: Api) -> Api {
 }
 
 async fn enactments(
-    State(operations): State<Operations>,
+    State(operator): State<Operator>,
     Parameters(pairs): Parameters<Vec<(String, String)>>,
 ) -> Outcome<Page> {
+    let (filter, after, limit) = read_listing(pairs)?;
+    operator.enactments(&filter, after, limit).await.map(Answer)
+}
+
+/// The filter that a query has, with its `after` and its `limit`.
+pub(super) fn read_listing(
+    pairs: Vec<(String, String)>,
+) -> Result<(Filter, u64, Option<usize>), Failure> {
     let mut filter = Filter::default();
     let [
         mut idle,
@@ -119,8 +132,7 @@ async fn enactments(
     filter.set_aside = read_flag("set_aside", set_aside.as_deref())?;
     let after = (after.map_or(Ok(0), |it| it.parse()))
         .map_err(|_| Failure::unreadable("`after` must be the `next` of a page of enactments"))?;
-    let page = operations.enactments(&filter, after, read_limit(limit));
-    page.await.map(Answer)
+    Ok((filter, after, read_limit(limit)))
 }
 
 fn read_flag(name: &str, text: Option<&str>) -> Result<bool, Failure> {
@@ -133,14 +145,16 @@ fn read_flag(name: &str, text: Option<&str>) -> Result<bool, Failure> {
     }
 }
 
-async fn waiting(State(operations): State<Operations>) -> Outcome {
-    Ok(Answer(json!({"waiting": operations.waiting().await?})))
+async fn waiting(State(operator): State<Operator>) -> Outcome {
+    Ok(Answer(json!({"waiting": operator.waiting().await?})))
 }
 
-fn parked_routes(api: Api) -> Api {
+fn parked_routes(api: Api<Operator>) -> Api<Operator> {
     let work = object(&[("id", count()), ("what", string()), ("error", string())]);
     let summary = "The work that has failed too often, and the messages that peers have refused";
-    let listing = operation("parked", summary, None, page_of("parked", work));
+    let mut page = page_of("parked", work);
+    page["properties"]["total"] = count();
+    let listing = operation("parked", summary, None, page);
     let listing = with_query(listing, &[after_parameter(), limit_parameter()]);
     let order = |id, summary| {
         let request = closed(&[("ids", list(count()))]);
@@ -162,10 +176,10 @@ struct PageQuery {
 }
 
 async fn parked(
-    State(operations): State<Operations>,
+    State(operator): State<Operator>,
     Parameters(page): Parameters<PageQuery>,
 ) -> Outcome<ParkedPage> {
-    operations.parked(page.after, page.limit).await.map(Answer)
+    operator.parked(page.after, page.limit).await.map(Answer)
 }
 
 #[derive(Deserialize)]
@@ -174,17 +188,17 @@ struct Ids {
     ids: Vec<u64>,
 }
 
-async fn retry(State(operations): State<Operations>, JsonBody(work): JsonBody<Ids>) -> Outcome {
-    operations.retry(&work.ids).await?;
+async fn retry(State(operator): State<Operator>, JsonBody(work): JsonBody<Ids>) -> Outcome {
+    operator.retry(&work.ids).await?;
     Ok(Answer(json!({})))
 }
 
-async fn discard(State(operations): State<Operations>, JsonBody(work): JsonBody<Ids>) -> Outcome {
-    operations.discard(&work.ids).await?;
+async fn discard(State(operator): State<Operator>, JsonBody(work): JsonBody<Ids>) -> Outcome {
+    operator.discard(&work.ids).await?;
     Ok(Answer(json!({})))
 }
 
-fn ending_routes(api: Api) -> Api {
+fn ending_routes(api: Api<Operator>) -> Api<Operator> {
     let order = |id, summary, done, extra: Option<(&str, Json)>| {
         let mut properties = vec![("keys", json!({"type": "object", "minProperties": 1}))];
         properties.extend(["protocol?", "role?", "system?"].map(|it| (it, string())));
@@ -217,30 +231,28 @@ impl Ending {
     fn filter(self) -> Filter {
         let (mut filter, keys) = (Filter::default(), self.keys.into_iter());
         filter.keys = keys.map(|(name, it)| (name, it.to_string())).collect();
+        filter.is_exact = true;
         (filter.protocol, filter.role, filter.system) = (self.protocol, self.role, self.system);
         filter
     }
 }
 
 async fn abandon(
-    State(operations): State<Operations>,
+    State(operator): State<Operator>,
     JsonBody(mut ending): JsonBody<Ending>,
 ) -> Outcome {
     let lacking = || Failure::unreadable("abandoning needs a `reason`, which the history keeps");
     let reason = ending.reason.take().ok_or_else(lacking)?;
-    let count = operations.abandon(&ending.filter(), &reason).await?;
+    let count = operator.abandon(&ending.filter(), &reason).await?;
     Ok(Answer(json!({"abandoned": count})))
 }
 
-async fn erase(
-    State(operations): State<Operations>,
-    JsonBody(ending): JsonBody<Ending>,
-) -> Outcome {
+async fn erase(State(operator): State<Operator>, JsonBody(ending): JsonBody<Ending>) -> Outcome {
     if ending.reason.is_some() {
         return Err(Failure::unreadable(
             "erasing keeps nothing, so it takes no `reason`",
         ));
     }
-    let count = operations.erase(&ending.filter()).await?;
+    let count = operator.erase(&ending.filter()).await?;
     Ok(Answer(json!({"erased": count})))
 }

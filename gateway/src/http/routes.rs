@@ -19,24 +19,7 @@ use crate::operations::{
 pub(super) type Outcome<T = Json> = Result<Answer<T>, Failure>;
 
 pub(super) fn add(api: Api) -> Api {
-    let shown = object(&[
-        ("system", string()),
-        ("message", string()),
-        ("bindings", json!({"type": "object"})),
-    ]);
-    let failure = object(&[
-        ("result", json!({"enum": ["rejected", "unknown"]})),
-        ("reason", string()),
-        ("enabled?", list(reference("Shown"))),
-    ]);
-    let api = api.schema("Shown", shown).schema("Failure", failure);
-    let routes = [
-        forms_route,
-        send_route,
-        events_route,
-        system_routes,
-        super::operating::add,
-    ];
+    let routes = [forms_route, send_route, events_route, system_routes];
     routes.iter().fold(api, |api, add| add(api))
 }
 

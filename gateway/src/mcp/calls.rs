@@ -200,7 +200,8 @@ impl Calls {
         let after = asked.after.unwrap_or_default();
         let mut limit = Some(asked.limit.unwrap_or(FEW).min(PAGE));
         loop {
-            let page = self.operations.enactments(&filter, after, limit).await?;
+            let operator = self.operations.operator();
+            let page = operator.enactments(&filter, after, limit).await?;
             let (size, mut page) = (page.enactments.len(), json!(page));
             // `forms` has the forms, and leaves out those that are not allowed.
             for report in page["enactments"].as_array_mut().into_iter().flatten() {

@@ -1,28 +1,13 @@
 //! The messages that an agent deals in, with their comments and JSON Schemas.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
-use enact::__private::{Message, Protocol, described, untyped};
+use enact::__private::{Message, Protocol, Subject, described, untyped};
 use enact::{Json, json};
 use serde_json::Map;
 
 use super::Operations;
 use super::reading::fresh_key;
-
-/// The comments of a file, which an agent's tables do not have.
-#[derive(Clone, Debug, Default)]
-pub struct Comments(HashMap<(String, Subject), String>);
-
-/// What a comment is about, within a protocol.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Subject {
-    Protocol,
-    Parameter(usize),
-    Message(usize),
-    /// A record or an enum, or its field or variant at a position.
-    Type(String, Option<usize>),
-}
 
 #[derive(Clone, Debug)]
 pub struct MessageInfo {
@@ -36,39 +21,22 @@ pub struct MessageInfo {
     pub bindings: Json,
 }
 
-impl Comments {
-    pub fn add(&mut self, protocol: &str, subject: Subject, lines: &[String]) {
-        if !lines.is_empty() {
-            (self.0).insert((protocol.to_owned(), subject), lines.join("\n"));
-        }
-    }
-
-    fn get(&self, protocol: &Protocol, subject: Subject) -> Option<String> {
-        self.0.get(&(protocol.name.clone(), subject)).cloned()
-    }
-
-    /// With the parameters that are not `required` left optional.
-    fn object(
-        &self,
-        protocol: &Protocol,
-        message: &Message,
-        required: impl Fn(usize) -> bool,
-    ) -> Json {
-        let types = |name: &str, at| self.get(protocol, Subject::Type(name.to_owned(), at));
-        let name = |position: usize| protocol.parameters[position].name.clone();
-        let properties = message.carried().map(|position| {
-            let schema = protocol.parameters[position].json_schema(&types);
-            let comment = self.get(protocol, Subject::Parameter(position));
-            (name(position), described(schema, comment))
-        });
-        let required = message.carried().filter(|&it| required(it));
-        json!({
-            "type": "object",
-            "properties": properties.collect::<Map<_, _>>(),
-            "required": required.map(name).collect::<Vec<_>>(),
-            "additionalProperties": false,
-        })
-    }
+/// The schema of a message's bindings, with the parameters that are not `required` left optional.
+fn object(protocol: &Protocol, message: &Message, required: impl Fn(usize) -> bool) -> Json {
+    let types = |name: &str, at| protocol.comments.get(Subject::Type(name, at));
+    let name = |position: usize| protocol.parameters[position].name.clone();
+    let properties = message.carried().map(|position| {
+        let schema = protocol.parameters[position].json_schema(&types);
+        let comment = protocol.comments.get(Subject::Parameter(position));
+        (name(position), described(schema, comment))
+    });
+    let required = message.carried().filter(|&it| required(it));
+    json!({
+        "type": "object",
+        "properties": properties.collect::<Map<_, _>>(),
+        "required": required.map(name).collect::<Vec<_>>(),
+        "additionalProperties": false,
+    })
 }
 
 impl Operations {
@@ -91,10 +59,10 @@ impl Operations {
                 messages.push(MessageInfo {
                     protocol: protocol.name.clone(),
                     name: message.name.clone(),
-                    comment: self.comments.get(&protocol, Subject::Message(index)),
+                    comment: protocol.comments.get(Subject::Message(index)),
                     may_send: roles.contains(&message.sender),
-                    arguments: self.comments.object(&protocol, message, is_needed),
-                    bindings: self.comments.object(&protocol, message, |_| true),
+                    arguments: object(&protocol, message, is_needed),
+                    bindings: object(&protocol, message, |_| true),
                 });
             }
         }
@@ -106,14 +74,14 @@ impl Operations {
     pub fn protocol_comments(&self) -> Vec<(String, String)> {
         let protocols = self.own_roles().into_iter();
         let commented = protocols.filter_map(|(protocol, _)| {
-            let comment = self.comments.get(&protocol, Subject::Protocol)?;
+            let comment = protocol.comments.get(Subject::Protocol)?;
             Some((protocol.name.clone(), comment))
         });
         commented.collect()
     }
 
     /// By protocol, the roles that it plays or expects. With none, they are all that it could play.
-    fn own_roles(&self) -> Vec<(Arc<Protocol>, Vec<usize>)> {
+    pub(super) fn own_roles(&self) -> Vec<(Arc<Protocol>, Vec<usize>)> {
         let mut own = self.expected.to_vec();
         for system in untyped::systems(&self.agent) {
             own.extend(system.played().map(|it| (system.protocol().clone(), it.0)));

@@ -5,8 +5,10 @@ mod failure;
 mod forms;
 mod history;
 mod idempotency;
+mod protocols;
 mod reading;
 mod sending;
+mod summaries;
 mod systems;
 
 use std::sync::Arc;
@@ -17,15 +19,16 @@ use enact::__private::{Instance, Protocol};
 use enact::{Agent, Json, json};
 use serde::{Deserialize, Serialize};
 
-pub use self::catalogue::{Comments, MessageInfo, Subject};
+pub use self::catalogue::MessageInfo;
 pub use self::failure::Failure;
 pub use self::forms::{FormsPage, FormsQuery, Key};
-pub use self::history::ParkedPage;
+pub use self::history::{Operator, ParkedPage};
 use self::idempotency::KeyLocks;
 pub(crate) use self::idempotency::MAX_KEY;
 pub(crate) use self::reading::read_value;
 pub use self::reading::{Unfilled, Written, fresh_key, read_json};
 pub use self::sending::{SendResult, Sent};
+pub use self::summaries::Lines;
 pub use self::systems::{Invite, Join, Leave, Players, SystemInfo};
 
 /// How many items a page has unless it is told, and at most.
@@ -41,7 +44,6 @@ pub(crate) const STORE_PATIENCE: Duration = Duration::from_secs(30);
 #[derive(Clone)]
 pub struct Operations {
     agent: Agent,
-    comments: Arc<Comments>,
     /// The roles that an invitation may yet give the agent.
     expected: Arc<[(Arc<Protocol>, usize)]>,
     keys: Arc<KeyLocks>,
@@ -57,11 +59,10 @@ pub struct Shown {
 
 impl Operations {
     #[must_use]
-    pub fn new(agent: &Agent, comments: Comments) -> Self {
+    pub fn new(agent: &Agent) -> Self {
         untyped::record_outcomes(agent);
         Self {
             agent: agent.clone(),
-            comments: Arc::new(comments),
             expected: Arc::default(),
             keys: Arc::default(),
         }

@@ -88,6 +88,7 @@ pub fn tables(
     types: &[DeclaredRow<'_>],
     parameters: &[ParameterRow<'_>],
     messages: &[MessageRow<'_>],
+    comments: &[(&str, &str)],
 ) -> Arc<Protocol> {
     let mut declared = Vec::new();
     for row in types {
@@ -117,6 +118,7 @@ pub fn tables(
     Arc::new(Protocol {
         commitments: Vec::new(),
         name: name.to_owned(),
+        comments: enact_core::comments::Comments::from_rows(comments),
         roles: owned(roles),
         many: many.to_vec(),
         parameters: parameters.collect(),

@@ -22,7 +22,7 @@ use crate::agent::{Agent, Builder};
 use crate::config::Config;
 use crate::engine::{Directory, MessageId, RoleId, SystemId};
 #[cfg(feature = "gateway")]
-pub use crate::persist::answers::Answer;
+pub use crate::persist::{answers::Answer, operating::Backlog};
 use crate::schema::Protocol;
 
 /// An agent that plays whichever roles of these protocols its configuration gives it.

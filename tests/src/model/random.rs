@@ -125,6 +125,7 @@ pub fn deal(rng: &mut Rng) -> Arc<Protocol> {
 
 pub fn tables(roles: usize, messages: Vec<Message>) -> Arc<Protocol> {
     Arc::new(Protocol {
+        comments: enact::__private::Comments::default(),
         commitments: Vec::new(),
         name: "P".to_owned(),
         roles: ROLES[..roles].iter().map(|&it| it.to_owned()).collect(),

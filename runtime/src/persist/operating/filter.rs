@@ -25,6 +25,9 @@ pub struct Filter {
     /// Only those in which a message has each of these values for a key or other parameter. A value
     /// comes after its parameter's name, as JSON or as a string without its quotes.
     pub keys: Vec<(String, String)>,
+    /// Whether `keys` has only JSON, so that `7` cannot also mean `"7"`.
+    #[doc(hidden)]
+    pub is_exact: bool,
     /// Only those that are open: neither complete nor abandoned.
     pub incomplete: bool,
     /// Only those in which it is this agent's move.
@@ -72,7 +75,7 @@ impl Filter {
             let objects = report.messages.iter().map(|it| &it.bindings);
             let mut values = objects.chain([&report.keys]).filter_map(|it| it.get(name));
             let readings = readings(text);
-            values.any(|it| readings.contains(it))
+            values.any(|it| readings[usize::from(self.is_exact)..].contains(it))
         };
         let is_open = !report.complete && report.abandoned.is_none();
         let latest = self.latest();
@@ -86,7 +89,7 @@ impl Filter {
     }
 }
 
-/// The values that a text may mean, since a shell takes the quotes off a string.
+/// The values that a text may mean. The first is the text itself, since a shell takes the quotes off a string.
 pub(super) fn readings(text: &str) -> Vec<Json> {
     let as_json = text.parse().ok();
     std::iter::once(text.into()).chain(as_json).collect()

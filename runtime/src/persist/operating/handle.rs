@@ -31,7 +31,7 @@ use crate::{Error, Parked, Result, SetupError, Timestamp};
 /// [`open`](Self::open) one for a store whether or not its agent runs. Every method fails if the
 /// store cannot be read or written, or if the agent has none or has stopped.
 #[derive(Clone)]
-pub struct History(Access);
+pub struct History(pub(super) Access);
 
 /// An agent that is or has been a member of a `many` role.
 #[doc(hidden)]

@@ -14,6 +14,8 @@ mod narrowing;
 mod ordering;
 mod orders;
 mod outbox;
+#[cfg(feature = "gateway")]
+mod overview;
 mod reader;
 mod report;
 mod retention;
@@ -23,6 +25,8 @@ pub use self::filter::{Filter, parse_duration};
 pub use self::handle::History;
 pub(super) use self::indexer::Indexer;
 pub(super) use self::orders::take_orders;
+#[cfg(feature = "gateway")]
+pub use self::overview::Backlog;
 pub use self::report::{Delivery, DeliveryState, Move, Page, Report, Step, Waiting};
 pub(super) use self::retention::Sweep;
 pub(super) use self::scrub::scrub_if_due;

@@ -1,0 +1,121 @@
+//! Enactments in answers that stay small, however many lines they have.
+
+use std::collections::BTreeMap;
+
+use enact::history::{DeliveryState, Filter, Move, Report, Step};
+use enact::{Json, json};
+
+use super::{Failure, Operator, STORE_PATIENCE, page_size, within};
+
+/// How many of a list an answer has, beside its count.
+const FEW: usize = 10;
+
+/// Which of an enactment's messages are wanted.
+#[derive(Debug, Default)]
+pub struct Lines {
+    /// Only those that have this text in their name or values, in any case.
+    pub find: String,
+    /// Only those that a recipient has not accepted.
+    pub unaccepted: bool,
+    pub skip: usize,
+    pub limit: Option<usize>,
+}
+
+impl Operator {
+    /// A page of [`enactments`](Self::enactments), with counts in place of their messages.
+    pub async fn summaries(
+        &self,
+        filter: &Filter,
+        after: u64,
+        limit: Option<usize>,
+    ) -> Result<Json, Failure> {
+        let page = self.enactments(filter, after, limit).await?;
+        let summaries: Json = page.enactments.iter().map(summary).collect();
+        Ok(json!({"summaries": summaries, "next": page.next}))
+    }
+
+    /// The enactment that the filter's keys name, with some of its messages.
+    pub async fn enactment(&self, filter: &Filter, lines: &Lines) -> Result<Json, Failure> {
+        let limit = page_size(lines.limit)?;
+        let is_named = |report: &Report| {
+            let mut names = report.keys.as_object().into_iter().flatten();
+            names.all(|(name, _)| filter.keys.iter().any(|it| it.0 == *name))
+        };
+        let found = self.enactments(filter, 0, Some(1)).await?.enactments.pop();
+        let missing = || Failure::NotFound("no enactment has these keys".to_owned());
+        let report = found.filter(is_named).ok_or_else(missing)?;
+        let history = self.history(None).await?;
+        let parties = async { Ok(history.parties(&report.system).await?) };
+        let mut answer = detail(&report, lines, limit);
+        answer["parties"] = json!(within(STORE_PATIENCE, parties).await?);
+        Ok(answer)
+    }
+}
+
+fn summary(report: &Report) -> Json {
+    let mut moves = BTreeMap::<_, Vec<&Move>>::new();
+    for next in &report.next {
+        moves
+            .entry((&next.message, &next.role))
+            .or_default()
+            .push(next);
+    }
+    let moves = moves.into_iter().map(|((message, role), all)| {
+        json!({"message": message, "role": role, "count": all.len(), "first": few(&all)})
+    });
+    let count = |state| {
+        let has = |step: &&Step| step.delivery.iter().any(|it| it.state == state);
+        report.messages.iter().filter(has).count()
+    };
+    let stamp = |step: &Step| json!({"message": step.message, "time": step.time});
+    json!({
+        "protocol": report.protocol,
+        "role": report.role,
+        "system": report.system,
+        "keys": report.keys,
+        "complete": report.complete,
+        "abandoned": report.abandoned,
+        "set_aside": report.set_aside,
+        "waiting_on": {"count": report.waiting_on.len(), "first": few(&report.waiting_on)},
+        "moves": moves.collect::<Json>(),
+        "lines": report.messages.len(),
+        "first": report.messages.first().map(stamp),
+        "last": report.messages.last().map(stamp),
+        "undelivered": count(DeliveryState::Undelivered),
+        "refused": count(DeliveryState::Refused),
+    })
+}
+
+fn detail(report: &Report, lines: &Lines, limit: usize) -> Json {
+    let numbered = || report.messages.iter().zip(1_usize..);
+    let line = |(step, number): (&Step, usize)| {
+        let mut line = json!(step);
+        line["line"] = number.into();
+        line
+    };
+    let find = lines.find.trim().to_lowercase();
+    let matching = numbered().filter(|(step, _)| {
+        !(lines.unaccepted && step.delivery.is_empty())
+            && (find.is_empty() || step.text.to_lowercase().contains(&find))
+    });
+    let matching: Vec<_> = matching.collect();
+    let mut unaccepted: Vec<_> = numbered().filter(|it| !it.0.delivery.is_empty()).collect();
+    // Those that have a reason are parked, and will not move by themselves.
+    unaccepted.sort_by_key(|(step, _)| step.delivery.iter().all(|it| it.reason.is_none()));
+    let mut forms = BTreeMap::<_, usize>::new();
+    for form in &report.enabled {
+        *forms.entry(&form.message).or_default() += 1;
+    }
+    let mut answer = summary(report);
+    answer["matching"] = matching.len().into();
+    answer["messages"] = (matching.into_iter().skip(lines.skip).take(limit).map(line)).collect();
+    let first: Json = few(&unaccepted).iter().copied().map(line).collect();
+    answer["unaccepted"] = json!({"count": unaccepted.len(), "first": first});
+    answer["waits_for"] = json!({"count": report.waits_for.len(), "first": few(&report.waits_for)});
+    answer["forms"] = json!(forms);
+    answer
+}
+
+fn few<T>(all: &[T]) -> &[T] {
+    all.get(..FEW).unwrap_or(all)
+}
