@@ -81,7 +81,10 @@ fn a_refused_message_is_retried_and_then_discarded() {
         let ids = each(&bob.get("/v1/parked")["parked"], "/id");
         assert_eq!(bob.post(path, &json!({"ids": ids})), (200, json!({})));
     }
-    assert_eq!(bob.get("/v1/parked"), json!({"parked": [], "next": null}));
+    assert_eq!(
+        bob.get("/v1/parked"),
+        json!({"parked": [], "next": null, "total": 0})
+    );
     assert_refused(
         bob.post("/v1/retry", &json!({"ids": [7]})),
         409,
