@@ -4,6 +4,7 @@ use crate::schema::Protocol;
 
 /// Who owes what to whom. It has one instance for each binding of `keys` that `create` matches.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "adapter", derive(serde::Serialize, serde::Deserialize))]
 pub struct Commitment {
     /// Unique among the protocol's commitments: `Delivery`, or `Pay/Refund` from a reference.
     pub name: String,
@@ -20,6 +21,7 @@ pub struct Commitment {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "adapter", derive(serde::Serialize, serde::Deserialize))]
 pub struct Party {
     pub role: usize,
     /// For a `many` role, the parameter that names the member. Every match of `create` binds it.
@@ -27,6 +29,8 @@ pub struct Party {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "adapter", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "adapter", serde(rename_all = "lowercase"))]
 pub enum Condition {
     /// `event[from, until]`
     Event {
@@ -39,6 +43,8 @@ pub enum Condition {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "adapter", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "adapter", serde(rename_all = "lowercase"))]
 pub enum Connective {
     And,
     Or,
@@ -46,6 +52,8 @@ pub enum Connective {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "adapter", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "adapter", serde(rename_all = "lowercase"))]
 pub enum Event {
     /// Any of these. There are several where messages share the name that was written.
     Message(Vec<usize>),
@@ -53,17 +61,26 @@ pub enum Event {
     State(CommitmentState, usize),
 }
 
+/// A state of an instance of a commitment. One that has been reached stays reached.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[cfg_attr(feature = "adapter", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "adapter", serde(rename_all = "lowercase"))]
 pub enum CommitmentState {
+    /// Its `create` has happened.
     Created,
+    /// Its `detach` has happened too, so the debtor now owes the `discharge`.
     Detached,
+    /// Its `discharge` has happened.
     Discharged,
+    /// Its `detach` can no longer happen.
     Expired,
+    /// It is detached, and its `discharge` can no longer happen.
     Violated,
 }
 
 /// One end of an interval.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "adapter", derive(serde::Serialize, serde::Deserialize))]
 pub struct Bound {
     pub moment: Moment,
     /// What is added to the moment: at most a hundred years either way.
@@ -71,6 +88,8 @@ pub struct Bound {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "adapter", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "adapter", serde(rename_all = "lowercase"))]
 pub enum Moment {
     Event(Event),
     /// The value of this `timestamp` parameter.
@@ -110,6 +129,7 @@ impl Connective {
 }
 
 impl CommitmentState {
+    /// All five, in this order.
     pub const ALL: [Self; 5] = [
         Self::Created,
         Self::Detached,
@@ -118,6 +138,7 @@ impl CommitmentState {
         Self::Violated,
     ];
 
+    /// Its name in a protocol, as in `violated`.
     pub fn keyword(self) -> &'static str {
         match self {
             Self::Created => "created",
@@ -128,6 +149,7 @@ impl CommitmentState {
         }
     }
 
+    /// The state of that name.
     pub fn from_keyword(word: &str) -> Option<Self> {
         Self::ALL.into_iter().find(|it| it.keyword() == word)
     }

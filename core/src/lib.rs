@@ -14,6 +14,8 @@
 #[cfg(feature = "adapter")]
 pub mod adapter;
 pub mod comments;
+#[cfg(feature = "adapter")]
+pub mod commitment;
 mod commitment_tables;
 #[cfg(feature = "adapter")]
 pub mod forecast;

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use enact_core::commitment::StoredCommitments;
 use serde::{Deserialize, Serialize};
 
 use crate::Result;
@@ -15,6 +16,26 @@ use crate::version::Description;
 /// Under a protocol's name: the version for which the stored forms were last worked out.
 impl Note for Description {
     const PREFIX: &str = "protocol/";
+}
+
+/// Under a protocol's name: those of the agent that started last.
+impl Note for StoredCommitments {
+    const PREFIX: &str = "commitments/";
+}
+
+/// Makes the agent's commitments the store's, for old enactments as for new ones.
+pub(super) async fn record_commitments(directory: &Directory, store: &dyn Store) -> Result<()> {
+    let (stored, mut writes) = (StoredCommitments::all(store).await?, Vec::new());
+    for (_, role) in directory.roles() {
+        let (name, own) = (&role.protocol.name, StoredCommitments::of(&role.protocol));
+        if own.as_ref() != stored.get(name) {
+            writes.push(own.map_or_else(|| StoredCommitments::delete(name), |it| it.put(name)));
+        }
+    }
+    if writes.is_empty() {
+        return Ok(());
+    }
+    store.commit(writes.into()).await
 }
 
 /// Under a protocol's name, while more than that one version matters.
@@ -85,6 +106,7 @@ pub(super) struct StoredProtocol {
 impl StoredProtocol {
     pub(super) async fn all(store: &dyn Store) -> Result<BTreeMap<String, Self>> {
         let mut others = OtherVersions::all(store).await?;
+        let commitments = StoredCommitments::all(store).await?;
         let all = Description::all(store)
             .await?
             .into_iter()
@@ -94,7 +116,11 @@ impl StoredProtocol {
                 let protocol = Self {
                     versions: versions
                         .filter_map(|it| it.tables(&name))
-                        .map(Arc::new)
+                        .map(|mut it| {
+                            let own = commitments.get(&name).and_then(|own| own.tables(&it));
+                            it.commitments = own.unwrap_or_default();
+                            Arc::new(it)
+                        })
                         .collect(),
                     is_settled: others.unsettled.is_none(),
                 };

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use foldhash::HashSet;
 
-use super::description::OtherVersions;
+use super::description::{OtherVersions, record_commitments};
 use super::evolution::{self, Company};
 use super::remembered::Remembered;
 use super::{records, rows, traces};
@@ -49,6 +49,7 @@ async fn recover_histories(
         .map(|(id, _)| id)
         .collect();
     evolution::admit(&directory, store, &stored, company).await?;
+    record_commitments(&directory, store).await?;
     count_set_aside(engine, &OtherVersions::all(store).await?);
     let tallies = Tally::all(store).await?;
     for id in stored {
