@@ -15,7 +15,7 @@ use serde::Serialize;
 use crate::output;
 use crate::protocols::{self, Imports};
 
-/// Print the protocols as JSON: roles, messages, comments, and a JSON Schema for each parameter
+/// Print the protocols as JSON: roles, messages, commitments, comments, and a JSON Schema for each parameter
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  enact describe tender.bspl | jq '.protocols[0].parameters'")]
 pub(crate) struct Args {
@@ -47,6 +47,7 @@ struct ProtocolJson<'a> {
     parameters: Vec<ParameterJson<'a>>,
     messages: Vec<MessageJson<'a>>,
     requirements: Vec<&'a str>,
+    commitments: Vec<CommitmentJson<'a>>,
 }
 
 #[derive(Serialize)]
@@ -72,6 +73,18 @@ struct MessageJson<'a> {
     sender: PartyJson<'a>,
     recipients: Vec<PartyJson<'a>>,
     parameters: Vec<MentionJson<'a>>,
+}
+
+#[derive(Serialize)]
+struct CommitmentJson<'a> {
+    name: &'a str,
+    comment: Option<String>,
+    debtor: PartyJson<'a>,
+    creditor: PartyJson<'a>,
+    keys: Vec<&'a str>,
+    create: String,
+    detach: Option<String>,
+    discharge: String,
 }
 
 #[derive(Serialize)]
@@ -108,8 +121,32 @@ impl<'a> ProtocolJson<'a> {
             parameters: parameters(protocol),
             messages: messages.map(|it| MessageJson::new(protocol, it)).collect(),
             requirements: protocol.requirements.iter().map(|it| &*it.text).collect(),
+            commitments: commitments(protocol),
         }
     }
+}
+
+fn commitments(protocol: &Protocol) -> Vec<CommitmentJson<'_>> {
+    let schema = lower(protocol);
+    let name = |parameter: usize| protocol.parameters[parameter].name.as_str();
+    let each = protocol.commitments.iter().map(|commitment| {
+        let it = &commitment.table;
+        let [debtor, creditor] = [it.debtor, it.creditor].map(|party| PartyJson {
+            role: &protocol.roles[party.role].name,
+            parameter: party.member.map(name),
+        });
+        CommitmentJson {
+            name: &it.name,
+            comment: comment(&it.docs),
+            debtor,
+            creditor,
+            keys: it.keys.iter().copied().map(name).collect(),
+            create: it.create.spell(&schema),
+            detach: it.detach.as_ref().map(|it| it.spell(&schema)),
+            discharge: it.discharge.spell(&schema),
+        }
+    });
+    each.collect()
 }
 
 fn parameters(protocol: &Protocol) -> Vec<ParameterJson<'_>> {

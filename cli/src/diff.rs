@@ -1,6 +1,6 @@
 //! `enact diff`: whether agents of two versions of a protocol can run together.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -115,7 +115,55 @@ fn compare(old: &Protocol, candidates: &[Protocol]) -> Vec<Change> {
             upgrade_first: it.first,
             advice: it.advice,
         });
-    all.collect()
+    let commitments = commitment_changes(old, new).into_iter().map(|what| Change {
+        protocol: old.name.clone(),
+        message: None,
+        what,
+        compatible: true,
+        upgrade_first: Vec::new(),
+        advice: "Each agent goes by its own version, so two may disagree on what is owed until both have upgraded.",
+    });
+    all.chain(commitments).collect()
+}
+
+/// Commitments never travel, so they are no part of a version.
+fn commitment_changes(old: &Protocol, new: &Protocol) -> Vec<String> {
+    let (old, new) = (commitment_terms(old), commitment_terms(new));
+    let mut all = Vec::new();
+    for (name, terms) in &new {
+        let Some(earlier) = old.get(name) else {
+            all.push(format!("the commitment `{name}` is new"));
+            continue;
+        };
+        let changed = earlier.iter().zip(terms).filter(|(was, is)| was != is);
+        all.extend(
+            changed.map(|(was, is)| format!("the commitment `{name}` had {was}, and now has {is}")),
+        );
+    }
+    let removed = old.keys().filter(|it| !new.contains_key(*it));
+    all.extend(removed.map(|name| format!("the commitment `{name}` is removed")));
+    all
+}
+
+/// The parties and the three clauses of each commitment, by its name.
+fn commitment_terms(protocol: &Protocol) -> BTreeMap<&str, [String; 4]> {
+    let schema = lower(protocol);
+    let each = protocol.commitments.iter().map(|commitment| {
+        let (it, [debtor, creditor]) =
+            (&commitment.table, protocol.debtor_and_creditor(commitment));
+        let detach = it
+            .detach
+            .as_ref()
+            .map(|it| format!("`detach {}`", it.spell(&schema)));
+        let terms = [
+            format!("`{debtor} to {creditor}`"),
+            format!("`create {}`", it.create.spell(&schema)),
+            detach.unwrap_or_else(|| "no `detach`".to_owned()),
+            format!("`discharge {}`", it.discharge.spell(&schema)),
+        ];
+        (it.name.as_str(), terms)
+    });
+    each.collect()
 }
 
 impl Report {

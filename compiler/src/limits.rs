@@ -17,7 +17,13 @@ pub(crate) const TYPE_MEMBERS: usize = 10_000;
 pub(crate) const TYPE_SIZE: usize = 100_000;
 /// In one protocol.
 pub(crate) const REQUIREMENTS: usize = 500;
-/// Of brackets and `no`s in a query.
+/// In one protocol, with its references expanded.
+pub(crate) const COMMITMENTS: usize = 100;
+/// In one commitment, with those in its intervals.
+pub(crate) const COMMITMENT_EVENTS: usize = 100;
+/// Of the offset in a bound: a hundred years.
+pub(crate) const OFFSET_DAYS: i64 = 36_525;
+/// Of brackets and `no`s in a query, and of brackets in a commitment.
 pub(crate) const QUERY_DEPTH: usize = 32;
 /// The memory of all the expanded protocols of one analysis, names and comments included.
 pub(crate) const EXPANDED_BYTES: usize = 32 << 20;

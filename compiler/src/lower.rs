@@ -55,6 +55,6 @@ pub fn lower(protocol: &Protocol) -> schema::Protocol {
         many: (0..roles.len()).filter(|&it| roles[it].many).collect(),
         parameters: parameters.collect(),
         messages: messages.collect(),
-        commitments: Vec::new(),
+        commitments: (protocol.commitments.iter().map(|it| it.table.clone())).collect(),
     }
 }

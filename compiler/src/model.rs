@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-pub use enact_core::schema::{Shape, Type};
+pub use enact_core::schema::{Event as CommitmentEvent, Shape, Type};
 
 use crate::source::Span;
 
@@ -24,6 +24,8 @@ pub struct Protocol {
     pub references: Vec<String>,
     /// Its own, in source order.
     pub requirements: Vec<Requirement>,
+    /// Those of its references and then its own, each in source order.
+    pub commitments: Vec<Commitment>,
 }
 
 #[derive(Clone, Debug)]
@@ -106,6 +108,15 @@ pub enum Adornment {
     In,
     Out,
     Nil,
+}
+
+#[derive(Clone, Debug)]
+pub struct Commitment {
+    pub table: enact_core::schema::Commitment,
+    /// Of its name.
+    pub span: Span,
+    /// The protocol's own reference that brings it in, if it is written in another protocol.
+    pub via: Option<Span>,
 }
 
 /// A claim about the runs that have no next step.
@@ -209,6 +220,13 @@ impl Protocol {
     pub fn recipient_names(&self, message: &Message) -> Vec<&str> {
         let each = self.addressees(message);
         each.map(|it| self.party_name(it)).collect()
+    }
+
+    /// What stands before and after the `to` of a commitment.
+    #[must_use]
+    pub fn debtor_and_creditor(&self, commitment: &Commitment) -> [&str; 2] {
+        let parties = [commitment.table.debtor, commitment.table.creditor];
+        parties.map(|it| self.party_name((it.role, it.member)))
     }
 
     fn party_name(&self, (role, parameter): (usize, Option<usize>)) -> &str {

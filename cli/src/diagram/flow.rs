@@ -1,18 +1,23 @@
-//! The flow of information: messages, and an edge from each to those that wait for it.
+//! The flow of information: messages, and an edge from each to those that wait for it. Commitments
+//! hang on the events that they name.
+
+use std::collections::BTreeMap;
 
 use enact_compiler::internal::{
-    Adornment, Event, Fault, Harm, Message, Protocol, Verdict, Visibility,
+    Adornment, CommitmentEvent, Event, Fault, Harm, Message, Protocol, Verdict, Visibility, lower,
 };
 
 use super::sources::{Source, Sources};
 use super::text::{list, wrap, wrap_each};
 
 const BOX_WIDTH: usize = 32;
+const COMMITMENT_WIDTH: usize = 44;
 const EDGE_WIDTH: usize = 22;
 
 /// Of choices and of `nil`, the two ways in which messages exclude one another.
 pub(super) const AMBER: &str = "#a16207";
 pub(super) const RED: &str = "#b91c1c";
+const TEAL: &str = "#0f766e";
 
 /// Pale enough for black text. Roles take them in turn.
 const ROLE_FILLS: [&str; 8] = [
@@ -45,6 +50,7 @@ pub(super) enum Kind {
     Choice,
     /// A choice that the verifier has seen made twice.
     Race,
+    Commitment,
 }
 
 pub(super) struct Edge {
@@ -63,6 +69,7 @@ impl Kind {
             Self::Dead | Self::Given => ("#ffffff", "#94a3b8"),
             Self::Choice => ("#fef9c3", AMBER),
             Self::Race => ("#fecaca", RED),
+            Self::Commitment => ("#f8fafc", TEAL),
         }
     }
 }
@@ -106,7 +113,49 @@ impl Flow {
                 }
             }
         }
+        flow.add_commitments(protocol);
         flow
+    }
+
+    /// Each has an edge from every event that it names, apart from those that only bound intervals.
+    fn add_commitments(&mut self, protocol: &Protocol) {
+        let (schema, first) = (lower(protocol), self.nodes.len());
+        for (to, commitment) in (first..).zip(&protocol.commitments) {
+            let [debtor, creditor] = protocol.debtor_and_creditor(commitment);
+            let mut lines = vec![format!("{debtor} owes {creditor}")];
+            let mut labels = BTreeMap::<usize, Vec<String>>::new();
+            for (clause, condition) in commitment.table.clauses() {
+                lines.push(format!("{clause} {}", condition.spell(&schema)));
+                for (event, _) in condition.leaves() {
+                    let (sources, label) = match event {
+                        CommitmentEvent::Message(all) => (all.clone(), clause.to_owned()),
+                        CommitmentEvent::State(state, it) => {
+                            (vec![first + it], format!("{}: {clause}", state.keyword()))
+                        }
+                    };
+                    for from in sources {
+                        let labels = labels.entry(from).or_default();
+                        labels.extend((!labels.contains(&label)).then(|| label.clone()));
+                    }
+                }
+            }
+            self.nodes.push(Node {
+                kind: Kind::Commitment,
+                heading: wrap(&commitment.table.name, BOX_WIDTH),
+                lines: wrap_each(&lines, COMMITMENT_WIDTH),
+            });
+            self.edges
+                .extend(labels.into_iter().map(|(from, labels)| Edge {
+                    from,
+                    to,
+                    is_nil: false,
+                    label: wrap(&labels.join(", "), EDGE_WIDTH),
+                }));
+        }
+    }
+
+    pub(super) fn leads_to_commitment(&self, edge: &Edge) -> bool {
+        self.nodes[edge.to].kind == Kind::Commitment
     }
 
     /// For each node, the length of the longest path that leads to it. One on a cycle gets less.

@@ -23,6 +23,7 @@ pub(super) fn flow(flow: &Flow) -> String {
             Kind::Dead => ("box", "filled,rounded,dashed"),
             Kind::Given => ("ellipse", "filled"),
             Kind::Choice | Kind::Race => ("hexagon", "filled"),
+            Kind::Commitment => ("note", "filled"),
         };
         let ((fill, outline), label) = (node.kind.colours(), label(&node.heading, &node.lines));
         out.push(format!(
@@ -39,6 +40,8 @@ pub(super) fn flow(flow: &Flow) -> String {
             attributes.push(format!(
                 "style=dashed, arrowhead=tee, constraint=false, color=\"{AMBER}\", fontcolor=\"{AMBER}\""
             ));
+        } else if flow.leads_to_commitment(edge) {
+            attributes.push("style=dotted".to_owned());
         }
         out.push(format!(
             "n{} -> n{} [{}]",

@@ -27,6 +27,7 @@ pub(super) fn flow(flow: &Flow) -> String {
             Kind::Message { .. } | Kind::Dead => ("(", ")"),
             Kind::Given => ("([", "])"),
             Kind::Choice | Kind::Race => ("{{", "}}"),
+            Kind::Commitment => ("[[", "]]"),
         };
         let gap = if node.lines.is_empty() { "" } else { "<br>" };
         let (heading, lines) = (label(&node.heading), label(&node.lines));
@@ -43,6 +44,8 @@ pub(super) fn flow(flow: &Flow) -> String {
             ends.sort_by_key(|&node| (depths[node], node));
             nils.push(position.to_string());
             "-.-"
+        } else if flow.leads_to_commitment(edge) {
+            "-.->"
         } else {
             "-->"
         };

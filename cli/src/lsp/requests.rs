@@ -126,6 +126,7 @@ fn completion(workspace: &Workspace, params: &CompletionParams) -> Option<Vec<Co
                     CompletionItemKind::FIELD
                 }
                 Offer::Name(Sort::Message) => CompletionItemKind::EVENT,
+                Offer::Name(Sort::Commitment) => CompletionItemKind::INTERFACE,
                 Offer::Keyword => CompletionItemKind::KEYWORD,
                 Offer::Type | Offer::Name(Sort::Type) => CompletionItemKind::STRUCT,
             }),
@@ -163,6 +164,7 @@ fn symbol(document: &Document, entry: Entry) -> DocumentSymbol {
             Sort::Type => SymbolKind::STRUCT,
             Sort::Variant => SymbolKind::ENUM_MEMBER,
             Sort::Message => SymbolKind::EVENT,
+            Sort::Commitment => SymbolKind::INTERFACE,
         },
         tags: None,
         deprecated: None,

@@ -43,6 +43,9 @@ codes! {
         FLOAT_KEY = "float-key",
         UNKNOWN_NAME = "unknown-name",
         NO_INSIDE_BEFORE = "no-inside-before",
+        UNKNOWN_COMMITMENT = "unknown-commitment",
+        WRONG_BOUND = "wrong-bound",
+        UNJOINED_EVENTS = "unjoined-events",
     }
     failures {
         UNSAFE = "unsafe",
@@ -63,5 +66,7 @@ codes! {
         BOUND_MANY_TIMES = "bound-many-times",
         SHARED_KEY = "shared-key",
         OMITTED_KEY = "omitted-key",
+        UNSEEN_EVENT = "unseen-event",
+        NEVER_DISCHARGED = "never-discharged",
     }
 }

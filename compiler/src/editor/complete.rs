@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::{Index, Sort, requirements};
+use super::{Index, Sort, commitments, requirements};
 use crate::model::Quantifier;
 use crate::source::Span;
 use crate::syntax::token::{Kind, Token, spell};
@@ -157,6 +157,9 @@ impl<'a> Chooser<'a> {
         if statement[0].kind == Kind::Requirement && !has_semicolon {
             return self.requirement(&statement[1..], is_new_line);
         }
+        if statement[0].kind == Kind::Commitment && !has_semicolon {
+            return self.commitment(statement, is_new_line);
+        }
         let is_ended = has_semicolon
             || matches!(last.kind, Kind::CloseSquare | Kind::CloseRound)
             || (is_new_line && matches!(last.kind, Kind::Default | Kind::CloseAngle))
@@ -182,6 +185,31 @@ impl<'a> Chooser<'a> {
         let others = self.index.callees().map(|it| it.name.text.as_str());
         self.offer(Offer::Name(Sort::Protocol), others.filter(|it| it != own));
         self.offer(Offer::Keyword, Quantifier::ALL.map(Quantifier::keyword));
+        self.offer(Offer::Keyword, ["commitment"]);
+    }
+
+    fn commitment(&mut self, statement: &[Token], is_new_line: bool) {
+        let progress = commitments::progress(&statement[1..]);
+        match progress.head_words {
+            0 => return,
+            1 | 3 => return self.roles(),
+            2 => return self.offer(Offer::Keyword, ["to"]),
+            _ => {}
+        }
+        if is_new_line && progress.is_between_clauses() && progress.has_last_clause() {
+            self.statement();
+        }
+        let above = statements(self.protocol).take_while(|it| it[0].span < statement[0].span);
+        let own = above.filter(|it| it[0].kind == Kind::Commitment);
+        let mut earlier: Vec<_> = own
+            .filter_map(|it| Some(it.get(1)?.text.as_str()))
+            .collect();
+        let resolved = self.index.resolved(self.protocol);
+        let inherited = resolved.into_iter().flat_map(|it| &it.commitments);
+        earlier.extend((inherited.filter(|it| it.via.is_some())).map(|it| &*it.table.name));
+        for (offer, text) in commitments::choices(resolved, &earlier, &statement[1..]) {
+            self.offer(offer, [text]);
+        }
     }
 
     fn requirement(&mut self, query: &[Token], is_new_line: bool) {

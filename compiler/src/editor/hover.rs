@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::{Index, Occurrence, Sort};
 use crate::diagnostic::wording::{join, names};
+use crate::lower::lower;
 use crate::model::{Adornment, Message, Protocol, Visibility};
 use crate::syntax::tree;
 use crate::type_names;
@@ -27,6 +28,7 @@ impl Index {
             Sort::Field | Sort::Variant => return None,
             Sort::Role => role_card(resolved?, &symbol.name)?,
             Sort::Parameter => parameter_card(resolved?, &symbol.name)?,
+            Sort::Commitment => commitment_card(resolved?, &symbol.name)?,
             Sort::Message => {
                 let mut own = resolved?.messages.iter().filter(|it| it.via.is_none());
                 let written = self.definition(occurrence)?;
@@ -254,6 +256,27 @@ fn role_card(protocol: &Protocol, name: &str) -> Option<Card> {
             ("Binds", parameter_names(protocol, bound)),
             ("Learns", learned),
         ]),
+    })
+}
+
+fn commitment_card(protocol: &Protocol, name: &str) -> Option<Card> {
+    let commitment = protocol
+        .commitments
+        .iter()
+        .find(|it| it.table.name == name)?;
+    let (table, schema) = (&commitment.table, lower(protocol));
+    let [debtor, creditor] = protocol.debtor_and_creditor(commitment);
+    let mut lines = vec![format!("commitment {name} {debtor} to {creditor}")];
+    lines.extend(
+        (table.clauses()).map(|(keyword, it)| format!("  {keyword} {}", it.spell(&schema))),
+    );
+    Some(Card {
+        code: lines.join("\n"),
+        docs: table.docs.clone(),
+        facts: facts([(
+            "Keyed by",
+            parameter_names(protocol, table.keys.iter().copied()),
+        )]),
     })
 }
 

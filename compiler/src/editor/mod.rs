@@ -1,5 +1,6 @@
 //! What an editor asks about a source, answered whatever faults it has.
 
+mod commitments;
 mod complete;
 mod hover;
 mod links;

@@ -15,6 +15,7 @@ pub enum Sort {
     Role,
     Parameter,
     Message,
+    Commitment,
     /// A record or an enum.
     Type,
     Field,
@@ -74,6 +75,7 @@ impl Sort {
             Self::Role => "role",
             Self::Parameter => "parameter",
             Self::Message => "message",
+            Self::Commitment => "commitment",
             Self::Type => "type",
             Self::Field => "field",
             Self::Variant => "variant",
@@ -202,6 +204,15 @@ impl Gatherer<'_> {
                 Statement::Requirement(requirement) => {
                     for event in requirement.query.events() {
                         self.all.extend(self.finder.occurrences(self.owner, event));
+                    }
+                }
+                Statement::Commitment(commitment) => {
+                    self.declare(Sort::Commitment, &commitment.name);
+                    self.party(&commitment.debtor, &[]);
+                    self.party(&commitment.creditor, &[]);
+                    for event in commitment.events() {
+                        self.all
+                            .extend(self.finder.in_commitment(self.owner, event));
                     }
                 }
                 Statement::BrokenDeclaration | Statement::BrokenStep => {}

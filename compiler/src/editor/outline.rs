@@ -89,6 +89,10 @@ fn children(protocol: &Protocol) -> Vec<Entry> {
             Statement::Reference(it) => {
                 all.push(entry(Sort::Protocol, &it.protocol, it.span, "reference"));
             }
+            Statement::Commitment(it) => {
+                let parties = format!("{} to {}", it.debtor, it.creditor);
+                all.push(entry(Sort::Commitment, &it.name, it.span, &parties));
+            }
             Statement::Requirement(_) | Statement::BrokenDeclaration | Statement::BrokenStep => {}
         }
     }

@@ -4,11 +4,12 @@ use std::collections::{HashMap, HashSet};
 
 use super::{Index, Occurrence, Offer, Sort, Symbol};
 use crate::model::{Operator, Protocol};
+use crate::syntax::commitment::tree as commitment;
 use crate::syntax::query::tree::Event;
 use crate::syntax::token::{Kind, Token};
 use crate::syntax::tree::{self, Name};
 
-/// Finds the symbols in the requirements of one source.
+/// Finds the symbols in the requirements and commitments of one source.
 pub(super) struct Finder<'a> {
     /// The position of each of the source's protocols.
     positions: HashMap<&'a str, usize>,
@@ -53,6 +54,17 @@ impl<'a> Finder<'a> {
         }
         for occurrence in &mut all {
             occurrence.is_in_requirement = true;
+        }
+        all
+    }
+
+    pub(super) fn in_commitment(&self, owner: usize, event: &commitment::Event) -> Vec<Occurrence> {
+        let mut all = self.occurrences(owner, &event.path);
+        for occurrence in &mut all {
+            occurrence.is_in_requirement = false;
+            if event.state.is_some() && occurrence.symbol.sort != Sort::Protocol {
+                occurrence.symbol.sort = Sort::Commitment;
+            }
         }
         all
     }

@@ -10,6 +10,9 @@ pub(super) const INDENT: usize = 2;
 
 /// For each piece but the first, whether it starts a line.
 pub(super) fn breaks(statement: &[Piece<'_>]) -> Vec<bool> {
+    if statement[0].place == Place::Start(Shape::Commitment) {
+        return commitment_breaks(statement);
+    }
     let required = required(statement);
     let Some(first) = statement.iter().position(|it| it.place == Place::Item) else {
         return required.iter().map(|it| *it == Some(true)).collect();
@@ -40,6 +43,24 @@ pub(super) fn breaks(statement: &[Piece<'_>]) -> Vec<bool> {
     gaps.collect()
 }
 
+/// Each clause has a line, and a long one is broken before its loosest connectives.
+fn commitment_breaks(statement: &[Piece<'_>]) -> Vec<bool> {
+    let clauses = statement.chunk_by(|_, next| next.place != Place::Clause);
+    let wanted = clauses.flat_map(|clause| {
+        let is_tall = INDENT + width(clause) > WIDTH;
+        (clause.iter())
+            .map(move |it| it.place == Place::Clause || (is_tall && it.place == Place::Item))
+    });
+    let gaps = statement.array_windows().zip(wanted.skip(1));
+    let gaps =
+        gaps.map(|([previous, next], is_wanted)| is_wanted || is_parted_by_comment(previous, next));
+    gaps.collect()
+}
+
+fn is_parted_by_comment(previous: &Piece<'_>, next: &Piece<'_>) -> bool {
+    !previous.remarks.trailing.is_empty() || !next.remarks.above.is_empty()
+}
+
 /// The breaks that comments and blank lines demand or forbid. A comment describes all the items on
 /// its line, so that line neither gains nor loses any.
 fn required(statement: &[Piece<'_>]) -> Vec<Option<bool>> {
@@ -66,9 +87,8 @@ fn required(statement: &[Piece<'_>]) -> Vec<Option<bool>> {
         .zip(1..)
         .map(|([previous, next], at)| {
             let is_later_item = next.place == Place::Item && at > first;
-            let is_forced = !previous.remarks.trailing.is_empty()
-                || !next.remarks.above.is_empty()
-                || (is_later_item && next.remarks.is_parted);
+            let is_forced =
+                is_parted_by_comment(previous, next) || (is_later_item && next.remarks.is_parted);
             let is_pinned = (is_declaration || is_later_item)
                 && (described.contains(&previous.line) || described.contains(&next.line));
             (is_forced || is_pinned).then_some(is_forced || previous.line != next.line)

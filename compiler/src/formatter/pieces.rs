@@ -1,6 +1,7 @@
 //! A file's tokens in their usual spelling and their own order, each with its place in a statement.
 
 use crate::source::{Lines, Span};
+use crate::syntax::commitment::tree::{self as commitment, Commitment};
 use crate::syntax::query::tree::{PartKind, Query, Requirement};
 use crate::syntax::token::Kind;
 use crate::syntax::tree::{
@@ -25,6 +26,8 @@ pub(super) enum Place {
     Start(Shape),
     /// The first word of an item of a list.
     Item,
+    /// The keyword of a commitment's clause.
+    Clause,
     Inner,
     Open,
     Close,
@@ -45,6 +48,7 @@ pub(super) enum Shape {
     Declaration,
     /// A message, a reference or a requirement.
     Step,
+    Commitment,
     Brace,
     /// Nothing but a peg for the file's last comments.
     End,
@@ -237,6 +241,7 @@ impl Speller<'_, '_> {
                 Statement::Message(message) => self.message(message),
                 Statement::Reference(reference) => self.reference(reference),
                 Statement::Requirement(requirement) => self.requirement(requirement),
+                Statement::Commitment(commitment) => self.commitment(commitment),
                 Statement::BrokenDeclaration | Statement::BrokenStep => {}
             }
         }
@@ -296,6 +301,22 @@ impl Speller<'_, '_> {
                 PartKind::Joint(operator) if is_loosest(operator) => Place::Item,
                 PartKind::Word | PartKind::Joint(_) => Place::Inner,
                 PartKind::Open => Place::OpenGroup,
+                PartKind::Close => Place::CloseGroup,
+            };
+            self.push(&part.text, part.span, place);
+        }
+    }
+
+    fn commitment(&mut self, commitment: &Commitment) {
+        use commitment::PartKind;
+        for (at, part) in commitment.parts.iter().enumerate() {
+            let place = match part.kind {
+                _ if at == 0 => Place::Start(Shape::Commitment),
+                PartKind::Word => Place::Inner,
+                PartKind::Clause => Place::Clause,
+                PartKind::Joint(_) => Place::Item,
+                PartKind::OpenGroup => Place::OpenGroup,
+                PartKind::OpenInterval => Place::Open,
                 PartKind::Close => Place::CloseGroup,
             };
             self.push(&part.text, part.span, place);

@@ -22,7 +22,7 @@ pub(super) fn print(pieces: &[Piece<'_>]) -> String {
         };
         let blank = match (previous.replace(shape), shape) {
             (None | Some(Shape::Header), _) => Blank::Dropped,
-            (Some(Shape::Declaration), Shape::Step)
+            (Some(Shape::Declaration), Shape::Step | Shape::Commitment)
             | (Some(Shape::Brace), Shape::Type)
             | (_, Shape::Header) => Blank::Added,
             _ => Blank::Kept,
@@ -44,7 +44,7 @@ impl Page {
         let (indent, inner) = match shape {
             Shape::Header | Shape::End => (0, 0),
             Shape::Brace | Shape::Type => (0, INDENT),
-            Shape::Declaration | Shape::Step => (INDENT, 2 * INDENT),
+            Shape::Declaration | Shape::Step | Shape::Commitment => (INDENT, 2 * INDENT),
         };
         let margin = if shape == Shape::Brace { inner } else { indent };
         self.above(&statement[0], margin, blank);
@@ -53,7 +53,9 @@ impl Page {
         let mut has_items = false;
         for ([previous, piece], starts_line) in statement.array_windows().zip(breaks(statement)) {
             if starts_line {
-                let is_between_items = has_items && piece.place == Place::Item;
+                let is_in_clause = shape == Shape::Commitment && piece.place != Place::Clause;
+                let inner = inner + usize::from(is_in_clause) * INDENT;
+                let is_between_items = has_items && piece.place == Place::Item && !is_in_clause;
                 self.above(
                     piece,
                     inner,

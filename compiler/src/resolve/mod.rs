@@ -1,6 +1,7 @@
 //! Syntax trees to well-formed protocols, with their references expanded.
 
 mod checks;
+mod commitment;
 mod declarations;
 mod declared;
 mod defaults;
@@ -80,6 +81,7 @@ pub(crate) fn resolve(units: &[Unit<'_>], report: &mut Report) -> Vec<Protocol> 
         }
         scope.settle_routes();
         scope.add_requirements();
+        scope.add_commitments();
         resolved[index] = scope.finish();
     }
     report.ignores_warnings = false;

@@ -130,7 +130,7 @@ impl Scope<'_, '_> {
         None
     }
 
-    fn names_no_member(&self, index: usize, span: Span) -> Diagnostic {
+    pub(super) fn names_no_member(&self, index: usize, span: Span) -> Diagnostic {
         let (parameter, usage) = (&self.protocol.parameters[index], self.usages[index]);
         let (name, roles) = (&parameter.name, &self.protocol.roles);
         let text = format!("`{name}` is not a role, and its type is not a `many` role");

@@ -18,9 +18,7 @@ impl Scope<'_, '_> {
         if let Some(extra) = syntax.requirements().nth(limits::REQUIREMENTS) {
             return self.limit(usize::MAX, limits::REQUIREMENTS, "requirements", extra.span);
         }
-        let own = self.protocol.messages.iter().filter(|it| it.via.is_none());
-        let has_every_name = self.is_whole && own.count() == syntax.messages().count();
-        if self.is_too_large || !has_every_name || syntax.requirements().next().is_none() {
+        if !self.has_every_name() || syntax.requirements().next().is_none() {
             return;
         }
         let names = Names::new(&self.protocol);
@@ -36,6 +34,21 @@ impl Scope<'_, '_> {
     }
 }
 
+/// `offer` stands for all the messages that share the name, and `offer.1` for the first.
+pub(super) fn messages_by_name(protocol: &Protocol) -> HashMap<String, Vec<usize>> {
+    let mut named: HashMap<_, Vec<_>> = HashMap::default();
+    for (index, message) in protocol.messages.iter().enumerate() {
+        let name = &message.name;
+        let (shared, single) = match name.rsplit_once('.') {
+            Some((shared, number)) if !number.contains('/') => (shared, name.clone()),
+            _ => (name.as_str(), format!("{name}.1")),
+        };
+        named.entry(shared.to_owned()).or_default().push(index);
+        named.insert(single, vec![index]);
+    }
+    named
+}
+
 /// All that a query about one protocol may name.
 pub(crate) struct Names<'a> {
     protocol: &'a Protocol,
@@ -46,19 +59,11 @@ pub(crate) struct Names<'a> {
 impl<'a> Names<'a> {
     pub(crate) fn new(protocol: &'a Protocol) -> Self {
         let mut carriers = vec![Vec::new(); protocol.parameters.len()];
-        let mut named: HashMap<_, Vec<_>> = HashMap::default();
+        let mut named = messages_by_name(protocol);
         for (index, message) in protocol.messages.iter().enumerate() {
             for mention in message.carried() {
                 carriers[mention.parameter].push(index);
             }
-            // `offer` stands for all that share the name, and `offer.1` for the first.
-            let name = &message.name;
-            let (shared, single) = match name.rsplit_once('.') {
-                Some((shared, number)) if !number.contains('/') => (shared, name.clone()),
-                _ => (name.as_str(), format!("{name}.1")),
-            };
-            named.entry(shared.to_owned()).or_default().push(index);
-            named.insert(single, vec![index]);
         }
         for (parameter, carriers) in protocol.parameters.iter().zip(carriers) {
             let messages = named.entry(parameter.name.clone()).or_default();

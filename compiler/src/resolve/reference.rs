@@ -87,6 +87,13 @@ impl<'a> Scope<'a, '_> {
             self.spend(merged * size_of::<Mention>(), written.span);
             self.push_message(copy, route, written.span);
         }
+        let parameters: Vec<_> = images.iter().map(|it| it.parameter).collect();
+        self.inherit_commitments(
+            &callee.protocol,
+            (&prefix, written.span),
+            &roles,
+            &parameters,
+        );
     }
 
     fn has_right_arity(&mut self, written: &Reference, callee: &Resolved) -> bool {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::Unit;
+use super::commitment::Inherited;
 use super::declared::Types;
 use super::parties::Route;
 use crate::diagnostic::{Diagnostic, Report, code, wording};
@@ -64,6 +65,8 @@ pub(super) struct Scope<'a, 'u> {
     pub(super) used_roles: Vec<bool>,
     /// Parallel to the protocol's messages, until those are given their parties.
     pub(super) routes: Vec<Route>,
+    /// The commitments of its references, until those are added to the protocol.
+    pub(super) inherited: Vec<Inherited>,
     pub(super) message_counts: HashMap<&'a str, usize>,
     pub(super) reference_counts: HashMap<&'a str, usize>,
     pub(super) depth: usize,
@@ -97,6 +100,7 @@ impl<'a, 'u> Scope<'a, 'u> {
                 types: Vec::new(),
                 references: Vec::new(),
                 requirements: Vec::new(),
+                commitments: Vec::new(),
             },
             interface: Vec::new(),
             roles: HashMap::default(),
@@ -105,6 +109,7 @@ impl<'a, 'u> Scope<'a, 'u> {
             defaults: HashMap::default(),
             used_roles: Vec::new(),
             routes: Vec::new(),
+            inherited: Vec::new(),
             message_counts: HashMap::default(),
             reference_counts: HashMap::default(),
             depth: 0,
@@ -132,6 +137,12 @@ impl<'a, 'u> Scope<'a, 'u> {
             depth: self.depth,
             is_whole: self.is_whole && has_every_binder,
         })
+    }
+
+    /// Whether every message is there, so that a name which is not found is unknown.
+    pub(super) fn has_every_name(&self) -> bool {
+        let own = self.protocol.messages.iter().filter(|it| it.via.is_none());
+        self.is_whole && !self.is_too_large && own.count() == self.syntax.messages().count()
     }
 
     pub(super) fn docs(&self, statement: Span, item: Span) -> Vec<String> {

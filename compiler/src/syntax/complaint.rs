@@ -55,6 +55,7 @@ pub(super) fn broken_head(first: &Token, fault: Fault, report: &mut Report) -> S
         return Statement::BrokenDeclaration;
     }
     let keywords = Quantifier::ALL.map(Quantifier::keyword);
+    let keywords = keywords.into_iter().chain(["commitment"]);
     let meant = (first.misspelt_heading()).or_else(|| wording::nearest(&first.text, keywords));
     let Some(keyword) = meant.filter(|_| lacks_arrow) else {
         report.push(describe(fault));

@@ -1,6 +1,7 @@
 //! Text to syntax tree: `lexer`, then `layout`, then the grammar, whose actions are in `phrase`.
 
 mod comments;
+pub(crate) mod commitment;
 mod complaint;
 mod declaration;
 mod layout;

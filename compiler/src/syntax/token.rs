@@ -42,6 +42,9 @@ pub(crate) enum Kind {
     Message,
     Reference,
     Requirement,
+    Commitment,
+    /// The `violated` of `violated Delivery`.
+    State,
     /// The end of a statement, at its last token.
     End,
 }

@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::comments::Comments;
+use super::commitment::tree::Commitment;
 use super::literal::Literal;
 use super::query::tree::Requirement;
 use super::token::Token;
@@ -62,9 +63,10 @@ pub(crate) enum Statement {
     Message(Message),
     Reference(Reference),
     Requirement(Requirement),
+    Commitment(Box<Commitment>),
     /// A list of roles or parameters that could not be read.
     BrokenDeclaration,
-    /// A message, reference or requirement that could not be read.
+    /// A message, reference, requirement or commitment that could not be read.
     BrokenStep,
 }
 
@@ -202,6 +204,13 @@ impl Protocol {
         })
     }
 
+    pub(crate) fn commitments(&self) -> impl Iterator<Item = &Commitment> {
+        self.statements.iter().filter_map(|it| match it {
+            Statement::Commitment(commitment) => Some(&**commitment),
+            _ => None,
+        })
+    }
+
     pub(crate) fn references(&self) -> impl Iterator<Item = &Reference> {
         self.statements.iter().filter_map(|it| match it {
             Statement::Reference(reference) => Some(reference),
@@ -269,6 +278,7 @@ impl Statement {
             Self::Message(message) => Some(message.span),
             Self::Reference(reference) => Some(reference.span),
             Self::Requirement(requirement) => Some(requirement.span),
+            Self::Commitment(commitment) => Some(commitment.span),
             Self::BrokenDeclaration | Self::BrokenStep => None,
         }
     }

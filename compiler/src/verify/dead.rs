@@ -34,7 +34,7 @@ pub(super) fn find_dead(runs: &mut Runs<'_>) -> Result<Vec<(usize, Cause)>, Unde
 ///
 /// It asks for runs that have one of the suspects until there are none. Runs that have no next
 /// step clear many at once.
-fn impossible(runs: &mut Runs<'_>, facts: &[Lit]) -> Result<Vec<usize>, Undecided> {
+pub(super) fn impossible(runs: &mut Runs<'_>, facts: &[Lit]) -> Result<Vec<usize>, Undecided> {
     let mut suspects = Vec::new();
     for (position, &fact) in facts.iter().enumerate() {
         let wish = runs.solver.wish();

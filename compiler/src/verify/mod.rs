@@ -1,4 +1,4 @@
-//! Decides safety, liveness, dead messages and requirements.
+//! Decides safety, liveness, dead messages, requirements and whether commitments can be discharged.
 //!
 //! `ground` gives each key its values and each `many` role its members, and lists the instances of each message. Every instance is
 //! sent at most once, so a run is a set of events in an order with no cycle. `circuit` says what
@@ -9,6 +9,7 @@ mod bits;
 mod circuit;
 mod circuits;
 mod dead;
+mod discharge;
 mod effort;
 mod explain;
 mod finding;
@@ -77,6 +78,7 @@ pub(crate) fn verify(
             report.push(explain::untied(protocol, &untied));
         }
     }
+    discharge::check(protocol, &solvers, report);
     let open = [
         safe.undecided.is_some(),
         live.undecided.is_some(),

@@ -3,10 +3,12 @@
 //! BSPL has no terminators and no reserved words, and a protocol's name may hold spaces. So this
 //! takes line breaks and more look-ahead than an LR grammar has.
 
+mod commitment;
 mod requirement;
 
 use std::collections::HashSet;
 
+use super::commitment::progress::Progress as CommitmentProgress;
 use super::token::{Kind, Token, spell};
 use super::tree::Adornment;
 use requirement::Progress;
@@ -14,8 +16,8 @@ use requirement::Progress;
 /// How far back from a `(` to look for the name of a known protocol.
 const LONGEST_NAME: usize = 16;
 
-/// Turns headings and quantifiers into keywords, opens every other statement with a marker, and ends each with
-/// [`Kind::End`]. `protocols` are the names that the file defines.
+/// Turns headings, quantifiers and `commitment` into keywords, opens every other statement with a
+/// marker, and ends each with [`Kind::End`]. `protocols` are the names that the file defines.
 pub(super) fn mark_statements(tokens: &[Token], protocols: &HashSet<&str>) -> Vec<Token> {
     let mut layout = Layout {
         tokens,
@@ -23,6 +25,7 @@ pub(super) fn mark_statements(tokens: &[Token], protocols: &HashSet<&str>) -> Ve
         word_ends: word_ends(tokens),
         headings: Vec::new(),
         roles: HashSet::new(),
+        commitments: HashSet::new(),
         open: None,
         marked: Vec::new(),
     };
@@ -52,6 +55,8 @@ struct Layout<'a> {
     headings: Vec<Kind>,
     /// Those declared so far.
     roles: HashSet<&'a str>,
+    /// Those begun so far.
+    commitments: HashSet<&'a str>,
     open: Option<Statement>,
     marked: Vec<Token>,
 }
@@ -65,6 +70,7 @@ struct Statement {
     has_bracket: bool,
     /// Of a requirement.
     progress: Progress,
+    commitment: CommitmentProgress,
 }
 
 impl Statement {
@@ -78,7 +84,7 @@ impl Layout<'_> {
     fn step(&mut self, at: usize) {
         let token = &self.tokens[at];
         let is_between = self.open.is_none();
-        if token.kind == Kind::Comma && is_between {
+        if (token.kind == Kind::Comma && is_between) || self.is_separator_in_commitment(at) {
             return;
         }
         let is_in_brackets = self.open.is_some_and(|open| open.has_bracket);
@@ -100,6 +106,7 @@ impl Layout<'_> {
                 has_colon: false,
                 has_bracket: false,
                 progress: Progress::default(),
+                commitment: CommitmentProgress::default(),
             });
             if !matches!(kind, Kind::Message | Kind::Reference) {
                 if !self.headings.contains(&kind) {
@@ -110,17 +117,25 @@ impl Layout<'_> {
         }
         let has_types = self.open.is_some_and(Statement::has_types);
         let is_after_word = || self.tokens[at - 1].kind == Kind::Word;
-        self.marked.push(match token.kind {
+        let marked = match token.kind {
+            Kind::Word if self.is_state(at) => token.with_kind(Kind::State),
             _ if has_types && token.is_sign("<") && is_after_word() => {
                 token.with_kind(Kind::OpenAngle)
             }
             _ if has_types && token.is_sign(">") => token.with_kind(Kind::CloseAngle),
             Kind::Semicolon | Kind::OpenBrace | Kind::CloseBrace => token.with_kind(Kind::Invalid),
             _ => token.clone(),
-        });
+        };
+        let marked = self.marked.push_mut(marked);
         let Some(open) = &mut self.open else { return };
         match token.kind {
             _ if open.kind == Kind::Requirement => open.progress.read(token),
+            _ if open.kind == Kind::Commitment => {
+                if at == open.start + 1 {
+                    self.commitments.insert(&token.text);
+                }
+                open.commitment.read(marked);
+            }
             Kind::Word if open.kind == Kind::Roles => {
                 self.roles.insert(&token.text);
             }
@@ -196,7 +211,9 @@ impl Layout<'_> {
                 (!lacks_name).then(|| self.fresh_statement(at))
             }
             Kind::Requirement => self.statement_after_requirement(at, open),
+            Kind::Commitment => self.statement_after_commitment(at, open),
             _ if is_sender => Some(Kind::Message),
+            _ if self.is_commitment_after_list(at) => Some(Kind::Commitment),
             _ if self.is_requirement_after_list(at) => Some(Kind::Requirement),
             _ => self.statement_after_list(at, open),
         }
@@ -210,6 +227,8 @@ impl Layout<'_> {
             Kind::Reference
         } else if self.is_requirement(at) {
             Kind::Requirement
+        } else if self.is_commitment(at) {
+            Kind::Commitment
         } else if let Some(heading) = self.tokens[at].as_heading() {
             heading
         } else if self.precedes_round_bracket(at) {

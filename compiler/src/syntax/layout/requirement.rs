@@ -60,7 +60,7 @@ impl Layout<'_> {
             let is_message = self.kind(at + 1) == Some(Kind::Arrow);
             is_whole
                 && token.as_operator().is_none()
-                && (has_keyword || is_message || self.is_step(at))
+                && (has_keyword || token.is("commitment") || is_message || self.is_step(at))
         };
         begins.then(|| self.fresh_statement(at))
     }
@@ -73,7 +73,7 @@ impl Layout<'_> {
     }
 
     /// Whether what follows a word on its line can only be a query.
-    fn has_query(&self, at: usize) -> bool {
+    pub(super) fn has_query(&self, at: usize) -> bool {
         self.tokens.get(at + 1).is_some_and(|next| {
             !next.starts_line
                 && next.opens_query()
@@ -85,7 +85,7 @@ impl Layout<'_> {
 
     /// Whether a message or a reference begins at a word. A query has brackets too, but a
     /// reference's begin with a role and a separator.
-    fn is_step(&self, at: usize) -> bool {
+    pub(super) fn is_step(&self, at: usize) -> bool {
         if self.kind(at + 1) == Some(Kind::Arrow) || self.is_known_reference(at) {
             return true;
         }

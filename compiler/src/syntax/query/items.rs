@@ -6,8 +6,8 @@ use crate::source::Span;
 use crate::syntax::token::{Kind, Token};
 use crate::syntax::tree::Name;
 
-pub(super) struct Item {
-    pub(super) token: Token,
+pub(crate) struct Item {
+    pub(crate) token: Token,
     /// The `2` of `offer.2`, with its span.
     number: Option<(usize, Span)>,
 }
@@ -51,11 +51,11 @@ impl Token {
 }
 
 impl Item {
-    pub(super) fn is_numbered(&self) -> bool {
+    pub(crate) fn is_numbered(&self) -> bool {
         self.number.is_some()
     }
 
-    pub(super) fn numbered(&self) -> Numbered {
+    pub(crate) fn numbered(&self) -> Numbered {
         let (text, span) = (self.token.text.clone(), self.token.span);
         Numbered {
             name: Name {
@@ -69,7 +69,7 @@ impl Item {
 }
 
 /// Parts each word at its dots. One before a number numbers the name, and any other is `before`.
-pub(super) fn split(tokens: &[Token], source: &str) -> Vec<Item> {
+pub(crate) fn split(tokens: &[Token], source: &str) -> Vec<Item> {
     let mut items: Vec<Item> = Vec::new();
     for token in tokens {
         let item = |kind, text: &str, start, end| Item {

@@ -3,7 +3,7 @@
 //! No word is reserved, so its place says what a word is: `before` is a name where a name must
 //! come, and `no` is a name where no query follows it.
 
-mod items;
+pub(super) mod items;
 pub(crate) mod tree;
 
 use super::complaint::quote;
@@ -206,10 +206,7 @@ impl Parser {
         let more = self.ahead().take_while(is_word).count();
         if !first.is_numbered() && self.ahead().nth(more).is_some_and(Token::is_slash) {
             while let Some(word) = self.take(|it| it.token.kind == Kind::Word) {
-                let Numbered { name, number, span } = word.numbered();
-                whole.name.text.extend([" ", &name.text]);
-                whole.name.span = whole.name.span.to(name.span);
-                (whole.number, whole.span) = (number, whole.span.to(span));
+                whole.append(&word.numbered());
             }
         }
         let Name { text, span } = &whole.name;

@@ -96,6 +96,15 @@ impl Event {
     }
 }
 
+impl Numbered {
+    /// Adds the next word of a protocol's name.
+    pub(crate) fn append(&mut self, word: &Self) {
+        self.name.text.extend([" ", &word.name.text]);
+        self.name.span = self.name.span.to(word.name.span);
+        (self.number, self.span) = (word.number, self.span.to(word.span));
+    }
+}
+
 impl fmt::Display for Numbered {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.number {

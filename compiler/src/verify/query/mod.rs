@@ -99,7 +99,7 @@ fn unmet(protocol: &Protocol, requirement: &Requirement, run: Option<&[Event]>) 
     )
 }
 
-fn undecided(protocol: &Protocol, question: &str, span: Span) -> Diagnostic {
+pub(super) fn undecided(protocol: &Protocol, question: &str, span: Span) -> Diagnostic {
     let message = format!("cannot decide whether `{}` {question}", protocol.name);
     let limit = limits::VERIFIER_STEPS / 1_000_000;
     Diagnostic::error(code::UNDECIDED, span, message)
