@@ -5,6 +5,7 @@
 mod check;
 #[cfg(unix)]
 mod clients;
+mod commitment_language;
 mod counterexamples;
 mod crates;
 mod describe;

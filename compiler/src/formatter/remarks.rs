@@ -61,6 +61,7 @@ impl<'a> Hanger<'_, 'a> {
             let list = match next.place {
                 _ if separator.is_some_and(|it| *comment < it.span) => &mut previous.remarks.after,
                 _ if !shares_line => &mut previous.remarks.trailing,
+                Place::CloseGroup if previous.place == Place::Open => &mut next.remarks.before,
                 Place::Open | Place::Close | Place::CloseMembers | Place::CloseGroup => {
                     &mut previous.remarks.after
                 }

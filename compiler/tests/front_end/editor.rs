@@ -20,7 +20,7 @@ const SHOP: &str = "Shop {
   Pay(Buyer, Bank, in id, out paid)
 }";
 
-fn index(text: &str) -> (Index, usize) {
+pub(crate) fn index(text: &str) -> (Index, usize) {
     let mut sources = sources(&[&text.replace('^', ""), PAY]);
     (
         Index::new(sources.remove(0), sources),
@@ -60,7 +60,7 @@ fn hovers() {
 #[test]
 fn completions_in_half_typed_text() {
     const HEAD: &str = "P {\n roles A, B-1\n parameters out id key, out x: int\n private y\n";
-    const START: &str = "A B-1 roles parameters private Pay always never sometimes";
+    const START: &str = "A B-1 roles parameters private Pay always never sometimes commitment";
     for (rest, expected) in [
         (" ^", START),
         (" B-^\n}", START),
@@ -97,7 +97,7 @@ fn completions_in_half_typed_text() {
     }
 }
 
-fn rename(text: &str, name: &str) -> Result<String, String> {
+pub(crate) fn rename(text: &str, name: &str) -> Result<String, String> {
     let (index, offset) = index(text);
     let old = &index.at(offset).expect("a name").symbol;
     let mut text = text.replace('^', "");

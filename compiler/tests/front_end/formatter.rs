@@ -29,6 +29,7 @@ fn meaning(text: &str) -> String {
             .chain(docs)
             .chain(crate::records::types(protocol))
             .chain(crate::requirements::shapes(protocol))
+            .chain(crate::commitments::spelled(protocol))
             .collect();
         let _ = writeln!(
             all,
@@ -204,7 +205,7 @@ private note = {"a":[1]} , extra : int = 0
 A -> b : Ask [ out id , out item , out b , out note , out extra : int = 0 ] }
 record Last { }"#;
 
-const GAPS: &[&str] = &[
+pub(crate) const GAPS: &[&str] = &[
     "\n",
     "\n\n",
     " // N\n",

@@ -1,5 +1,6 @@
 //! The front end and the verifier, through the interface that every entry point uses.
 
+mod commitments;
 mod corpus;
 mod diagnostics;
 mod editor;

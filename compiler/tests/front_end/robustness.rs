@@ -7,12 +7,12 @@ use crate::formatter::formatted;
 use crate::verifier::random;
 use crate::{check, rendered, sources};
 
-const SCRAPS: &[&str] = &[
+pub(crate) const SCRAPS: &[&str] = &[
     "{", "}", "[", "]", "(", ")", ",", ":", ";", "|", "->", "→", "\n", "\r", " ", "/*", "*/", "//",
     "\\msf{", "\\", "$", "key", " in ", " out ", "roles ", "private ", "P0", ": float", "é", "\0",
 ];
 
-fn assert_answered(text: &str) {
+pub(crate) fn assert_answered(text: &str) {
     let analysis = check(text);
     assert!(
         analysis.has_errors() || !analysis.protocols.is_empty() || !text.contains("->"),
@@ -31,7 +31,7 @@ fn assert_answered(text: &str) {
     );
 }
 
-fn assert_edited(text: &str, rng: &mut Rng) {
+pub(crate) fn assert_edited(text: &str, rng: &mut Rng) {
     let source = sources(&[text]).remove(0);
     if format_source(&source).is_ok() {
         formatted(text);
@@ -135,5 +135,8 @@ fn long_runs_of_one_thing() {
         assert_answered(&run);
         assert_answered(&format!("P {{ roles A parameters {run} }}"));
         assert_answered(&format!("P {{ roles A\n never {run} }}"));
+        assert_answered(&format!(
+            "P {{ roles A\n commitment C A to A create m[{run} }}"
+        ));
     }
 }

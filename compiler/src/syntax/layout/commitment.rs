@@ -76,7 +76,11 @@ impl Layout<'_> {
         let precedes_clause = !progress.has_last_clause() && next.is_some_and(Token::is_clause);
         progress.is_between_clauses()
             && match self.tokens[at].kind {
-                Kind::Comma => precedes_clause || next.is_none_or(|it| it.starts_line),
+                Kind::Comma => {
+                    precedes_clause
+                        || next.is_none_or(|it| it.starts_line || it.is_opening_keyword())
+                        || self.is_step(at + 1)
+                }
                 Kind::Semicolon => precedes_clause,
                 _ => false,
             }
