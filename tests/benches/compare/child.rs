@@ -7,6 +7,7 @@ use std::sync::Arc;
 use enact::{Error, Result};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use tokio::runtime::Builder;
 use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
 
 use crate::side::Side;
@@ -32,9 +33,19 @@ pub(crate) struct Seat {
     pub(crate) workload: Workload,
     pub(crate) role: String,
     pub(crate) store: Option<PathBuf>,
+    pub(crate) effort: Effort,
 }
 
-/// A player's first line. It is answered with every role's port.
+/// What a role of ours computes with, and how much.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub(crate) struct Effort {
+    /// Without a number, it has the single-threaded runtime.
+    pub(crate) threads: Option<usize>,
+    /// How many steps of [`compute`](crate::threads::compute) each of the seller's handlers takes.
+    pub(crate) steps: u32,
+}
+
+/// A player's first line. It is told every role's port, and then names any other process that it has.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Hello {
     pub(crate) pid: u32,
@@ -89,11 +100,21 @@ pub(crate) fn answer(answer: &impl Serialize) -> Result<()> {
     Ok(())
 }
 
-/// Both Rust sides have this runtime, and the system's allocator.
-#[tokio::main(flavor = "current_thread")]
-pub(crate) async fn run(job: &str) -> Result<()> {
+/// Both Rust sides have the same runtime, and the system's allocator.
+pub(crate) fn run(job: &str) -> Result<()> {
+    let (job, mut runtime) = (serde_json::from_str(job)?, Builder::new_current_thread());
+    if let Job::Play(seat) = &job
+        && let Some(threads) = seat.effort.threads
+    {
+        runtime = Builder::new_multi_thread();
+        runtime.worker_threads(threads);
+    }
+    runtime.enable_all().build()?.block_on(work(job))
+}
+
+async fn work(job: Job) -> Result<()> {
     let parent = Parent::watch();
-    match serde_json::from_str(job)? {
+    match job {
         Job::Play(seat) if seat.side == Side::ByHand => {
             play::<by_hand::Program>(&seat, parent).await
         }

@@ -5,7 +5,7 @@ use std::time::Instant;
 use enact::{Error, Result};
 use tempfile::TempDir;
 
-use crate::child::{Hello, Job, Ports, Seat};
+use crate::child::{Effort, Hello, Job, Ports, Seat};
 use crate::processes::{Processes, cpu_seconds, resident_bytes};
 use crate::side::Side;
 use crate::tally::{Batch, Outcome};
@@ -38,17 +38,27 @@ impl Run {
 
 impl Cluster {
     pub(crate) fn start(side: Side, workload: Workload) -> Result<Self> {
+        Self::with_seller(side, workload, Effort::default())
+    }
+
+    pub(crate) fn with_seller(side: Side, workload: Workload, effort: Effort) -> Result<Self> {
         // The system's temporary folder may be in memory, where a sync costs nothing.
         std::fs::create_dir_all(env!("CARGO_TARGET_TMPDIR"))?;
         let stores = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
         let roles = workload.roles();
         let commands = roles.iter().map(|&role| {
-            let store = (side == Side::Sqlite).then(|| stores.path().join(format!("{role}.db")));
+            let store = matches!(side, Side::Sqlite | Side::Clients)
+                .then(|| stores.path().join(format!("{role}.db")));
             let job = Job::Play(Seat {
                 side,
                 workload,
                 role: role.into(),
                 store,
+                effort: if role == "Seller" {
+                    effort
+                } else {
+                    Effort::default()
+                },
             });
             Ok((
                 format!("the {role} of `{}`", side.name()),
@@ -63,12 +73,12 @@ impl Cluster {
             .map(|(&role, hello)| (role.into(), hello.port))
             .collect();
         (0..roles.len()).try_for_each(|role| processes.tell(role, &ports))?;
-        processes.answers::<()>()?;
+        let others = processes.answers::<Option<u32>>()?.into_iter().flatten();
         Ok(Self {
             side,
             workload,
             processes,
-            pids: hellos.iter().map(|hello| hello.pid).collect(),
+            pids: hellos.iter().map(|hello| hello.pid).chain(others).collect(),
             received: vec![0; roles.len()],
             open: 0,
             _stores: stores,

@@ -18,6 +18,7 @@ mod report;
 mod scale;
 mod side;
 mod tally;
+mod threads;
 mod traffic;
 mod workload;
 
@@ -46,6 +47,8 @@ fn compare(options: &Options) -> Result<()> {
     let mut report = Report::default();
     let parts = [
         traffic::throughput,
+        traffic::clients,
+        threads::threads,
         traffic::latency,
         traffic::memory,
         alone::adapter,

@@ -7,9 +7,9 @@ use enact::{Error, Result};
 use crate::side::Side;
 
 pub(crate) const USAGE: &str = "usage: compare [--json] [--quick] [--side=SIDE]... [PART]...
-  PART  some of throughput/WORKLOAD/IN-FLIGHT, latency/WORKLOAD, memory, adapter/ROLE, kqml,
-        scale/enactments, scale/items or build
-  SIDE  ours, sqlite, by-hand, python or python-bundling";
+  PART  some of throughput/WORKLOAD/IN-FLIGHT, clients, threads/MICROSECONDS, latency/WORKLOAD,
+        memory, adapter/ROLE, kqml, scale/enactments, scale/items or build
+  SIDE  ours, sqlite, by-hand, python, python-bundling or clients";
 
 pub(crate) struct Options {
     pub(crate) json: bool,
@@ -35,7 +35,8 @@ impl Options {
                 "--quick" => options.quick = true,
                 flag if flag.starts_with('-') => {
                     let name = flag.strip_prefix("--side=");
-                    let side = Side::ALL.into_iter().find(|side| Some(side.name()) == name);
+                    let side = (Side::RACING.into_iter().chain([Side::Clients]))
+                        .find(|side| Some(side.name()) == name);
                     let unknown = || Error::new(format!("unknown option `{flag}`\n{USAGE}"));
                     options.sides.push(side.ok_or_else(unknown)?);
                 }

@@ -7,6 +7,7 @@ use enact_tests::{logistics, purchase};
 
 use crate::child::{Player, Ports, Seat};
 use crate::tally::{Batch, Tally, mark, text_mark};
+use crate::threads::compute;
 use crate::workload::{self, ADDRESS, BUDGET, GOODS, PACKED, UNDECIDED, Workload};
 
 pub(crate) struct Program {
@@ -21,7 +22,10 @@ impl Player for Program {
             .store
             .iter()
             .fold(Config::new(seat.role.to_lowercase()), Config::store);
-        let (builder, handlers) = (Agent::builder(config), Handlers(tally.clone()));
+        let (builder, handlers) = (
+            Agent::builder(config),
+            Handlers(tally.clone(), seat.effort.steps),
+        );
         let builder = match seat.role.as_str() {
             "Buyer" => builder.role(purchase::role::Buyer, handlers),
             "Seller" => builder.role(purchase::role::Seller, handlers),
@@ -135,7 +139,8 @@ fn request_wrapping(item_id: i64) -> logistics::out::RequestWrapping {
     }
 }
 
-struct Handlers(Arc<Tally>);
+/// With the steps that each of the seller's handlers computes.
+struct Handlers(Arc<Tally>, u32);
 
 impl purchase::Buyer for Handlers {
     async fn on_quote(
@@ -165,6 +170,7 @@ impl purchase::Seller for Handlers {
         rfq: &purchase::msg::Rfq,
         e: Enactment<'_, purchase::role::Seller, After<purchase::msg::Rfq>>,
     ) -> Result<()> {
+        compute(self.1);
         self.0.receive(true, 0);
         e.send(purchase::out::Quote {
             price: workload::price(&rfq.item),
@@ -177,6 +183,7 @@ impl purchase::Seller for Handlers {
         buy: &purchase::msg::Buy,
         _: Enactment<'_, purchase::role::Seller, After<purchase::msg::Buy>>,
     ) -> Result<()> {
+        compute(self.1);
         let is_right = buy.done && buy.item == GOODS[0] && buy.price == workload::price(GOODS[0]);
         self.0.receive(is_right, mark(buy.id));
         Ok(())
@@ -187,6 +194,7 @@ impl purchase::Seller for Handlers {
         reject: &purchase::msg::Reject,
         _: Enactment<'_, purchase::role::Seller, After<purchase::msg::Reject>>,
     ) -> Result<()> {
+        compute(self.1);
         self.0.receive(
             reject.done && reject.price == workload::price(GOODS[1]),
             mark(reject.id),

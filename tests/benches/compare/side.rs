@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::sync::OnceLock;
 
-use enact::{Error, Result};
+use enact::{Error, Json, Result};
 use enact_tests::here;
 use serde::{Deserialize, Serialize};
 
@@ -18,10 +18,13 @@ pub(crate) enum Side {
     Python,
     /// With `bspl`'s `BundlingEmitter`. A target is held against whichever Python did better.
     PythonBundling,
+    /// Our Python library, with an `enact serve` beside each role.
+    Clients,
 }
 
 impl Side {
-    pub(crate) const ALL: [Self; 5] = [
+    /// Those that play every workload.
+    pub(crate) const RACING: [Self; 5] = [
         Self::Ours,
         Self::Sqlite,
         Self::ByHand,
@@ -36,6 +39,7 @@ impl Side {
             Self::ByHand => "by-hand",
             Self::Python => "python",
             Self::PythonBundling => "python-bundling",
+            Self::Clients => "clients",
         }
     }
 
@@ -45,12 +49,14 @@ impl Side {
 
     /// The command that does a job, which `ENACT_WRAP` may know by the name `role`.
     pub(crate) fn command(self, role: &str, job: &Job) -> Result<Command> {
-        let mut words: Vec<PathBuf> = if self.is_python() {
+        let mut words: Vec<PathBuf> = if self == Self::Clients {
+            vec![python()?, here("python/compare/clients.py")]
+        } else if self.is_python() {
             vec![python()?, here("python/compare/child.py")]
         } else {
             vec![std::env::current_exe()?, child::FLAG.into()]
         };
-        if matches!(self, Self::Ours | Self::Sqlite)
+        if matches!(self, Self::Ours | Self::Sqlite | Self::Clients)
             && let Some(wrapping) = wrapping()
             && let Some((wrapped, wrapper)) = wrapping.split_once(':')
             && wrapped.eq_ignore_ascii_case(role)
@@ -59,6 +65,10 @@ impl Side {
         }
         let mut command = Command::new(&words[0]);
         command.args(&words[1..]).arg(serde_json::to_string(job)?);
+        if self == Self::Clients {
+            command.env("ENACT_COMMAND", enact_command()?);
+            command.env("PYTHONPATH", here("../clients/python/src"));
+        }
         Ok(command)
     }
 }
@@ -66,6 +76,22 @@ impl Side {
 /// A role and the profiler to run it under, as in `Seller: perf record -g`.
 pub(crate) fn wrapping() -> Option<String> {
     std::env::var("ENACT_WRAP").ok()
+}
+
+/// The one that `ENACT_COMMAND` names, or else an optimised build.
+fn enact_command() -> Result<PathBuf> {
+    if let Some(path) = std::env::var_os("ENACT_COMMAND") {
+        return Ok(path.into());
+    }
+    let output = Command::new(env!("CARGO"))
+        .current_dir(here(".."))
+        .args(["build", "--release", "--bin", "enact"])
+        .arg("--message-format=json-render-diagnostics")
+        .stderr(Stdio::inherit())
+        .output()?;
+    let mut lines = serde_json::Deserializer::from_slice(&output.stdout).into_iter::<Json>();
+    let built = lines.find_map(|it| Some(it.ok()?["executable"].as_str()?.into()));
+    built.ok_or_else(|| Error::new("`enact` did not build; set ENACT_COMMAND to an optimised one"))
 }
 
 fn python() -> Result<PathBuf> {

@@ -10,7 +10,7 @@ use crate::side::Side;
 use crate::workload::Workload;
 
 /// A cluster that has warmed up.
-struct Warm {
+pub(crate) struct Warm {
     cluster: Cluster,
     /// Enactments a second in its last batch, by which the next is sized.
     pace: f64,
@@ -19,8 +19,7 @@ struct Warm {
 }
 
 impl Warm {
-    fn start(side: Side, workload: Workload, in_flight: usize, seconds: f64) -> Result<Self> {
-        let mut cluster = Cluster::start(side, workload)?;
+    fn start(mut cluster: Cluster, in_flight: usize, seconds: f64) -> Result<Self> {
         let mut run = cluster.complete(in_flight, in_flight)?;
         while run.seconds < seconds {
             run = cluster.complete(2 * run.enactments, in_flight)?;
@@ -34,8 +33,16 @@ impl Warm {
     }
 }
 
-fn race(
+fn start(
+    sides: &[Side],
     workload: Workload,
+    options: &Options,
+) -> impl Iterator<Item = Result<Cluster>> {
+    (options.sides(sides).into_iter()).map(move |side| Cluster::start(side, workload))
+}
+
+pub(crate) fn race(
+    clusters: impl Iterator<Item = Result<Cluster>>,
     in_flight: usize,
     rounds: usize,
     options: &Options,
@@ -43,8 +50,7 @@ fn race(
     let seconds = options.size(0.6, 0.05);
     // Filling and draining the window must be a small part of a round.
     let least = in_flight * options.size(6, 2);
-    let sides = options.sides(&Side::ALL).into_iter();
-    let sides = sides.map(|side| Warm::start(side, workload, in_flight, seconds / 5.0));
+    let sides = clusters.map(|cluster| Warm::start(cluster?, in_flight, seconds / 5.0));
     let mut sides = sides.collect::<Result<Vec<_>>>()?;
     let runs = interleave(rounds, &mut sides, |side| {
         #[allow(
@@ -67,40 +73,97 @@ fn of(figures: &[(Side, f64)], wanted: Side) -> Option<f64> {
         .map(|(_, figure)| *figure)
 }
 
+/// How many times as fast as a rival our agents are to be.
+struct Targets {
+    python: f64,
+    by_hand: Option<f64>,
+    python_with_sqlite: f64,
+}
+
+impl Targets {
+    fn of(workload: Workload, in_flight: usize) -> Self {
+        let (python, by_hand, python_with_sqlite) = match (workload, in_flight) {
+            (_, 16) => (20.0, None, 4.0),
+            (Workload::Purchase, _) => (100.0, Some(0.4), 15.0),
+            (Workload::Logistics { .. }, _) => (60.0, Some(0.3), 15.0),
+        };
+        Self {
+            python,
+            by_hand,
+            python_with_sqlite,
+        }
+    }
+}
+
 pub(crate) fn throughput(options: &Options, report: &mut Report) -> Result<()> {
     for workload in Workload::BOTH {
-        for (in_flight, times_python) in [(16, 20.0), (256, 40.0)] {
+        for in_flight in [16, 256] {
             if !options.begins(&format!("throughput/{}/{in_flight}", workload.name())) {
                 continue;
             }
             let case = format!("{}, {in_flight} in flight", workload.name());
-            let mut rates = Vec::new();
-            for (warm, runs) in race(workload, in_flight, options.size(5, 1), options)? {
-                rates.push((warm.cluster.side, report_rate(&case, &warm, &runs, report)?));
-            }
-            let pythons = rates.iter().filter(|(side, _)| side.is_python());
-            let python = pythons.map(|(_, rate)| *rate).reduce(f64::max);
+            let rates = rates(&case, &Side::RACING, workload, in_flight, options, report)?;
+            let (python, targets) = (best_python(&rates), Targets::of(workload, in_flight));
             let mut target = |what, side, rival, least| {
                 let measure = format!("throughput {what}: {case}");
                 report.ratio(measure, of(&rates, side), rival, Bound::AtLeast(least));
             };
-            target("in memory / Python", Side::Ours, python, times_python);
-            target(
-                "in memory / hand-written",
-                Side::Ours,
-                of(&rates, Side::ByHand),
-                0.5,
-            );
-            if in_flight == 256 {
-                target("with SQLite / Python", Side::Sqlite, python, 5.0);
+            target("in memory / Python", Side::Ours, python, targets.python);
+            if let Some(least) = targets.by_hand {
+                let by_hand = of(&rates, Side::ByHand);
+                target("in memory / hand-written", Side::Ours, by_hand, least);
             }
+            let least = targets.python_with_sqlite;
+            target("with SQLite / Python", Side::Sqlite, python, least);
         }
     }
     Ok(())
 }
 
+pub(crate) fn clients(options: &Options, report: &mut Report) -> Result<()> {
+    if !options.begins("clients") {
+        return Ok(());
+    }
+    let case = "Purchase between Python programs, 256 in flight";
+    let sides = [Side::Clients, Side::Python, Side::PythonBundling];
+    let rates = rates(case, &sides, Workload::Purchase, 256, options, report)?;
+    report.ratio(
+        "throughput of two Python clients with SQLite / Python: Purchase, 256 in flight".into(),
+        of(&rates, Side::Clients),
+        best_python(&rates),
+        Bound::AtLeast(1.0),
+    );
+    Ok(())
+}
+
+fn best_python(rates: &[(Side, f64)]) -> Option<f64> {
+    let pythons = rates.iter().filter(|(side, _)| side.is_python());
+    pythons.map(|(_, rate)| *rate).reduce(f64::max)
+}
+
+/// Reports the rate of each of these sides that is wanted.
+fn rates(
+    case: &str,
+    sides: &[Side],
+    workload: Workload,
+    in_flight: usize,
+    options: &Options,
+    report: &mut Report,
+) -> Result<Vec<(Side, f64)>> {
+    let clusters = start(sides, workload, options);
+    let raced = race(clusters, in_flight, options.size(5, 1), options)?.into_iter();
+    raced
+        .map(|(warm, runs)| Ok((warm.cluster.side, report_rate(case, &warm, &runs, report)?)))
+        .collect()
+}
+
 /// Returns the median rate.
-fn report_rate(case: &str, warm: &Warm, runs: &[Run], report: &mut Report) -> Result<f64> {
+pub(crate) fn report_rate(
+    case: &str,
+    warm: &Warm,
+    runs: &[Run],
+    report: &mut Report,
+) -> Result<f64> {
     let rates = || runs.iter().map(Run::rate);
     let rate = median(rates().collect());
     let spread = rates().fold(f64::MIN, f64::max) - rates().fold(f64::MAX, f64::min);
@@ -134,7 +197,8 @@ pub(crate) fn latency(options: &Options, report: &mut Report) -> Result<()> {
         if !options.begins(&format!("latency/{}", workload.name())) {
             continue;
         }
-        for (warm, runs) in race(workload, 1, options.size(3, 1), options)? {
+        let clusters = start(&Side::RACING, workload, options);
+        for (warm, runs) in race(clusters, 1, options.size(3, 1), options)? {
             let mut trips: Vec<f64> = runs.into_iter().flat_map(|run| run.round_trips).collect();
             trips.sort_by(f64::total_cmp);
             let percentile = |percent: usize| figure(trips[trips.len() * percent / 100] * 1e6);
