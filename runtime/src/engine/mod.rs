@@ -79,7 +79,7 @@ use self::membership::Membership;
 pub(crate) use self::membership::Party;
 pub(crate) use self::output::{Output, Rejection};
 use self::probes::Probes;
-pub(crate) use self::running::{Job, Setback};
+pub(crate) use self::running::{CommitWait, Job, Setback};
 use self::scheduler::Scheduler;
 pub(crate) use self::sending::{Emission, Transmit};
 pub use self::setup::Step;
@@ -121,6 +121,7 @@ pub(crate) struct Engine {
     limits: Limits,
     storage: Storage,
     phase: Phase,
+    commit_wait: CommitWait,
     /// Whether committed events are among the outputs.
     is_observed: bool,
     /// Advances with each [`reset`](Self::reset).
@@ -173,6 +174,7 @@ impl Engine {
             limits,
             storage,
             phase: Phase::Running,
+            commit_wait: CommitWait::ForJobs,
             is_observed: true,
             generation: 0,
             departures: 0,

@@ -51,6 +51,17 @@ pub(crate) enum Setback {
     Permanent(String),
 }
 
+/// When a commit waits, so that what jobs send can share it.
+#[derive(Clone, Copy)]
+pub(crate) enum CommitWait {
+    /// While any can start. That suits quick jobs, which the driver runs itself.
+    ForJobs,
+    /// Slow ones are running on other threads, and their results are being gathered.
+    Always,
+    /// They have been gathered for long enough.
+    Never,
+}
+
 impl From<&Error> for Setback {
     fn from(error: &Error) -> Self {
         if error.is_permanent() {
@@ -62,6 +73,19 @@ impl From<&Error> for Setback {
 }
 
 impl Engine {
+    pub(crate) fn set_commit_wait(&mut self, wait: CommitWait) {
+        self.commit_wait = wait;
+    }
+
+    /// Whether a commit is to wait for what jobs are about to send.
+    pub(super) fn awaits_jobs(&self) -> bool {
+        match self.commit_wait {
+            CommitWait::ForJobs => self.has_jobs(),
+            CommitWait::Always => true,
+            CommitWait::Never => false,
+        }
+    }
+
     pub(crate) fn has_jobs(&self) -> bool {
         self.scheduler.can_start()
             || (self.scheduler.wants_unplaced() && self.inbox.len() < TASKS_A_LOAD)

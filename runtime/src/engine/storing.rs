@@ -137,7 +137,7 @@ impl Engine {
 
     /// Whether a job or a waiter has still to use what the last load brought.
     pub(crate) fn has_unused_load(&self) -> bool {
-        self.has_jobs() || self.waiters.has_unused_load()
+        self.awaits_jobs() || self.waiters.has_unused_load()
     }
 }
 
@@ -163,7 +163,7 @@ impl Engine {
 
     /// A commit waits for the jobs that can start, so that what they send shares it.
     pub(crate) fn has_commit(&self) -> bool {
-        self.journal.is_due() && !self.has_jobs()
+        self.journal.is_due() && !self.awaits_jobs()
     }
 
     /// [`handle_committed`](Self::handle_committed) or [`reset`](Self::reset) must follow.

@@ -2,13 +2,15 @@
 
 use std::future::poll_fn;
 use std::pin::pin;
-use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
 use std::task::Poll;
 
 use futures_util::future::BoxFuture;
 use tracing::field::Empty;
 use tracing::{Instrument, Span};
 
+use super::pace::{Pace, Stopwatch};
 use crate::agent::call::Call;
 #[cfg(feature = "gateway")]
 use crate::agent::client;
@@ -19,6 +21,8 @@ use crate::agent::otel;
 use crate::agent::spans::Operation;
 use crate::engine::{Emission, Engine, Job, MessageId, Setback, Step, TaskKind};
 use crate::panics::{catch, catch_async};
+use crate::persist::EngineHandle;
+use crate::sync::lock;
 use crate::text::visible;
 use crate::{Result, clock};
 
@@ -31,36 +35,90 @@ pub(in crate::agent) struct Program {
     pub(in crate::agent) decision_makers: Vec<TriggeredDecision>,
 }
 
-/// Runs one job after another, up to and including the first that has to wait. The driver polls
-/// this itself, and spawns it only then, since most handlers never wait.
-pub(super) async fn run(program: Arc<Program>, agent: Agent) {
-    let begin = |engine: &mut Engine| {
-        let job = engine.poll_job()?;
-        let role = job.task().role;
-        Some((job, engine.emission(role)))
-    };
-    let (engine, mut has_waited) = (&agent.0.engine, false);
-    let mut next = begin(&mut engine.lock());
+/// What the driver and its workers run jobs with.
+pub(super) struct Runner {
+    agent: Agent,
+    program: Program,
+    /// Absent on one thread, and so in a simulation.
+    pace: Option<Pace>,
+    /// Every run for any change sees the same forms, so those that computed at once would keep
+    /// making one another stale. Each has this until it first waits.
+    deciding_on_change: Mutex<()>,
+    is_closed: AtomicBool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Place {
+    Driver,
+    Worker,
+}
+
+impl Runner {
+    pub(super) fn new(agent: Agent, program: Program, has_threads: bool) -> Self {
+        Self {
+            agent,
+            program,
+            pace: has_threads.then(Pace::new),
+            deciding_on_change: Mutex::new(()),
+            is_closed: AtomicBool::new(false),
+        }
+    }
+
+    pub(super) fn engine(&self) -> &EngineHandle {
+        &self.agent.0.engine
+    }
+
+    pub(super) fn is_slow(&self) -> bool {
+        self.pace.as_ref().is_some_and(Pace::is_slow)
+    }
+
+    pub(super) fn close(&self) {
+        self.is_closed.store(true, Ordering::Relaxed);
+    }
+
+    fn has_jobs_for(&self, place: Place) -> bool {
+        self.is_slow() == (place == Place::Worker) && !self.is_closed.load(Ordering::Relaxed)
+    }
+}
+
+/// The next job, with an empty emission for it.
+#[inline]
+pub(super) fn take(engine: &mut Engine) -> Option<(Job, Emission)> {
+    let job = engine.poll_job()?;
+    let role = job.task().role;
+    Some((job, engine.emission(role)))
+}
+
+/// Runs one job after another for as long as they belong in this place, up to and including the
+/// first that has to wait. It is spawned only then, since most handlers never wait.
+pub(super) async fn run(runner: Arc<Runner>, first: (Job, Emission), place: Place) {
+    let (engine, mut has_waited, mut next) = (runner.engine(), false, Some(first));
+    let mut timing = runner.pace.as_ref().map(|it| (it, Stopwatch::start()));
     while let Some((job, emission)) = next {
         let outcome = {
             // The handler's own panic is caught, and logged, further in. This is for its error's text.
-            let mut running = pin!(program.run(&agent, &job, emission));
+            let mut running = pin!(runner.program.run(&runner.agent, &job, emission));
             let outcome = poll_fn(|cx| {
+                let takes_turns = matches!(job.task().kind, TaskKind::Decide(_, None, _));
+                let _turn = (takes_turns && !has_waited).then(|| lock(&runner.deciding_on_change));
                 let poll = engine.as_job(job.run, || catch(|| running.as_mut().poll(cx)));
+                if let Some((pace, stopwatch)) = timing.as_mut().filter(|_| !has_waited) {
+                    pace.add_job(stopwatch.lap());
+                }
                 has_waited |= matches!(poll, Ok(Poll::Pending));
                 poll.unwrap_or_else(|panic| Poll::Ready(Err(Setback::Failed(panic.to_string()))))
             });
             outcome.await
         };
-        let mut engine = engine.update();
+        let (mut engine, generation) = (engine.update(), job.run.generation);
         match outcome {
             Ok(()) => engine.handle_success(job),
             Err(setback) => engine.handle_setback(clock::instant(), job, setback),
         }
-        if has_waited {
+        if has_waited || generation != engine.generation() || !runner.has_jobs_for(place) {
             return;
         }
-        next = begin(&mut engine);
+        next = take(&mut engine);
     }
 }
 

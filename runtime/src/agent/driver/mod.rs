@@ -6,10 +6,12 @@
 mod alarm;
 mod audience;
 mod delayed_acks;
+mod dispatch;
 mod intake;
 mod jobs;
 #[cfg(feature = "metrics")]
 mod metrics;
+mod pace;
 mod packets;
 
 use std::future::poll_fn;
@@ -24,6 +26,7 @@ use tokio::time::{sleep, timeout};
 
 use self::alarm::Alarm;
 pub(super) use self::audience::{Audience, Listener};
+use self::dispatch::Dispatch;
 use self::intake::Intake;
 pub(super) use self::jobs::Program;
 use self::packets::Packets;
@@ -45,9 +48,7 @@ pub(super) struct Driver {
     agent: Agent,
     /// [`Persistence::serve`], until the agent stops.
     persistence: Option<BoxFuture<'static, ()>>,
-    program: Arc<Program>,
-    /// The jobs that have had to wait.
-    jobs: JoinSet<()>,
+    jobs: Dispatch,
     intake: Intake,
     packets: Packets,
     audience: Audience,
@@ -69,8 +70,7 @@ impl Driver {
     ) -> Self {
         Self {
             persistence: Some(persistence.serve(agent.0.router.clone())),
-            program: Arc::new(program),
-            jobs: JoinSet::new(),
+            jobs: Dispatch::new(agent.clone(), program),
             intake: Intake::default(),
             packets: Packets::default(),
             audience,
@@ -168,14 +168,15 @@ impl Driver {
         }
         let has_unread = self.receive(cx);
         self.serve_engine(cx);
-        self.run_jobs();
+        self.jobs.run(cx);
         self.serve_engine(cx);
         self.flush();
 
         let (shared, delayed) = (&self.agent.0, self.packets.next_due());
         let mut engine = shared.engine.lock();
-        let is_busy = !engine.sleep(cx.waker())
-            || engine.has_jobs()
+        let gathering = self.jobs.gathers_until();
+        let is_busy = (gathering.is_none() && !engine.sleep(cx.waker()))
+            || self.jobs.can_start(&engine)
             || engine.has_outputs()
             || engine.has_transmits()
             || (has_unread && engine.wants_packets());
@@ -191,10 +192,8 @@ impl Driver {
         if is_done || is_busy {
             return Poll::Ready(is_done);
         }
-        (self
-            .alarm
-            .poll_until(due.into_iter().chain(delayed).min(), cx))
-        .map(|()| false)
+        let due = [due, delayed, gathering].into_iter().flatten().min();
+        self.alarm.poll_until(due, cx).map(|()| false)
     }
 
     /// Returns whether it may have left packets unread.
@@ -213,21 +212,6 @@ impl Driver {
 
     fn serve_engine(&mut self, cx: &mut Context<'_>) {
         self.persistence.take_if(|it| it.poll_unpin(cx).is_ready());
-    }
-
-    fn run_jobs(&mut self) {
-        while self.jobs.try_join_next().is_some() {}
-        loop {
-            let mut engine = self.agent.0.engine.lock();
-            if !engine.has_jobs() {
-                return engine.mark_seen();
-            }
-            drop(engine);
-            let mut running = Box::pin(jobs::run(self.program.clone(), self.agent.clone()));
-            if running.as_mut().now_or_never().is_none() {
-                self.jobs.spawn(running);
-            }
-        }
     }
 
     /// Tells observers, sends, and then wakes, so that a caller who wakes finds all of that done.
@@ -252,7 +236,7 @@ impl Driver {
                     shared.endpoint.disconnect(&peer);
                 }
                 Output::Reset => {
-                    self.jobs.abort_all();
+                    self.jobs.abort();
                     self.intake.give_back_all();
                 }
                 Output::Rejected(rejection) => {

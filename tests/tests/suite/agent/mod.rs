@@ -5,6 +5,7 @@ mod handlers;
 mod json_codec;
 mod lifecycle;
 mod panics;
+mod threads;
 mod wire;
 
 use enact::{Builder, Observation};
