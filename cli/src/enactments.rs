@@ -4,9 +4,11 @@ use std::ffi::OsStr;
 use std::ops::ControlFlow;
 use std::time::Duration;
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use enact::__private::archive::Wait;
 use enact::__private::parse_duration;
-use enact::history::{self, History, Report};
+use enact::CommitmentState;
+use enact::history::{self, CommitmentReport, History, Report};
 use miette::miette;
 
 use crate::output;
@@ -41,6 +43,26 @@ pub(crate) struct Filter {
     /// Only enactments that the agent's version of the protocol cannot read
     #[arg(long)]
     set_aside: bool,
+    /// Only commitments of this name, or the enactments that have one
+    #[arg(long, value_name = "NAME")]
+    commitment: Option<String>,
+    /// Only commitments that have most lately reached this state; an overdue one is violated
+    #[arg(long, value_parser = state(), ignore_case = true)]
+    state: Option<CommitmentState>,
+    /// Only commitments that this agent owes
+    #[arg(long, value_name = "AGENT")]
+    debtor: Option<String>,
+    /// Only commitments that are owed to this agent
+    #[arg(long, value_name = "AGENT")]
+    creditor: Option<String>,
+    /// Only commitments in which this agent is either party
+    #[arg(long, value_name = "AGENT")]
+    party: Option<String>,
+}
+
+fn state() -> impl TypedValueParser<Value = CommitmentState> {
+    let words = PossibleValuesParser::new(CommitmentState::ALL.map(CommitmentState::keyword));
+    words.try_map(|it| CommitmentState::from_keyword(&it.to_lowercase()).ok_or("no such state"))
 }
 
 fn name_and_value(text: &str) -> Result<(String, String), &'static str> {
@@ -63,7 +85,9 @@ impl Filter {
         (filter.system, filter.keys) = (self.system.clone(), self.keys.clone());
         (filter.waiting_on, filter.idle) = (self.waiting_on.clone(), self.idle);
         (filter.incomplete, filter.abandoned) = (self.incomplete, self.abandoned);
-        filter.set_aside = self.set_aside;
+        (filter.set_aside, filter.party) = (self.set_aside, self.party.clone());
+        (filter.commitment, filter.state) = (self.commitment.clone(), self.state);
+        (filter.debtor, filter.creditor) = (self.debtor.clone(), self.creditor.clone());
         filter
     }
 
@@ -73,17 +97,31 @@ impl Filter {
         history: &History,
         mut act: impl FnMut(Report) -> miette::Result<()>,
     ) -> miette::Result<()> {
-        let (mut read, progress) = (0, Progress::counting("reading", "enactments"));
-        let looked = || {
-            read += 1;
-            progress.reach(read);
-            if output::is_closed() {
-                return ControlFlow::Break(());
-            }
-            ControlFlow::Continue(())
-        };
         let each = |it| act(it).map_err(enact::Error::new);
-        (history.each(&self.conditions(), looked, each).await).map_err(report)
+        (history.each(&self.conditions(), looking(), each).await).map_err(report)
+    }
+
+    /// The same, for commitments.
+    pub(crate) async fn each_commitment(
+        &self,
+        history: &History,
+        mut act: impl FnMut(CommitmentReport) -> miette::Result<()>,
+    ) -> miette::Result<()> {
+        let (filter, each) = (self.conditions(), |it| act(it).map_err(enact::Error::new));
+        (history.each_commitment(&filter, looking(), each).await).map_err(report)
+    }
+}
+
+/// Is called for each enactment that is read, and breaks once the output has no reader.
+fn looking() -> impl FnMut() -> ControlFlow<()> {
+    let (mut read, progress) = (0, Progress::counting("reading", "enactments"));
+    move || {
+        read += 1;
+        progress.reach(read);
+        if output::is_closed() {
+            return ControlFlow::Break(());
+        }
+        ControlFlow::Continue(())
     }
 }
 

@@ -5,7 +5,7 @@ use std::ffi::{OsStr, OsString};
 use std::process::ExitCode;
 
 use enact::__private::archive::{Member, back_up, move_store};
-use enact::history::{DeliveryState, History, Report, Step};
+use enact::history::{CommitmentReport, DeliveryState, History, Report, Step};
 use enact::json;
 use miette::bail;
 
@@ -19,6 +19,7 @@ use crate::progress::Progress;
   enact history sally.db --incomplete
   enact history sally.db --waiting-on bob --idle 4h
   enact history sally.db --key item=fig
+  enact history sally.db --commitments --state violated
   enact history sally.db --key ID=7 --abandon 'bob has closed down'
   enact history sally.db --export | enact replay purchase.bspl --role Seller
   enact history sally.db --backup monday.db
@@ -31,7 +32,7 @@ pub(crate) struct Args {
     filter: Filter,
     #[command(flatten)]
     instead: Instead,
-    /// How to print enactments, members and parked work; as JSON, each is one line
+    /// How to print enactments, commitments, members and parked work; as JSON, each is one line
     #[arg(long, value_enum, default_value_t = Format::Text)]
     format: Format,
 }
@@ -40,6 +41,9 @@ pub(crate) struct Args {
 #[group(multiple = false)]
 #[expect(clippy::struct_excessive_bools, reason = "each is a flag")]
 struct Instead {
+    /// List the commitments as they stand now, with what is due next
+    #[arg(long)]
+    commitments: bool,
     /// Print one role's history in one system, as events for `enact replay`
     #[arg(long)]
     export: bool,
@@ -82,6 +86,9 @@ pub(crate) fn run(args: &Args) -> miette::Result<ExitCode> {
         let history = enactments::open(&args.store).await?;
         match &args.instead {
             Instead { export: true, .. } => export(&history, &args.filter).await?,
+            Instead {
+                commitments: true, ..
+            } => list_commitments(&history, args).await?,
             Instead { members: true, .. } => list_members(&history, args.format).await?,
             Instead { parked: true, .. } => {
                 for parked in history.parked().await.map_err(report)? {
@@ -165,8 +172,49 @@ fn describe(enactment: &Report) -> Vec<String> {
         format!("  waits for `{parameter}` where {keys}: {}", senders(wait))
     });
     let forms = (enactment.enabled.iter()).map(|form| format!("  can send {}", form.text));
-    let details = messages.chain(waits).chain(moves).chain(forms);
-    std::iter::once(heading).chain(details).collect()
+    let commitments = (enactment.commitments.iter()).map(|it| {
+        format!(
+            "  commitment {} {}: {}",
+            it.commitment,
+            it.keys,
+            standing(it)
+        )
+    });
+    let details = messages.chain(waits).chain(moves).chain(commitments);
+    (std::iter::once(heading).chain(details).chain(forms)).collect()
+}
+
+/// `acme to ship, detached since …; Delivered[, Award + 2 days] is due by …`
+fn standing(it: &CommitmentReport) -> String {
+    let next = match (&it.awaits, it.due) {
+        (Some(condition), Some(due)) => format!("; {condition} is due by {due:.3}"),
+        (Some(condition), None) => format!("; awaits {condition}"),
+        (None, Some(due)) => format!("; its next deadline is {due:.3}"),
+        (None, None) => String::new(),
+    };
+    let (debtor, creditor, state) = (&it.debtor, &it.creditor, it.state.keyword());
+    format!(
+        "{debtor} to {creditor}, {state} since {:.3}{next}",
+        it.since
+    )
+}
+
+async fn list_commitments(history: &History, args: &Args) -> miette::Result<()> {
+    let mut is_empty = true;
+    let print = |it: CommitmentReport| {
+        is_empty = false;
+        let line = json!({
+            "commitment": it.commitment, "keys": it.keys, "debtor": it.debtor,
+            "creditor": it.creditor, "state": it.state, "due": it.due,
+        });
+        let heading = format!("{} {} in {}", it.commitment, it.keys, it.system);
+        (args.format).print(&line, |_| vec![format!("{heading}: {}", standing(&it))])
+    };
+    args.filter.each_commitment(history, print).await?;
+    if is_empty {
+        to_stderr("No commitment matches. Names are spelled as in the protocol.\n");
+    }
+    Ok(())
 }
 
 fn describe_step(step: &Step) -> String {

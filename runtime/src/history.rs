@@ -1,5 +1,5 @@
-//! Answers for an operator: what each enactment waits for and on whom, and the means to abandon or
-//! erase it. `enact history` is this module on the command line.
+//! Answers for an operator: what each enactment waits for and on whom, what is owed in it, and the
+//! means to abandon or erase it. `enact history` is this module on the command line.
 //!
 //! ```no_run
 //! # async fn late() -> enact::Result<()> {
@@ -16,5 +16,6 @@
 //! ```
 
 pub use crate::persist::operating::{
-    Delivery, DeliveryState, Filter, History, Move, Page, Report, Step, Waiting,
+    CommitmentPage, CommitmentReport, Cursor, Delivery, DeliveryState, Filter, History, Move, Page,
+    Report, Step, Waiting,
 };

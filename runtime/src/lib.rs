@@ -101,6 +101,8 @@ mod wire;
 #[doc(inline)]
 pub use enact_core::adapter::{Reason, Refusal};
 #[doc(inline)]
+pub use enact_core::schema::CommitmentState;
+#[doc(inline)]
 pub use enact_core::value::Bytes;
 use enact_core::{adapter, schema, text, value, version};
 pub use jiff::Timestamp;

@@ -97,6 +97,10 @@ impl<'a> Knowledge<'a> {
         it
     }
 
+    pub(super) fn is_behind(&self) -> bool {
+        self.status.contains(&Status::Owed)
+    }
+
     /// Whether nothing that has happened rules the message out.
     pub(super) fn is_possible(&self, message: usize) -> bool {
         let schema = &self.protocol.messages[message];

@@ -4,8 +4,10 @@
 //! instances that speak of it, which leaves a *situation* without values. `knowledge` works out from
 //! that what every party must know by now, and `ways` which of the messages that could be sent next
 //! lie on a way to completion. Enactments repeat a few situations, so the answers are remembered.
+//! `forms` then drops the moves that the values rule out.
 
 mod context;
+mod forms;
 mod knowledge;
 mod ways;
 
@@ -15,6 +17,7 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 
 use self::context::Instances;
+use self::forms::{Forms, Peers};
 use self::knowledge::{Knowledge, Situation};
 use self::ways::Outlook;
 use crate::adapter::{Adapter, Change, Instance};
@@ -55,6 +58,7 @@ pub struct Forecaster {
     role: usize,
     agent: Value,
     outlooks: HashMap<Situation, Outlook>,
+    peers: Peers,
 }
 
 /// One combination of keys, with the public `out`s that it lacks.
@@ -72,6 +76,7 @@ impl Forecaster {
             role,
             agent: Value::text(agent),
             outlooks: HashMap::default(),
+            peers: Peers::default(),
         }
     }
 
@@ -83,9 +88,8 @@ impl Forecaster {
         };
         let (mut strands, places) = strands(protocol, adapter.unbound(id));
         let mut instances = Instances::new(protocol, loaded.instances.iter().map(|it| &it.1));
-        let own = OwnForms::new(protocol, &loaded.added);
         let shapes: HashSet<Vec<_>> = strands.iter().map(|it| names(&it.keys)).collect();
-        let mut gathered = Gathered::default();
+        let (mut gathered, mut proposed) = (Gathered::default(), Vec::new());
 
         // A new line or round is proposed only for what those that have begun cannot bring.
         let mut order: Vec<_> = (0..strands.len()).collect();
@@ -114,14 +118,19 @@ impl Forecaster {
                     };
                     let known = schema.keys.iter().filter(|it| schema.ins.contains(it));
                     let keys = known.filter_map(|&it| Some((it, context.value(it)?.clone())));
-                    let keys: Keys = keys.collect();
-                    if sender != role || schema.ins.is_empty() || own.has(message, &keys) {
-                        gathered.add_move(Move {
-                            message,
-                            member,
-                            keys,
-                        });
-                    }
+                    let next = Move {
+                        message,
+                        member,
+                        keys: keys.collect(),
+                    };
+                    let is_checked = if sender == role {
+                        !schema.ins.is_empty()
+                    } else {
+                        // Otherwise the peer knows more than the role does yet.
+                        !outlook.is_behind
+                            && forms::can_check(protocol, role, adapter.common_keys(), schema)
+                    };
+                    proposed.push((next, is_checked));
                 }
             }
             for shape in shapes.iter().filter(|it| it.len() < keys.len()) {
@@ -130,6 +139,17 @@ impl Forecaster {
                     strands[outer].is_innermost = false;
                     strands[outer].missing.retain(|it| !brought.contains(it));
                 }
+            }
+        }
+        let mut forms = HashMap::default();
+        forms.insert(self.role, Forms::new(protocol, &loaded.added));
+        for (next, is_checked) in proposed {
+            let sender = protocol.messages[next.message].sender;
+            let of_peer = || self.peers.forms(&self.protocol, sender, loaded);
+            if !is_checked
+                || (forms.entry(sender).or_insert_with(of_peer)).has(next.message, &next.keys)
+            {
+                gathered.add_move(next);
             }
         }
         gathered.forecast
@@ -193,27 +213,6 @@ fn awaited_keys(protocol: &Protocol, adapter: &Adapter, parameter: usize, keys: 
     };
     let awaited = keys.iter().filter(|it| is_awaited(&it.0));
     awaited.cloned().collect()
-}
-
-/// The keys of the role's enabled forms, by message.
-struct OwnForms(HashMap<usize, HashSet<Keys>>);
-
-impl OwnForms {
-    fn new(protocol: &Protocol, forms: &[Instance]) -> Self {
-        let mut all = HashMap::<_, HashSet<_>>::default();
-        for form in forms {
-            let keys = all.entry(form.message()).or_default();
-            keys.insert(sorted(keys_of(protocol, form)));
-        }
-        Self(all)
-    }
-
-    /// Whether one has these keys, and perhaps more.
-    fn has(&self, message: usize, keys: &Keys) -> bool {
-        let fits = |form: &Keys| keys.iter().all(|it| form.contains(it));
-        let forms = self.0.get(&message);
-        forms.is_some_and(|it| it.contains(&sorted(keys.clone())) || it.iter().any(fits))
-    }
 }
 
 /// Several strands may lead to one wait, or to one move.

@@ -15,6 +15,8 @@ pub(super) struct Outlook {
     /// Each missing parameter, with the messages that can still bring it.
     pub(super) sources: Vec<(usize, Vec<usize>)>,
     pub(super) moves: Vec<usize>,
+    /// Whether a message that was sent to the role is known not to have arrived.
+    pub(super) is_behind: bool,
 }
 
 pub(super) fn outlook(knowledge: &Knowledge<'_>) -> Outlook {
@@ -49,6 +51,7 @@ pub(super) fn outlook(knowledge: &Knowledge<'_>) -> Outlook {
     Outlook {
         sources: sources.collect(),
         moves: search.moves(),
+        is_behind: knowledge.is_behind(),
     }
 }
 

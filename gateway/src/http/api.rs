@@ -10,7 +10,7 @@ use enact::{Json, json};
 
 use super::extract::refuse;
 use super::openapi::{Document, list, object, reference, string};
-use super::{console, operating, overview, routes};
+use super::{commitments, console, operating, overview, routes};
 use crate::operations::{Operations, Operator};
 
 /// `S` is what its next routes are given: a running agent's operations, or only a store's.
@@ -44,7 +44,7 @@ impl Api<Operator> {
             ("enabled?", list(reference("Shown"))),
         ]);
         let api = api.schema("Shown", shown).schema("Failure", failure);
-        overview::add(operating::add(api))
+        overview::add(commitments::add(operating::add(api)))
     }
 }
 

@@ -1,16 +1,18 @@
 //! The routes for an operator, beside their descriptions.
 
 use std::collections::BTreeMap;
+use std::str::FromStr;
 
 use axum::Json as Answer;
 use axum::extract::State;
 use axum::routing::{get, post};
 use enact::__private::parse_duration;
 use enact::history::{Filter, Page};
-use enact::{Json, json};
+use enact::{CommitmentState, Json, json};
 use serde::Deserialize;
 
 use super::api::Api;
+use super::commitments::{read_state, state_schema};
 use super::extract::{JsonBody, Parameters};
 use super::openapi::{closed, list, object, operation, reference, string, with_query};
 use super::routes::{Outcome, key_parameter, limit_parameter, read_limit, sort_out};
@@ -34,7 +36,7 @@ fn after_parameter() -> (&'static str, &'static str, Json) {
 }
 
 /// What [`read_listing`] reads.
-pub(super) fn listing_parameters() -> [(&'static str, &'static str, Json); 11] {
+pub(super) fn listing_parameters() -> [(&'static str, &'static str, Json); 16] {
     let flag = json!({"type": "boolean"});
     [
         ("protocol", "Only of this protocol.", string()),
@@ -50,6 +52,11 @@ pub(super) fn listing_parameters() -> [(&'static str, &'static str, Json); 11] {
         ("incomplete", "Only the open ones.", flag.clone()),
         ("abandoned", "Only the abandoned ones.", flag.clone()),
         ("set_aside", "Only those of another version.", flag),
+        ("commitment", "Only commitments of this name.", string()),
+        ("state", "Only commitments in this state.", state_schema()),
+        ("debtor", "Only commitments that this agent owes.", string()),
+        ("creditor", "Only those owed to this agent.", string()),
+        ("party", "Only those where it is either.", string()),
         after_parameter(),
         limit_parameter(),
     ]
@@ -72,6 +79,7 @@ fn enactments_routes(api: Api<Operator>) -> Api<Operator> {
         ("abandoned?", string()),
         ("waiting_on", list(string())),
         ("messages", list(step)),
+        ("commitments?", list(reference("Commitment"))),
     ]);
     let page = page_of("enactments", reference("Enactment"));
     let listing = operation("enactments", "What `enact history` shows", None, page);
@@ -84,7 +92,11 @@ fn enactments_routes(api: Api<Operator>) -> Api<Operator> {
         "waiting",
         summary,
         None,
-        object(&[("waiting", list(counts))]),
+        object(&[
+            ("waiting", list(counts)),
+            ("open", count()),
+            ("overdue", count()),
+        ]),
     );
     api.schema("Enactment", enactment)
         .route("/v1/enactments", get(enactments), listing)
@@ -100,15 +112,16 @@ async fn enactments(
 }
 
 /// The filter that a query has, with its `after` and its `limit`.
-pub(super) fn read_listing(
+pub(super) fn read_listing<Cursor: FromStr + Default>(
     pairs: Vec<(String, String)>,
-) -> Result<(Filter, u64, Option<usize>), Failure> {
+) -> Result<(Filter, Cursor, Option<usize>), Failure> {
     let mut filter = Filter::default();
     let [
         mut idle,
         mut incomplete,
         mut abandoned,
         mut set_aside,
+        mut state,
         mut after,
         mut limit,
     ] = Default::default();
@@ -121,6 +134,11 @@ pub(super) fn read_listing(
         ("incomplete", &mut incomplete),
         ("abandoned", &mut abandoned),
         ("set_aside", &mut set_aside),
+        ("commitment", &mut filter.commitment),
+        ("state", &mut state),
+        ("debtor", &mut filter.debtor),
+        ("creditor", &mut filter.creditor),
+        ("party", &mut filter.party),
         ("after", &mut after),
         ("limit", &mut limit),
     ];
@@ -130,12 +148,13 @@ pub(super) fn read_listing(
     filter.incomplete = read_flag("incomplete", incomplete.as_deref())?;
     filter.abandoned = read_flag("abandoned", abandoned.as_deref())?;
     filter.set_aside = read_flag("set_aside", set_aside.as_deref())?;
-    let after = (after.map_or(Ok(0), |it| it.parse()))
-        .map_err(|_| Failure::unreadable("`after` must be the `next` of a page of enactments"))?;
+    filter.state = state.as_deref().map(read_state).transpose()?;
+    let after = (after.map_or_else(|| Ok(Cursor::default()), |it| it.parse()))
+        .map_err(|_| Failure::unreadable("`after` must be the `next` of the page before"))?;
     Ok((filter, after, read_limit(limit)))
 }
 
-fn read_flag(name: &str, text: Option<&str>) -> Result<bool, Failure> {
+pub(super) fn read_flag(name: &str, text: Option<&str>) -> Result<bool, Failure> {
     match text.map(str::to_ascii_lowercase).as_deref() {
         Some("" | "true" | "1") => Ok(true),
         None | Some("false" | "0") => Ok(false),
@@ -146,7 +165,13 @@ fn read_flag(name: &str, text: Option<&str>) -> Result<bool, Failure> {
 }
 
 async fn waiting(State(operator): State<Operator>) -> Outcome {
-    Ok(Answer(json!({"waiting": operator.waiting().await?})))
+    let mut late = Filter::default();
+    late.state = Some(CommitmentState::Violated);
+    Ok(Answer(json!({
+        "waiting": operator.waiting().await?,
+        "open": operator.count_open().await?,
+        "overdue": operator.count_commitments(&late).await?,
+    })))
 }
 
 fn parked_routes(api: Api<Operator>) -> Api<Operator> {

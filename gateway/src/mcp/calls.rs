@@ -1,12 +1,13 @@
 //! What each tool does.
 
+use std::str::FromStr;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use enact::__private::untyped::{self, Kind, System};
 use enact::__private::{excerpt, suggestion};
-use enact::history::Filter;
-use enact::{Json, json};
+use enact::history::{Cursor, Filter};
+use enact::{CommitmentState, Json, json};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Map;
@@ -14,6 +15,7 @@ use tokio::sync::OnceCell;
 use tokio::time::Instant;
 
 use super::answer::Answer;
+use super::commitments::{Pressing, brief};
 use super::tools::{SendTool, Tools};
 use crate::operations::{Failure, FormsQuery, Key, MAX_WAIT, Operations, Shown, Written};
 
@@ -58,7 +60,13 @@ struct History {
     system: Option<String>,
     incomplete: Option<bool>,
     waiting_on: Option<String>,
-    after: Option<u64>,
+    commitments: Option<bool>,
+    commitment: Option<String>,
+    state: Option<CommitmentState>,
+    debtor: Option<String>,
+    creditor: Option<String>,
+    party: Option<String>,
+    after: Option<Json>,
     limit: Option<usize>,
     offset: Option<usize>,
 }
@@ -110,9 +118,11 @@ impl Calls {
             after: asked.after,
             ..self.allowed_forms(asked.limit.unwrap_or(PAGE).min(PAGE))
         };
+        let mut pressing = Pressing::new(&self.operations);
         loop {
             let page = self.operations.forms(&query).await?;
-            let forms: Json = self.with_tools(&page.forms).collect();
+            let mut forms: Vec<_> = self.with_tools(&page.forms).collect();
+            pressing.add_to(&mut forms).await?;
             let answer = Answer::new(&json!({"forms": forms, "next": page.next}), 0);
             match fewer(&answer, page.forms.len()) {
                 None => return Ok(answer),
@@ -166,6 +176,7 @@ impl Calls {
                 break events;
             }
         };
+        let mut pressing = Pressing::new(&self.operations);
         loop {
             let shown = news.iter().map(|it| {
                 let mut shown = json!({"kind": it.kind, "system": it.system, "message": it.message, "bindings": it.bindings});
@@ -174,10 +185,9 @@ impl Calls {
                 }
                 shown
             });
-            let answer = Answer::new(
-                &json!({"events": shown.collect::<Json>(), "cursor": cursor}),
-                0,
-            );
+            let mut shown: Vec<_> = shown.collect();
+            pressing.add_to(&mut shown).await?;
+            let answer = Answer::new(&json!({"events": shown, "cursor": cursor}), 0);
             let Some(fewer) = fewer(&answer, news.len()) else {
                 // A made-up `after` must not move the place past what is still to come.
                 if cursor != start {
@@ -197,22 +207,60 @@ impl Calls {
         filter.keys = keys.map(|(name, it)| (name, it.to_string())).collect();
         (filter.system, filter.waiting_on) = (asked.system, asked.waiting_on);
         filter.incomplete = asked.incomplete.unwrap_or_default();
-        let after = asked.after.unwrap_or_default();
-        let mut limit = Some(asked.limit.unwrap_or(FEW).min(PAGE));
+        (filter.commitment, filter.state) = (asked.commitment, asked.state);
+        (filter.debtor, filter.creditor) = (asked.debtor, asked.creditor);
+        filter.party = asked.party;
+        let (limit, offset) = (asked.limit, asked.offset.unwrap_or_default());
+        if asked.commitments == Some(true) {
+            let (after, limit) = (cursor(asked.after)?, limit.unwrap_or(PAGE).min(PAGE));
+            return self.commitments(&filter, after, limit, offset).await;
+        }
+        let (after, mut limit) = (cursor(asked.after)?, Some(limit.unwrap_or(FEW).min(PAGE)));
         loop {
             let operator = self.operations.operator();
             let page = operator.enactments(&filter, after, limit).await?;
-            let (size, mut page) = (page.enactments.len(), json!(page));
-            // `forms` has the forms, and leaves out those that are not allowed.
-            for report in page["enactments"].as_array_mut().into_iter().flatten() {
-                if let Some(members) = report.as_object_mut() {
+            let reports = page.enactments.iter().map(|report| {
+                let mut shown = json!(report);
+                // `forms` has the forms, and leaves out those that are not allowed.
+                if let Some(members) = shown.as_object_mut() {
                     members.retain(|name, _| name != "enabled" && name != "waits_for");
                 }
-            }
-            let answer = Answer::new(&page, asked.offset.unwrap_or_default());
-            match fewer(&answer, size) {
+                if let Some(commitments) = shown.get_mut("commitments") {
+                    *commitments = report.commitments.iter().map(brief).collect();
+                }
+                shown
+            });
+            let shown = json!({"enactments": reports.collect::<Json>(), "next": page.next});
+            let answer = Answer::new(&shown, offset);
+            match fewer(&answer, page.enactments.len()) {
                 None => return Ok(answer),
                 fewer => limit = fewer,
+            }
+        }
+    }
+
+    async fn commitments(
+        &self,
+        filter: &Filter,
+        after: Cursor,
+        mut limit: usize,
+        offset: usize,
+    ) -> Result<Answer, Failure> {
+        let operator = self.operations.operator();
+        let count = operator.count_commitments(filter).await?;
+        loop {
+            let page = operator.commitments(filter, after, Some(limit)).await?;
+            let all = page.commitments.iter().map(|it| {
+                let mut shown = brief(it);
+                shown["system"] = json!(it.system);
+                shown
+            });
+            let shown =
+                json!({"count": count, "commitments": all.collect::<Json>(), "next": page.next});
+            let answer = Answer::new(&shown, offset);
+            match fewer(&answer, page.commitments.len()) {
+                None => return Ok(answer),
+                Some(fewer) => limit = fewer,
             }
         }
     }
@@ -300,6 +348,16 @@ impl Calls {
 fn read<T: DeserializeOwned>(arguments: Arguments) -> Result<T, Failure> {
     let read = serde_json::from_value(arguments.into());
     read.map_err(|error| Failure::Unreadable(format!("the arguments cannot be read: {error}")))
+}
+
+/// A number for enactments, and a string for commitments.
+fn cursor<T: FromStr + Default>(after: Option<Json>) -> Result<T, Failure> {
+    let read = match after {
+        None => Ok(T::default()),
+        Some(Json::String(text)) => text.parse(),
+        Some(other) => other.to_string().parse(),
+    };
+    read.map_err(|_| Failure::unreadable("`after` must be the `next` of the page before"))
 }
 
 /// How many entries to try with instead, if an answer with so many is too long.

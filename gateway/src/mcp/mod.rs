@@ -2,6 +2,7 @@
 
 mod answer;
 mod calls;
+mod commitments;
 mod names;
 mod tools;
 

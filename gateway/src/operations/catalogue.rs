@@ -81,7 +81,7 @@ impl Operations {
     }
 
     /// By protocol, the roles that it plays or expects. With none, they are all that it could play.
-    pub(super) fn own_roles(&self) -> Vec<(Arc<Protocol>, Vec<usize>)> {
+    pub(crate) fn own_roles(&self) -> Vec<(Arc<Protocol>, Vec<usize>)> {
         let mut own = self.expected.to_vec();
         for system in untyped::systems(&self.agent) {
             own.extend(system.played().map(|it| (system.protocol().clone(), it.0)));

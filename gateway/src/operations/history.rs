@@ -77,6 +77,11 @@ impl Operator {
         within(STORE_PATIENCE, async { Ok(history.waiting().await?) }).await
     }
 
+    pub async fn count_open(&self) -> Result<u64, Failure> {
+        let history = self.history(None).await?;
+        within(STORE_PATIENCE, async { Ok(history.count_open().await?) }).await
+    }
+
     /// The parked work whose numbers are above `after`, in their order.
     pub async fn parked(&self, after: u64, limit: Option<usize>) -> Result<ParkedPage, Failure> {
         let (history, limit) = (self.history(None).await?, page_size(limit)?);
@@ -131,13 +136,22 @@ impl Operator {
         if let Some(operations) = &self.running {
             operations.need_store("enactments")?;
         }
-        let Some(filter) = filter.filter(|it| !it.keys.is_empty()) else {
+        let Some(filter) = filter.filter(|it| !it.keys.is_empty() || it.commitment.is_some())
+        else {
             return Ok(&self.history);
         };
         let protocols = async { Ok(self.history.protocols().await?) };
         let mut protocols = within(STORE_PATIENCE, protocols).await?;
         let roles = self.running.iter().flat_map(|it| untyped::roles(&it.agent));
         protocols.extend(roles.map(|it| it.0));
+        let commitments = || (protocols.iter().flat_map(|it| &it.commitments)).map(|it| &*it.name);
+        if let Some(name) = &filter.commitment
+            && !commitments().any(|it| it == name)
+        {
+            let (hint, name) = (suggestion(name, commitments()), excerpt(name));
+            let reason = format!("there is no commitment `{name}`: {hint}");
+            return Err(Failure::Unreadable(reason));
+        }
         let known = || (protocols.iter().flat_map(|it| &it.parameters)).map(|it| &*it.name);
         let mut names = filter.keys.iter().map(|it| &it.0);
         match names.find(|name| !known().any(|it| it == *name)) {

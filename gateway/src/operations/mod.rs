@@ -1,6 +1,7 @@
 //! What can be asked of an agent, with no knowledge of HTTP or MCP.
 
 mod catalogue;
+mod commitments;
 mod failure;
 mod forms;
 mod history;

@@ -9,7 +9,8 @@ use super::journal::Commit;
 /// Beyond this many, it only remembers that it has lost count.
 const MOST: usize = 200_000;
 
-/// It leaves out an enactment that has both begun and been completed since it was made.
+/// It leaves out an enactment that has both begun and been completed since it was made, unless
+/// its protocol has commitments, which are indexed whether or not it is complete.
 #[derive(Default)]
 pub(crate) struct Touched {
     /// How many messages each has had.
@@ -39,11 +40,12 @@ impl Engine {
     pub(crate) fn note_touched(&self, commit: &Commit, touched: &mut Touched) {
         for event in &commit.events {
             let adapter = self.adapter(event.role);
+            let has_commitments = !self.directory[event.role].protocol.commitments.is_empty();
             for (_, instance) in &event.change.instances {
                 let key = self.histories.key(event.role, instance);
                 let count = touched.counts.remove(&key).unwrap_or(0) + 1;
                 let is_over = |id| adapter.is_complete(id) && adapter.size(id) == count;
-                if !adapter.enactment_of(instance).is_some_and(is_over) {
+                if has_commitments || !adapter.enactment_of(instance).is_some_and(is_over) {
                     touched.counts.insert(key, count);
                 }
                 touched.is_used = true;

@@ -5,8 +5,10 @@
 
 #![allow(clippy::unwrap_used)]
 
+mod commitments;
 mod throughput;
 
+use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -71,11 +73,18 @@ async fn fill(store: &Arc<dyn Store>, count: u128, are_complete: bool) -> Result
         });
         store.commit(rows.collect()).await?;
     }
-    let (begun, agent) = (Instant::now(), start(store).await?);
-    let last = format!(
-        r#""position":{},"#,
-        2 * count + bobs * u128::from(are_complete)
-    );
+    let last = 2 * count + bobs * u128::from(are_complete);
+    index(store, last, start(store)).await
+}
+
+/// How long an agent takes to start, and to bring the index up to a position.
+async fn index(
+    store: &Arc<dyn Store>,
+    position: u128,
+    start: impl Future<Output = Result<Agent>>,
+) -> Result<Duration> {
+    let (begun, agent) = (Instant::now(), start.await?);
+    let last = format!(r#""position":{position},"#);
     while !(store.notes("index/head/".into()).await?.iter()).any(|it| it.1.contains(&last)) {
         tokio::time::sleep(Duration::from_millis(100)).await;
     }
@@ -126,6 +135,16 @@ async fn measure(place: &str, count: u128) -> Result<()> {
         it.idle = Some(Duration::MAX);
     })
     .await?;
+    page("the first 100 in zoe's system", PAGE, &|it| {
+        it.system = Some("zoe".into());
+    })
+    .await?;
+    page("the first 100 that are incomplete there", PAGE, &|it| {
+        (it.system, it.incomplete) = (Some("zoe".into()), true);
+    })
+    .await?;
+    page("that none is abandoned", 0, &|it| it.abandoned = true).await?;
+    page("that none is set aside", 0, &|it| it.set_aside = true).await?;
     page("a look-up by another parameter", 1, &|it| {
         it.keys = vec![("item".into(), item.clone())];
     })
@@ -168,6 +187,20 @@ async fn long_order() -> Result<()> {
     Ok(())
 }
 
+/// With its path or URL.
+async fn new_store(
+    postgres: Option<&Postgres>,
+    folder: &Path,
+    name: &str,
+) -> Result<(String, Arc<dyn Store>)> {
+    if let Some(postgres) = postgres {
+        let url = postgres.new_schema(name).await;
+        return Ok((url.clone(), Arc::new(PostgresStore::open(&url).await?)));
+    }
+    let path = folder.join("agent.db").display().to_string();
+    Ok((path.clone(), Arc::new(SqliteStore::open(path)?)))
+}
+
 #[tokio::main]
 async fn main() -> Result<()> {
     if std::env::args().any(|it| it == "throughput") {
@@ -182,16 +215,7 @@ async fn main() -> Result<()> {
     }
     for (name, are_complete) in [("complete", true), ("open", false)] {
         let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
-        let (place, store): (_, Arc<dyn Store>) = if let Some(postgres) = &postgres {
-            let url = postgres.new_schema(name).await;
-            (url.clone(), Arc::new(PostgresStore::open(&url).await?))
-        } else {
-            let path = folder.path().join("sally.db");
-            (
-                path.display().to_string(),
-                Arc::new(SqliteStore::open(path)?),
-            )
-        };
+        let (place, store) = new_store(postgres.as_ref(), folder.path(), name).await?;
         let indexing = fill(&store, count, are_complete).await?;
         drop(store);
         println!("\n| {count} purchases, {name} but for zoe's last {PAGE} | |\n|---|--:|");
@@ -203,5 +227,7 @@ async fn main() -> Result<()> {
         assert_eq!(history.erase(&last).await?, 1);
         println!("| erasing one | {:.2?} |", start.elapsed());
     }
-    Ok(())
+    let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
+    let (place, store) = new_store(postgres.as_ref(), folder.path(), "loans").await?;
+    commitments::measure(&place, store, count).await
 }

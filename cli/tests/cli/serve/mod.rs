@@ -1,6 +1,7 @@
 //! `enact serve`.
 
 mod access;
+mod commitments;
 mod forms;
 pub(crate) mod gateway;
 mod idempotency;

@@ -2,7 +2,9 @@
 
 use std::time::Duration;
 
-use super::report::Report;
+use super::entries::Subject;
+use super::report::{CommitmentReport, Report};
+use crate::schema::CommitmentState;
 use crate::store::Search;
 use crate::{Json, clock};
 
@@ -15,6 +17,7 @@ use crate::{Json, clock};
 /// ```
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
+#[expect(clippy::struct_excessive_bools, reason = "each is a condition")]
 pub struct Filter {
     /// Only of this protocol.
     pub protocol: Option<String>,
@@ -38,6 +41,19 @@ pub struct Filter {
     pub abandoned: bool,
     /// Only those that the agent's version of their protocol cannot read.
     pub set_aside: bool,
+    /// Only those that have a commitment of this name. One commitment must meet this condition and
+    /// the next four together.
+    pub commitment: Option<String>,
+    /// Only those that have a commitment whose latest state this is.
+    pub state: Option<CommitmentState>,
+    /// Only those in which this agent is the debtor of a commitment.
+    pub debtor: Option<String>,
+    /// Only those in which this agent is the creditor of one.
+    pub creditor: Option<String>,
+    /// Only those in which this agent is either.
+    pub party: Option<String>,
+    /// Only those that have any commitment.
+    pub(super) has_commitment: bool,
 }
 
 impl Filter {
@@ -56,6 +72,16 @@ impl Filter {
         self.incomplete || self.waiting_on.is_some() || self.idle.is_some()
     }
 
+    pub(super) fn wants_commitments(&self) -> bool {
+        let names = [&self.commitment, &self.debtor, &self.creditor, &self.party];
+        self.has_commitment || self.state.is_some() || names.iter().any(|it| it.is_some())
+    }
+
+    /// Whether the index knows any of its conditions.
+    pub(super) fn uses_index(&self) -> bool {
+        self.wants_open() || self.wants_commitments() || self.set_aside
+    }
+
     /// No message may be later than this.
     pub(super) fn latest(&self) -> i64 {
         (self.idle).map_or(i64::MAX, |it| {
@@ -64,10 +90,31 @@ impl Filter {
     }
 
     pub(super) fn admits_place(&self, protocol: &str, role: &str, system: Option<&str>) -> bool {
-        let is = |wanted: &Option<String>, found| wanted.as_deref().is_none_or(|it| it == found);
-        is(&self.protocol, protocol)
-            && is(&self.role, role)
-            && system.is_none_or(|it| is(&self.system, it))
+        is(self.protocol.as_deref(), protocol)
+            && is(self.role.as_deref(), role)
+            && system.is_none_or(|it| is(self.system.as_deref(), it))
+    }
+
+    pub(super) fn admits_subject(&self, it: &Subject) -> bool {
+        self.admits_place(&it.protocol, &it.role, Some(&it.system))
+            && (it.commitment.as_ref()).is_none_or(|it| self.admits_parties(&it.0, &it.1, &it.2))
+    }
+
+    fn admits_parties(&self, commitment: &str, debtor: &str, creditor: &str) -> bool {
+        is(self.commitment.as_deref(), commitment)
+            && is(self.debtor.as_deref(), debtor)
+            && is(self.creditor.as_deref(), creditor)
+            && (is(self.party.as_deref(), debtor) || is(self.party.as_deref(), creditor))
+    }
+
+    /// A value for one of the commitment's own keys chooses among those of an enactment.
+    pub(super) fn admits_commitment(&self, it: &CommitmentReport) -> bool {
+        let fits = |(name, text): &(String, String)| {
+            (it.keys.get(name)).is_none_or(|value| readings(text).contains(value))
+        };
+        self.admits_parties(&it.commitment, &it.debtor, &it.creditor)
+            && self.state.is_none_or(|state| state == it.state)
+            && self.keys.iter().all(fits)
     }
 
     pub(super) fn admits(&self, report: &Report) -> bool {
@@ -86,7 +133,13 @@ impl Filter {
             && (!self.abandoned || report.abandoned.is_some())
             && (!self.set_aside || report.set_aside.is_some())
             && self.keys.iter().all(has)
+            && (!self.wants_commitments()
+                || (report.commitments.iter()).any(|it| self.admits_commitment(it)))
     }
+}
+
+fn is(wanted: Option<&str>, found: &str) -> bool {
+    wanted.is_none_or(|it| it == found)
 }
 
 /// The values that a text may mean. The first is the text itself, since a shell takes the quotes off a string.

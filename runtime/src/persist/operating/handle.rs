@@ -9,13 +9,15 @@ use std::sync::Weak;
 
 use serde::Serialize;
 
+use super::commitment_page::{CommitmentPage, Cursor};
 use super::ending::Action;
 use super::filter::Filter;
-use super::index::{Changes, Head, Open, Scan};
+use super::index::Head;
 use super::listing::Listing;
 use super::ordering::Access;
 use super::reader::Reader;
-use super::report::{Page, Report, Waiting};
+use super::report::{CommitmentReport, Page, Report, Waiting};
+use super::scan::{Count, Scan};
 use super::scrub;
 use crate::persist::description::OtherVersions;
 use crate::persist::persistence::Persistence;
@@ -80,18 +82,14 @@ impl History {
 
     /// How many open enactments wait on each agent, for each message. They are in order of agent.
     pub async fn waiting(&self) -> Result<Vec<Waiting>> {
-        let store = &*self.0.store()?;
-        let (head, mut reader) = (Head::read(store).await?, Reader::new(store).await?);
-        let changes = Changes::since(store, &mut reader, head).await?;
-        let (mut scan, mut all) = (Scan::new(store, head, changes, None, 0), BTreeMap::new());
-        let mut count = |_, open: &Open| {
-            for (agent, message) in open.moves.iter().cloned() {
-                let key = (agent, open.protocol.clone(), message);
-                let (count, since) = all.entry(key).or_insert((0, open.time));
-                (*count, *since) = (*count + 1, open.time.min(*since));
+        let mut all = BTreeMap::new();
+        for it in self.counts(&Filter::default()).await? {
+            for (agent, message) in it.subject.moves {
+                let key = (agent, it.subject.protocol.clone(), message);
+                let (count, since) = all.entry(key).or_insert((0, it.since));
+                (*count, *since) = (*count + it.entries, it.since.min(*since));
             }
-        };
-        while scan.next(&mut count).await?.is_continue() {}
+        }
         let waiting = all
             .into_iter()
             .map(|((agent, protocol, message), (count, since))| {
@@ -104,6 +102,49 @@ impl History {
                 })
             });
         waiting.collect()
+    }
+
+    /// How many enactments are open. One may wait on several agents, or on none.
+    pub async fn count_open(&self) -> Result<u64> {
+        let counts = self.counts(&Filter::default()).await?;
+        Ok(counts.iter().map(|it| it.entries).sum())
+    }
+
+    /// At most `limit` of the commitments that match, as of now, in the order in which their
+    /// enactments began. For the first page `after` is the default, and for each other it is the
+    /// [`next`](CommitmentPage::next) of the last.
+    pub async fn commitments(
+        &self,
+        filter: &Filter,
+        after: Cursor,
+        limit: usize,
+    ) -> Result<CommitmentPage> {
+        let (store, filter) = (self.0.store()?, of_commitments(filter));
+        let listing = Listing::new(&*store, &filter, after.start()).await?;
+        CommitmentPage::fill(listing.without_deliveries(), &filter, after, limit).await
+    }
+
+    /// How many commitments match, as of now. The index answers this, unless the filter has `keys`,
+    /// `abandoned` or `set_aside`, in which case each enactment that matches is read.
+    pub async fn count_commitments(&self, filter: &Filter) -> Result<u64> {
+        let filter = &of_commitments(filter);
+        if filter.keys.is_empty() && !filter.abandoned && !filter.set_aside {
+            return Ok(self.counts(filter).await?.iter().map(|it| it.entries).sum());
+        }
+        let mut count = 0;
+        let add = |_| {
+            count += 1;
+            Ok(())
+        };
+        self.each_commitment(filter, || Continue(()), add).await?;
+        Ok(count)
+    }
+
+    async fn counts(&self, filter: &Filter) -> Result<Vec<Count>> {
+        let store = &*self.0.store()?;
+        let (head, mut reader) = (Head::read(store).await?, Reader::new(store).await?);
+        let scan = Scan::new(store, &mut reader, head, filter, 0).await?;
+        scan.counts().await
     }
 
     /// The work that has failed too often, and the messages that peers have refused.
@@ -228,6 +269,24 @@ impl History {
         Ok(())
     }
 
+    /// The same, for commitments.
+    pub async fn each_commitment(
+        &self,
+        filter: &Filter,
+        mut looked: impl FnMut() -> ControlFlow<()>,
+        mut each: impl FnMut(CommitmentReport) -> Result<()>,
+    ) -> Result<()> {
+        let (store, filter) = (self.0.store()?, of_commitments(filter));
+        let mut listing = Listing::new(&*store, &filter, 0)
+            .await?
+            .without_deliveries();
+        while let Some(found) = listing.next(&mut looked).await? {
+            let all = found.report.commitments.into_iter();
+            (all.filter(|it| filter.admits_commitment(it))).try_for_each(&mut each)?;
+        }
+        Ok(())
+    }
+
     /// How many enactments the agent's versions of its protocols could not read when they took over.
     pub async fn count_set_aside(&self) -> Result<u64> {
         let versions = OtherVersions::all(&*self.0.store()?).await?;
@@ -258,6 +317,13 @@ impl History {
             agent: note.agent,
         });
         Ok(members.collect())
+    }
+}
+
+fn of_commitments(filter: &Filter) -> Filter {
+    Filter {
+        has_commitment: true,
+        ..filter.clone()
     }
 }
 

@@ -1,4 +1,5 @@
-//! The index of the open enactments, and of whom they wait on, in a store's notes.
+//! The index in a store's notes: lists of the open enactments, of whom they wait on, and of
+//! commitments by state.
 //!
 //! No commit of messages writes to it. It is true up to a position in the table of messages, and a
 //! reader works out for itself what has changed since. So it is right after a crash, and beside
@@ -6,21 +7,23 @@
 //! none of its keys.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::ops::ControlFlow;
 
+use enact_core::commitment::StoredCommitments;
 use serde::{Deserialize, Serialize};
 
+use super::block::{self, Block};
+use super::entries::{self, Entry, List, Subject};
 use super::reader::Reader;
 use crate::Result;
 use crate::persist::description::OtherVersions;
-use crate::persist::marks::{self, Erased, Mark, digest};
+use crate::persist::marks::{Erased, Mark, digest};
 use crate::store::notes::{Note, numbered};
 use crate::store::walk::Walk;
-use crate::store::{Builtin, NoteRange, Row, Store, Write};
+use crate::store::{Builtin, Row, Store, Write};
 use crate::version::Description;
 
-/// A list is read in pages of the first of these sizes, and then in larger ones.
-const PAGES: (u32, u32) = (128, 8192);
+/// An index that was laid out otherwise is built again.
+const LAYOUT: &str = "blocks";
 
 /// Under no name: how far the index has got.
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -36,10 +39,16 @@ impl Note for Head {
 
 impl Head {
     pub(super) async fn read(store: &dyn Store) -> Result<Self> {
-        let mut all = store.notes(Description::PREFIX.to_owned()).await?;
-        all.extend(store.notes(OtherVersions::PREFIX.to_owned()).await?);
-        let texts = all.into_iter().flat_map(<[_; 2]>::from);
-        let protocols = u64::try_from(digest(&texts.collect::<String>()) >> 64)?;
+        let mut texts = LAYOUT.to_owned();
+        for prefix in [
+            Description::PREFIX,
+            OtherVersions::PREFIX,
+            StoredCommitments::PREFIX,
+        ] {
+            let notes = store.notes(prefix.to_owned()).await?;
+            texts.extend(notes.into_iter().flat_map(<[_; 2]>::from));
+        }
+        let protocols = u64::try_from(digest(&texts) >> 64)?;
         // A user's store may wrap one of ours, whose index it cannot read.
         let stored = (Self::get(store, "").await?).filter(|_| store.builtin().is_some());
         let position = (stored.filter(|it| it.protocols == protocols)).map_or(0, |it| it.position);
@@ -50,50 +59,43 @@ impl Head {
     }
 }
 
-/// An open enactment. It is in the list of all, and in that of each agent that it waits on.
-#[derive(Clone, Serialize, Deserialize)]
-pub(super) struct Open {
-    /// That of its last message.
-    pub(super) time: i64,
-    pub(super) protocol: String,
-    pub(super) role: String,
-    pub(super) system: String,
-    /// Each as an agent and a message.
-    pub(super) moves: BTreeSet<(String, String)>,
+/// Under the number of the first: enactments that have been removed and have left no mark, until
+/// the index has dropped them. Enactments share its blocks, so only the indexer may write those.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Gone(Vec<u64>);
+
+impl Note for Gone {
+    const PREFIX: &str = "index/gone/";
 }
 
-impl Open {
-    fn keys(&self, first: u64) -> BTreeSet<String> {
-        let agents = self.moves.iter().map(|it| Some(&*it.0)).chain([None]);
-        agents.map(|it| list(it) + &numbered(first)).collect()
+impl Gone {
+    /// Each is the position of an enactment's first message.
+    pub(super) fn write(firsts: Vec<u64>) -> Option<Write> {
+        let name = numbered(*firsts.first()?);
+        Some(Self(firsts).put(&name))
     }
 }
 
-/// What the keys of a list begin with.
-fn list(agent: Option<&str>) -> String {
-    agent.map_or_else(
-        || "index/open/".to_owned(),
-        |it| format!("index/on/{:016x}/", digest(it) >> 64),
-    )
-}
-
-/// By the position of their first messages: what some enactments are now, if they are open.
+/// By the position of their first messages: all the entries that some enactments now have.
 #[derive(Default)]
-pub(super) struct Changes(BTreeMap<u64, Option<Open>>);
+pub(super) struct Changes(BTreeMap<u64, Vec<Entry>>);
 
 impl Changes {
-    /// For enactments that are removed, and leave no mark.
-    pub(super) fn gone(firsts: impl Iterator<Item = u64>) -> Self {
-        Self(firsts.map(|it| (it, None)).collect())
-    }
-
     /// For all that has happened after the head.
     pub(super) async fn since(store: &dyn Store, reader: &mut Reader, head: Head) -> Result<Self> {
         let (mut changes, mut walk) = (Self::default(), Walk::since(store, head.position));
+        Gone::all(store)
+            .await?
+            .values()
+            .for_each(|it| changes.add_gone(it));
         while let Some(page) = walk.next().await? {
             changes.add(store, reader, &page).await?;
         }
         Ok(changes)
+    }
+
+    pub(super) fn add_gone(&mut self, Gone(firsts): &Gone) {
+        self.0.extend(firsts.iter().map(|it| (*it, Vec::new())));
     }
 
     pub(super) async fn add(
@@ -105,131 +107,104 @@ impl Changes {
         reader.meet(store, enactments).await?;
         for rows in enactments {
             if let Some(erased) = Erased::among(rows).next() {
-                self.0.insert(erased?.0.first, None);
+                self.0.insert(erased?.0.first, Vec::new());
             } else if let Some(&(first, _)) = rows.first() {
-                self.0.insert(first, open(reader, rows));
+                self.0.insert(first, entries::of(reader, rows)?);
             }
         }
         Ok(())
     }
 
+    pub(super) fn has(&self, first: u64) -> bool {
+        self.0.contains_key(&first)
+    }
+
+    /// The entries of the enactments that began after one position, and by another.
+    pub(super) fn between(&self, after: u64, through: u64) -> impl Iterator<Item = &Entry> {
+        let later = self.0.range(after..).skip_while(move |it| *it.0 == after);
+        (later.take_while(move |it| *it.0 <= through)).flat_map(|it| it.1)
+    }
+
+    /// Takes out those that lie in the first so many blocks, if there are more blocks than that.
+    pub(super) fn take_some(&mut self, blocks: usize) -> Option<Self> {
+        let mut previous = None;
+        let starts = self.0.keys().map(|it| block::start_of(*it));
+        let end = (starts.filter(|it| previous.replace(*it) != Some(*it))).nth(blocks)?;
+        let rest = self.0.split_off(&end);
+        Some(Self(std::mem::replace(&mut self.0, rest)))
+    }
+
     /// The writes that bring the index into line with them.
-    pub(super) async fn writes(self, store: &dyn Builtin) -> Result<Vec<Write>> {
-        let name = |first| list(None) + &numbered(first);
-        let stored = store.notes_at(self.0.keys().copied().map(name).collect());
-        let (mut stored, mut writes) = (BTreeMap::from_iter(stored.await?), Vec::new());
-        for (first, open) in self.0 {
-            let old = stored.remove(&name(first));
-            let old = old.and_then(|it| serde_json::from_str::<Open>(&it).ok());
-            let mut stale = old.map(|it| it.keys(first)).unwrap_or_default();
-            if let Some(open) = open {
-                let text = serde_json::to_string(&open)?;
-                for key in open.keys(first) {
-                    stale.remove(&key);
-                    writes.push(Write::Put(key, text.clone()));
-                }
+    pub(super) async fn writes(&self, store: &dyn Builtin) -> Result<Vec<Write>> {
+        let starts: BTreeSet<_> = self.0.keys().map(|it| block::start_of(*it)).collect();
+        let (mut edit, mut on_agents) = (Edit::default(), BTreeSet::new());
+        let places = starts
+            .iter()
+            .flat_map(|it| List::fixed().map(|list| (list, *it)));
+        // The list of all that are open says in which agents' lists an enactment has been.
+        for (start, subject) in edit.open(store, places.collect(), self).await? {
+            let moves = serde_json::from_str::<Subject>(&subject)?.moves;
+            on_agents.extend(moves.iter().map(|it| (List::waiting_on(&it.0), start)));
+        }
+        let entries = || self.0.values().flatten();
+        let waiting = entries().filter(|it| matches!(it.list, List::WaitingOn(_)));
+        on_agents.extend(waiting.map(|it| (it.list, block::start_of(it.span.0))));
+        edit.open(store, on_agents, self).await?;
+        entries().for_each(|it| edit.add(it));
+        edit.writes()
+    }
+}
+
+/// Blocks by their list and their first position, each with the text that the store has.
+#[derive(Default)]
+struct Edit(BTreeMap<(List, u64), (Block, Option<String>)>);
+
+impl Edit {
+    /// Reads blocks, without the enactments that have changed. Returns the subjects that those had
+    /// in the list of open ones, each after the start of its block.
+    async fn open(
+        &mut self,
+        store: &dyn Builtin,
+        places: BTreeSet<(List, u64)>,
+        changes: &Changes,
+    ) -> Result<Vec<(u64, String)>> {
+        let key = |(list, start): &(List, u64)| block::key(&list.prefix(), *start);
+        let keys: Vec<_> = places.iter().map(key).collect();
+        let mut stored = BTreeMap::new();
+        if !keys.is_empty() {
+            stored.extend(store.notes_at(keys.clone()).await?);
+        }
+        let mut subjects = Vec::new();
+        for (place @ (list, start), key) in places.into_iter().zip(keys) {
+            if let Some(text) = stored.remove(&key) {
+                let mut block = Block::read(&text)?;
+                let affected = block.remove(|first| changes.has(first)).into_iter();
+                subjects.extend(
+                    affected
+                        .filter(|_| list == List::Open)
+                        .map(|it| (start, it)),
+                );
+                self.0.insert(place, (block, Some(text)));
             }
-            writes.extend(stale.into_iter().map(Write::Delete));
+        }
+        Ok(subjects)
+    }
+
+    fn add(&mut self, entry: &Entry) {
+        let place = (entry.list, block::start_of(entry.span.0));
+        (self.0.entry(place).or_default().0).add(&entry.subject, entry.span);
+    }
+
+    fn writes(self) -> Result<Vec<Write>> {
+        let mut writes = Vec::new();
+        for ((list, start), (block, stored)) in self.0 {
+            let key = block::key(&list.prefix(), start);
+            match block.text()? {
+                text if text == stored => {}
+                Some(text) => writes.push(Write::Put(key, text)),
+                None => writes.push(Write::Delete(key)),
+            }
         }
         Ok(writes)
-    }
-}
-
-/// One that cannot be read counts as open, so that whoever asks for those is told of the fault.
-fn open(reader: &mut Reader, rows: &[Row]) -> Option<Open> {
-    let name = &rows.first()?.1.enactment;
-    let moves = match reader.read(name, rows) {
-        Ok(reading) if !reading.is_open() => return None,
-        Ok(reading) => {
-            let (moves, messages) = (
-                reader.moves(&name.system, &reading),
-                &reading.protocol.messages,
-            );
-            (moves.filter_map(|(it, agent)| Some((agent?, messages[it.message].name.clone()))))
-                .collect()
-        }
-        Err(_) => BTreeSet::new(),
-    };
-    Some(Open {
-        time: marks::messages(rows).map(|it| it.1.time).max()?,
-        protocol: name.protocol.to_string(),
-        role: name.role.to_string(),
-        system: name.system.to_string(),
-        moves,
-    })
-}
-
-/// Goes through one list in order, with the changes that the index lacks.
-pub(super) struct Scan<'a> {
-    store: Option<&'a dyn Builtin>,
-    head: u64,
-    range: NoteRange,
-    changes: BTreeMap<u64, Option<Open>>,
-}
-
-impl<'a> Scan<'a> {
-    /// Of the enactments that began after a position: those that wait on an agent, or else all that
-    /// are open. With a store that has no index, the changes are all there is.
-    pub(super) fn new(
-        store: &'a dyn Store,
-        head: Head,
-        Changes(mut changes): Changes,
-        agent: Option<&str>,
-        after: u64,
-    ) -> Self {
-        changes.retain(|first, _| *first > after);
-        for open in changes.values_mut() {
-            open.take_if(|it| agent.is_some_and(|agent| it.moves.iter().all(|it| it.0 != agent)));
-        }
-        let range = NoteRange {
-            after: list(agent) + &numbered(after),
-            prefix: list(agent),
-            containing: "",
-            limit: PAGES.0,
-        };
-        Self {
-            store: store.builtin(),
-            head: head.position,
-            range,
-            changes,
-        }
-    }
-
-    /// Gives `each` some more, with their first positions. It breaks after the last.
-    pub(super) async fn next(
-        &mut self,
-        mut each: impl FnMut(u64, &Open),
-    ) -> Result<ControlFlow<()>> {
-        let page = match self.store {
-            Some(store) => store.note_page(self.range.clone()).await?,
-            None => Vec::new(),
-        };
-        let mut is_last = page.len() < self.range.limit as usize;
-        for (key, text) in &page {
-            let first: u64 = key[self.range.prefix.len()..].parse()?;
-            if first > self.head {
-                is_last = true;
-                break;
-            }
-            let is_changed = self.changes.contains_key(&first);
-            self.give_changes(first, &mut each);
-            if !is_changed {
-                each(first, &serde_json::from_str(text)?);
-            }
-        }
-        if let Some((key, _)) = page.into_iter().next_back().filter(|_| !is_last) {
-            (self.range.after, self.range.limit) = (key, PAGES.1.min(self.range.limit * 4));
-            return Ok(ControlFlow::Continue(()));
-        }
-        self.give_changes(u64::MAX, &mut each);
-        Ok(ControlFlow::Break(()))
-    }
-
-    fn give_changes(&mut self, through: u64, mut each: impl FnMut(u64, &Open)) {
-        while let Some(change) = self.changes.first_entry().filter(|it| *it.key() <= through) {
-            if let (first, Some(open)) = change.remove_entry() {
-                each(first, &open);
-            }
-        }
     }
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use tokio::time::sleep;
 
-use super::index::{Changes, Head};
+use super::index::{Changes, Gone, Head};
 use super::reader::Reader;
 use crate::Result;
 use crate::engine::Touched;
@@ -19,8 +19,10 @@ use crate::sync::lock;
 const PAUSE: Duration = Duration::from_millis(500);
 /// A long enactment is read whole whenever it has grown, so the pause grows by this for each row.
 const PAUSE_A_ROW: Duration = Duration::from_micros(50);
-/// How many enactments go in one commit.
+/// How many enactments are read at once.
 const BATCH: usize = 512;
+/// How many blocks of each list go in one commit.
+const BLOCKS: usize = 128;
 
 pub(in crate::persist) struct Indexer {
     store: Arc<dyn Store>,
@@ -84,6 +86,11 @@ impl Indexer {
         let Some(builtin) = store.builtin() else {
             return Ok(());
         };
+        for (name, gone) in Gone::all(store).await? {
+            let mut changes = Changes::default();
+            changes.add_gone(&gone);
+            self.write(builtin, changes, Gone::delete(&name)).await?;
+        }
         let (mut head, last) = (Head::read(store).await?, builtin.last_position().await?);
         if head.position < last {
             // Replicas commit out of order, so a lower position may yet appear.
@@ -93,8 +100,9 @@ impl Indexer {
             while head.position < last {
                 let page = walk.next().await?;
                 head.position = page.as_ref().map_or(last, |_| walk.position().min(last));
-                let page = page.unwrap_or_default();
-                self.write(builtin, &mut reader, &page, Some(head)).await?;
+                let (page, mut changes) = (page.unwrap_or_default(), Changes::default());
+                self.read(&mut reader, &page, &mut changes).await?;
+                self.write(builtin, changes, head.put("")).await?;
             }
         }
         self.head = Some(head);
@@ -124,40 +132,48 @@ impl Indexer {
             .iter()
             .map(|it| records::enactment_name(&directory, it)))
         .collect();
-        // Neighbours in the store's own index are then read, and written, together.
+        // Neighbours in the store's own index are then read together.
         names.sort_unstable();
-        let (mut reader, mut batches) = (Reader::new(store).await?, names.chunks(BATCH));
-        let last = batches.next_back().unwrap_or_default();
-        head.position = position;
-        for (batch, head) in batches.map(|it| (it, None)).chain([(last, Some(head))]) {
-            let page = store
-                .search(batch.iter().map(Search::enactment).collect())
-                .await?;
-            self.write(builtin, &mut reader, &page, head).await?;
+        let (mut reader, mut changes) = (Reader::new(store).await?, Changes::default());
+        for batch in names.chunks(BATCH) {
+            let page = store.search(batch.iter().map(Search::enactment).collect());
+            self.read(&mut reader, &page.await?, &mut changes).await?;
         }
+        head.position = position;
+        self.write(builtin, changes, head.put("")).await?;
         self.head = Some(head);
         Ok(())
     }
 
+    async fn read(
+        &mut self,
+        reader: &mut Reader,
+        enactments: &[Vec<Row>],
+        changes: &mut Changes,
+    ) -> Result<()> {
+        self.longest = (enactments.iter().map(Vec::len)).fold(self.longest, usize::max);
+        changes.add(&*self.store, reader, enactments).await
+    }
+
+    /// `done` goes in the last commit.
     async fn write(
         &mut self,
         builtin: &dyn Builtin,
-        reader: &mut Reader,
-        enactments: &[Vec<Row>],
-        head: Option<Head>,
+        mut changes: Changes,
+        done: Write,
     ) -> Result<()> {
-        self.longest = enactments
-            .iter()
-            .map(Vec::len)
-            .fold(self.longest, usize::max);
-        let mut changes = Changes::default();
-        changes.add(&*self.store, reader, enactments).await?;
+        while let Some(some) = changes.take_some(BLOCKS) {
+            self.commit(some.writes(builtin).await?).await?;
+        }
         let mut writes = changes.writes(builtin).await?;
-        writes.extend(head.map(|it| it.put("")));
-        let writes: Arc<[Write]> = writes.into();
+        writes.push(done);
+        self.commit(writes).await
+    }
+
+    async fn commit(&mut self, writes: Vec<Write>) -> Result<()> {
         match &mut self.session {
-            Some(session) => session.commit(writes).await,
-            None => self.store.commit(writes).await,
+            Some(session) => session.commit(writes.into()).await,
+            None => self.store.commit(writes.into()).await,
         }
     }
 }

@@ -6,11 +6,12 @@ use std::ops::ControlFlow;
 use foldhash::HashSet;
 
 use super::filter::Filter;
-use super::index::{Changes, Head, Scan};
+use super::index::Head;
 use super::narrowing;
 use super::outbox::Outbox;
 use super::reader::Reader;
 use super::report::Report;
+use super::scan::Scan;
 use crate::Result;
 use crate::persist::marks::{Abandoned, Mark};
 use crate::store::walk::{self, Walk};
@@ -36,7 +37,7 @@ pub(super) struct Listing<'a> {
 
 enum Way<'a> {
     Walk(Walk<'a>),
-    Index(Scan<'a>),
+    Index(Box<Scan<'a>>),
     Done,
 }
 
@@ -62,7 +63,7 @@ impl<'a> Listing<'a> {
             let firsts: BTreeSet<_> = rows.iter().flatten().map(|it| it.0).collect();
             found.extend(firsts.into_iter().rev().take_while(|it| *it > after));
         } else if let Some(scan) = scan(store, &mut reader, filter, after).await? {
-            way = Way::Index(scan);
+            way = Way::Index(Box::new(scan));
         } else {
             let search = filter.search();
             way = Way::Walk(Walk::new(store, Search { after, ..search }));
@@ -76,6 +77,12 @@ impl<'a> Listing<'a> {
             ready: Vec::new(),
             outbox: None,
         })
+    }
+
+    /// Spares the look through the agent's work, for one who has no use for a step's `delivery`.
+    pub(super) fn without_deliveries(self) -> Self {
+        let outbox = Some(Outbox::default());
+        Self { outbox, ..self }
     }
 
     /// `looked` is called for each enactment that is looked at, and may end the listing.
@@ -116,17 +123,11 @@ impl<'a> Listing<'a> {
                     beginning_at(self.store, &firsts).await?
                 }
                 Way::Index(scan) => {
-                    let (filter, latest, found) =
-                        (self.filter, self.filter.latest(), &mut self.found);
-                    let more = scan.next(|first, open| {
-                        let is_here =
-                            filter.admits_place(&open.protocol, &open.role, Some(&open.system));
-                        found.extend((is_here && open.time <= latest).then_some(first));
-                    });
-                    if more.await?.is_break() {
+                    if scan.next(&mut self.found).await?.is_break() {
                         self.way = Way::Done;
                     }
-                    self.found.reverse();
+                    self.found.sort_unstable_by(|a, b| b.cmp(a));
+                    self.found.dedup();
                     continue;
                 }
                 Way::Walk(walk) => match walk.next().await? {
@@ -194,19 +195,15 @@ async fn few_names(
 async fn scan<'a>(
     store: &'a dyn Store,
     reader: &mut Reader,
-    filter: &Filter,
+    filter: &'a Filter,
     after: u64,
 ) -> Result<Option<Scan<'a>>> {
-    let Some(builtin) = store.builtin().filter(|_| filter.wants_open()) else {
+    let Some(builtin) = store.builtin().filter(|_| filter.uses_index()) else {
         return Ok(None);
     };
     let head = Head::read(store).await?;
     if head.position <= builtin.last_position().await? / 2 {
         return Ok(None);
     }
-    let (changes, agent) = (
-        Changes::since(store, reader, head).await?,
-        filter.waiting_on.as_deref(),
-    );
-    Ok(Some(Scan::new(store, head, changes, agent, after)))
+    Ok(Some(Scan::new(store, reader, head, filter, after).await?))
 }

@@ -1,10 +1,15 @@
 //! An agent's store as an operator sees it, and changes it. The agent may be running.
 //!
-//! To answer, `handle` has `listing` choose enactments, with `narrowing` and the `index`, and
-//! `reader` make a `report` of each. To end some, it has `ordering` give `orders`, for which `ending`
-//! plans the writes. The agent itself runs `indexer`, `retention` and `scrub` in the background.
+//! To answer, `handle` has `listing` choose enactments, with `narrowing` or a `scan` of the
+//! `index`, and `reader` make a `report` of each, with its `commitments`. To end some, it has
+//! `ordering` give `orders`, for which `ending` plans the writes. The agent itself runs `indexer`,
+//! which lays `entries` in each `block` of the index, and `retention` and `scrub`, in the background.
 
+mod block;
+mod commitment_page;
+mod commitments;
 mod ending;
+mod entries;
 mod filter;
 mod handle;
 mod index;
@@ -19,15 +24,19 @@ mod overview;
 mod reader;
 mod report;
 mod retention;
+mod scan;
 mod scrub;
 
+pub use self::commitment_page::{CommitmentPage, Cursor};
 pub use self::filter::{Filter, parse_duration};
 pub use self::handle::History;
 pub(super) use self::indexer::Indexer;
 pub(super) use self::orders::take_orders;
 #[cfg(feature = "gateway")]
 pub use self::overview::Backlog;
-pub use self::report::{Delivery, DeliveryState, Move, Page, Report, Step, Waiting};
+pub use self::report::{
+    CommitmentReport, Delivery, DeliveryState, Move, Page, Report, Step, Waiting,
+};
 pub(super) use self::retention::Sweep;
 pub(super) use self::scrub::scrub_if_due;
 #[cfg(feature = "sqlite")]

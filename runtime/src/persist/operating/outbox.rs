@@ -13,6 +13,7 @@ use crate::store::{Row, Store};
 type Sent = [String; 5];
 
 /// The messages that the agent is still sending, or has parked.
+#[derive(Default)]
 pub(super) struct Outbox(HashMap<Sent, Vec<Delivery>>);
 
 impl Outbox {

@@ -3,9 +3,11 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use enact_core::commitment;
 use enact_core::forecast::{Forecast, Forecaster, Keys, Move};
 use foldhash::{HashMap, HashSet};
 
+use super::commitments;
 use super::report::{self, Enabled, Report, Source, Step, Wait};
 use crate::adapter::{Adapter, Instance};
 use crate::persist::description::StoredProtocol;
@@ -14,6 +16,7 @@ use crate::persist::rows;
 use crate::schema::Protocol;
 use crate::store::notes::{Note, Owner, StoredKind, SystemNote, TaskNote};
 use crate::store::{EnactmentName, Row, Store};
+use crate::value::Value;
 use crate::{Error, Json, Result, Timestamp, json};
 
 pub(super) struct Reader {
@@ -29,13 +32,16 @@ pub(super) struct Reader {
 struct Rules {
     adapter: Adapter,
     forecaster: Forecaster,
+    commitments: Arc<commitment::Rules>,
 }
 
 /// An enactment, with the version of its protocol that has read it.
 pub(super) struct Reading {
     pub(super) protocol: Arc<Protocol>,
     role: usize,
-    instances: Vec<Instance>,
+    /// One for each of its rows that is a message.
+    pub(super) instances: Vec<Instance>,
+    pub(super) commitments: Arc<commitment::Rules>,
     /// Those that are enabled, or would be if it had not been abandoned.
     pub(super) forms: Vec<Instance>,
     pub(super) set_aside: Option<String>,
@@ -87,6 +93,7 @@ impl Reader {
         rules.or_insert_with(|| Rules {
             adapter: Adapter::for_member(protocol.clone(), role, &self.agent),
             forecaster: Forecaster::new(protocol.clone(), role, &self.agent),
+            commitments: Arc::new(commitment::Rules::new(protocol, role)),
         })
     }
 
@@ -138,6 +145,7 @@ impl Reader {
         let Rules {
             adapter,
             forecaster,
+            commitments,
         } = self.rules(&protocol, role);
         let mut loaded = adapter.load(instances.iter().cloned());
         loaded.added.retain(|it| adapter.is_enabled(it, None));
@@ -153,6 +161,7 @@ impl Reader {
             protocol,
             role,
             instances,
+            commitments: commitments.clone(),
             forms: loaded.added.into_vec(),
             set_aside: None,
             abandoned: None,
@@ -193,15 +202,21 @@ impl Reader {
         let protocol = &reading.protocol;
         reading.forecast.moves.iter().map(move |next| {
             let role = &protocol.roles[protocol.messages[next.message].sender];
-            let agent = match &next.member {
-                Some(member) => member.as_text().map(Into::into),
-                None => self
-                    .systems
-                    .get(system)
-                    .and_then(|it| it.get(role).cloned()),
-            };
-            (next, agent)
+            (next, self.agent_of(system, role, next.member.as_ref()))
         })
+    }
+
+    /// The member, or else the one agent of the role. The system must have been [met](Self::meet).
+    pub(super) fn agent_of(
+        &self,
+        system: &str,
+        role: &str,
+        member: Option<&Value>,
+    ) -> Option<String> {
+        match member {
+            Some(member) => member.as_text().map(Into::into),
+            None => self.systems.get(system)?.get(role).cloned(),
+        }
     }
 
     /// All but what has become of the messages that were sent.
@@ -254,6 +269,7 @@ impl Reader {
             waiting_on,
             next,
             messages: steps.collect::<Result<_>>()?,
+            commitments: commitments::reports(self, name, &reading, rows)?,
             waits_for: waits.collect(),
             enabled: enabled.collect(),
             abandoned: reading.abandoned,

@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use crate::schema::CommitmentState;
 use crate::{Json, Timestamp};
 
 /// Some enactments, in the order in which they began.
@@ -40,6 +41,9 @@ pub struct Report {
     pub next: Vec<Move>,
     /// What has been sent and received, oldest first.
     pub messages: Vec<Step>,
+    /// Its commitments as of now, oldest first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub commitments: Vec<CommitmentReport>,
     #[doc(hidden)]
     pub waits_for: Vec<Wait>,
     #[doc(hidden)]
@@ -109,6 +113,36 @@ pub enum DeliveryState {
     Undelivered,
     /// The recipient has answered with an error.
     Refused,
+}
+
+/// One instance of a commitment, as one of the agent's roles has seen it.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct CommitmentReport {
+    /// Its name in the protocol.
+    pub commitment: String,
+    /// An object of the keys that tell it from the other instances.
+    pub keys: Json,
+    /// The agent that owes.
+    pub debtor: String,
+    /// The agent that is owed.
+    pub creditor: String,
+    /// The one that it has most lately reached.
+    pub state: CommitmentState,
+    /// Its next deadline, if it has one.
+    pub due: Option<Timestamp>,
+    /// When it reached its state.
+    pub since: Timestamp,
+    /// The condition that would detach or discharge it next, as the protocol spells that.
+    pub awaits: Option<String>,
+    /// The name of its protocol.
+    pub protocol: String,
+    /// The role that the agent has in its enactment.
+    pub role: String,
+    /// The name of its system.
+    pub system: String,
+    /// The [`keys`](Report::keys) of its enactment.
+    pub enactment: Json,
 }
 
 /// How many open enactments wait for one message from one agent.

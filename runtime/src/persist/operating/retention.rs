@@ -4,8 +4,9 @@ use std::time::Duration;
 
 use foldhash::HashSet;
 
+use super::commitments;
 use super::ending::Action;
-use super::index::Changes;
+use super::index::Gone;
 use super::orders::Order;
 use super::reader::Reader;
 use super::scrub;
@@ -17,6 +18,7 @@ use crate::persist::{answers, feed, records};
 use crate::store::notes::{Note, TaskNote};
 use crate::store::walk::Walk;
 use crate::store::{EnactmentName, Row, Search, Session};
+use crate::sync::lock;
 use crate::{Result, clock};
 
 pub(in crate::persist) struct Sweep<'a> {
@@ -109,7 +111,14 @@ impl<'a> Sweep<'a> {
             return Ok(());
         };
         let reading = self.reader.read(name, rows)?;
-        let is_before = |time| rows.iter().all(|it| it.1.time < time);
+        // A complete enactment may have a payment still to come, or one that has just become overdue.
+        let change = commitments::last_change(&reading, rows);
+        let is_before = |time| {
+            rows.iter()
+                .map(|it| it.1.time)
+                .chain(change)
+                .all(|it| it < time)
+        };
         if reading.abandoned.is_some() || (reading.is_open() && is_before(self.open_before)) {
             old.unfinished.push(name.clone());
             old.through = old.through.max(*last);
@@ -142,19 +151,12 @@ async fn forget(stored: &Stored, old: &Old) -> Result<()> {
     if let Some(owed) = scrub::owe(store, scrub::Cause::Swept).filter(|_| gone.contains(&true)) {
         stored.write([owed]);
     }
-    engine.committed().await?;
-    // The index may not have seen them completed, and now never will.
-    if let Some(builtin) = store.builtin() {
-        let firsts = old
-            .firsts
-            .iter()
-            .zip(gone)
-            .filter(|it| it.1)
-            .map(|it| *it.0);
-        let writes = Changes::gone(firsts).writes(builtin).await?;
-        if !writes.is_empty() {
-            store.commit(writes.into()).await?;
-        }
+    let firsts = old.firsts.iter().zip(gone).filter(|it| it.1);
+    let gone = Gone::write(firsts.map(|it| *it.0).collect());
+    if let Some(gone) = gone.filter(|_| store.builtin().is_some()) {
+        stored.write([gone]);
+        lock(&stored.recent).lose_count();
     }
+    engine.committed().await?;
     Ok(())
 }

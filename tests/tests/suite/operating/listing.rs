@@ -102,6 +102,8 @@ async fn assert_filters(history: &History) {
             "{filter:?}"
         );
     }
+    let open = all.iter().filter(|it| !it.complete).count();
+    assert_eq!(history.count_open().await.unwrap(), open as u64);
     let waiting = history.waiting().await.unwrap();
     let counted: Vec<_> = waiting
         .iter()
@@ -122,7 +124,7 @@ async fn assert_filters(history: &History) {
 }
 
 /// Waits until the index has reached the last message, and returns how many open ones it has.
-async fn indexed(store: &dyn Store) -> usize {
+pub(super) async fn indexed(store: &dyn Store) -> usize {
     let last = store
         .search(vec![Search::default()])
         .await
@@ -132,7 +134,14 @@ async fn indexed(store: &dyn Store) -> usize {
     let position = format!(r#""position":{},"#, last.map_or(0, |it| it.0));
     let head = async || store.notes("index/head/".into()).await.unwrap();
     until(async || head().await.iter().any(|it| it.1.contains(&position))).await;
-    store.notes("index/open/".into()).await.unwrap().len()
+    entries(store, "index/incomplete/").await
+}
+
+/// How many the lists of the index have, whose keys begin so.
+async fn entries(store: &dyn Store, prefix: &str) -> usize {
+    let blocks = store.notes(prefix.into()).await.unwrap().into_iter();
+    let groups = |text: &str| serde_json::from_str::<Vec<(Json, Vec<Json>)>>(text).unwrap();
+    (blocks.flat_map(|it| groups(&it.1)).map(|it| it.1.len())).sum()
 }
 
 async fn assert_index_heals(store: Arc<dyn Store>, history: &History) -> Result<()> {
@@ -199,7 +208,7 @@ async fn a_running_agent_keeps_its_index_in_step() -> Result<()> {
     agent.history().abandon(&keyed(2), "late").await?;
     agent.history().erase(&keyed(3)).await?;
     assert_eq!(indexed(&*store).await, 2);
-    assert_eq!(store.notes("index/on/".into()).await?.len(), 2);
+    assert_eq!(entries(&*store, "index/waiting/").await, 2);
     Ok(())
 }
 
@@ -208,5 +217,34 @@ async fn an_agent_without_a_store_says_that_it_needs_one() -> Result<()> {
     let agent = Agent::builder(Config::new("sally")).start().await?;
     let error = agent.history().waiting().await.unwrap_err();
     assert!(error.to_string().contains("MemoryStore"), "{error}");
+    Ok(())
+}
+
+#[tokio::test]
+async fn a_list_of_many_blocks_is_read_whole_and_from_any_cursor() -> Result<()> {
+    let (bob, folder) = (RawPeer::bind().await, TempDir::new()?);
+    let path = folder.path().join("sally.db");
+    let store = Arc::new(SqliteStore::open(&path)?);
+    let start = || {
+        let agent = Agent::builder(sally(&bob)).role(role::Seller, ());
+        agent.store(store.clone()).start()
+    };
+    start().await?.shutdown().await;
+    // A repeated row changes nothing, and takes up a position.
+    let even = || (0..=254).step_by(2);
+    let rows = even().flat_map(|it| vec![row(it, 0); 24]);
+    store.commit(rows.collect()).await?;
+    start().await?.shutdown().await;
+    assert!(store.notes("index/incomplete/".into()).await?.len() > 20);
+    let quotes = even().step_by(3).map(|it| row(it, 1));
+    store.commit(quotes.collect()).await?;
+
+    let history = History::open(&path).await?;
+    let open = numbers(&history, &filter(|it| it.incomplete = true)).await;
+    assert!(open.into_iter().eq(even()));
+    let on_bob = filter(|it| it.waiting_on = Some("bob".into()));
+    let on_bob = numbers(&history, &on_bob).await;
+    assert!(on_bob.into_iter().eq(even().step_by(3)));
+    assert_eq!(history.count_open().await?, 128);
     Ok(())
 }

@@ -213,7 +213,8 @@ async fn a_new_round_is_a_move_only_when_no_round_can_go_on_and_an_overtaken_mes
             ("Seller", &declined[..1], &["seller Offer"]),
             ("Seller", &declined[..2], &["buyer Accept"]),
             ("Seller", &declined, &["seller Offer"]),
-            ("Seller", &again, &["buyer Accept"]),
+            // `Accept` does not have the round, so a refusal in any round rules it out.
+            ("Seller", &again, &[]),
             (
                 "Buyer",
                 &["Offer round=1"],
@@ -404,7 +405,7 @@ fn run(rng: &mut fastrand::Rng, protocol: &Arc<Protocol>) -> Option<Vec<Model>> 
 }
 
 #[tokio::test]
-async fn among_lines_and_rounds_each_move_of_the_agents_own_is_one_of_its_forms() {
+async fn among_lines_and_rounds_each_move_is_one_of_its_senders_forms() {
     let (mut all, mut runs) = (Vec::new(), Vec::new());
     for seed in 0..cases(3000) {
         let rng = &mut fastrand::Rng::with_seed(seed);
@@ -422,10 +423,11 @@ async fn among_lines_and_rounds_each_move_of_the_agents_own_is_one_of_its_forms(
             runs.push(models);
         }
     }
-    let mut moves = 0;
+    let mut moves = [0; 2];
     for (report, models) in read(all).await.iter().zip(&runs) {
         let protocol = &models[0].protocol;
-        for next in report.next.iter().filter(|it| it.role == report.role) {
+        for next in &report.next {
+            let sender = usize::from(next.role != report.role);
             let fits = |form: &Fact| {
                 let mut values = protocol.parameters.iter().zip(form.values);
                 protocol.messages[form.message].name == next.message
@@ -435,9 +437,10 @@ async fn among_lines_and_rounds_each_move_of_the_agents_own_is_one_of_its_forms(
                             .is_none_or(|it| it.as_i64() == value)
                     })
             };
-            assert!(models[0].forms().iter().any(fits), "{report:?}");
-            moves += 1;
+            let forms = models[sender].forms();
+            assert!(forms.iter().any(fits), "{protocol:?}\n{report:?}");
+            moves[sender] += 1;
         }
     }
-    assert!(moves > 50, "{moves}");
+    assert!(moves.iter().all(|it| *it > 50), "{moves:?}");
 }
