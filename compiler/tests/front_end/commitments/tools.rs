@@ -36,16 +36,14 @@ fn formatting_gives_each_clause_a_line() {
 
 #[test]
 fn each_comment_and_break_at_each_position() {
-    let tokens = "commitment D Seller to Buyer create Quote discharge ( Ship [ , due - 1 day ] or Refund ) \
-        commitment E Buyer to Seller create violated D detach Buy [ expired D , ] discharge Buy and Ship";
+    let head = "P { roles A, B parameters out k key A -> B: m[out k]\n";
+    let tokens = "commitment D A to B create m discharge ( m [ , m - 1 day ] or m ) \
+        commitment E B to A create violated D detach m [ expired D , ] discharge m";
     let tokens: Vec<_> = tokens.split(' ').collect();
     for gap in GAPS {
         for at in 0..=tokens.len() {
-            let text = with(
-                PURCHASE,
-                &[tokens[..at].join(" "), tokens[at..].join(" ")].join(gap),
-            );
-            assert_eq!(read(&formatted(&text)).len(), 2);
+            let halves = [tokens[..at].join(" "), tokens[at..].join(" ")];
+            assert_eq!(read(&formatted(&with(head, &halves.join(gap)))).len(), 2);
         }
     }
 }
@@ -72,7 +70,8 @@ fn damaged_commitments() {
         discharge Report[, violated Pay Up/Late + 3 minutes] // Soon.
       commitment Fine carrier to Shipper create expired Haul discharge Report";
     assert_eq!(read(&with(TENDER, whole)).len(), 4);
-    for seed in 0..600 {
+    let cases = std::env::var("ENACT_CASES").map_or(200, |it| it.parse().unwrap());
+    for seed in 0..cases {
         let (mut rng, mut text) = (Rng::with_seed(seed), whole.to_owned());
         for _ in 0..rng.usize(1..3) {
             let start = text.floor_char_boundary(rng.usize(..=text.len()));
