@@ -61,7 +61,6 @@ impl<'a> Hanger<'_, 'a> {
             let list = match next.place {
                 _ if separator.is_some_and(|it| *comment < it.span) => &mut previous.remarks.after,
                 _ if !shares_line => &mut previous.remarks.trailing,
-                Place::CloseGroup if previous.place == Place::Open => &mut next.remarks.before,
                 Place::Open | Place::Close | Place::CloseMembers | Place::CloseGroup => {
                     &mut previous.remarks.after
                 }
@@ -79,6 +78,7 @@ impl<'a> Hanger<'_, 'a> {
             Place::Open
                 | Place::Close
                 | Place::CloseMembers
+                | Place::CloseGroup
                 | Place::Start(Shape::Brace | Shape::End)
         );
         for comment in comments {

@@ -29,7 +29,7 @@ pub(super) fn check(protocol: &Protocol, solvers: &Solvers<'_, '_>, report: &mut
         report.push(
             Diagnostic::warning(code::NEVER_DISCHARGED, span, message)
                 .note("that takes both `create` and `discharge`, in one run")
-                .suggest("look for messages that rule one another out, an empty interval, or an `except` with no deadline"),
+                .suggest("look for messages that rule one another out, an empty interval, or an `except`, `expired` or `violated` with no deadline"),
         );
     }
 }

@@ -79,6 +79,7 @@ impl Layout<'_> {
                 Kind::Comma => {
                     precedes_clause
                         || next.is_none_or(|it| it.starts_line || it.is_opening_keyword())
+                        || self.kind(at + 1) == Some(Kind::Semicolon)
                         || self.is_step(at + 1)
                 }
                 Kind::Semicolon => precedes_clause,
