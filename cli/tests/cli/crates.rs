@@ -1,6 +1,8 @@
 //! Builds and runs crates as users have them. They share the workspace's target folder and lock
 //! file, so that little is compiled twice.
 
+mod released;
+
 use std::collections::HashSet;
 use std::fmt::Write;
 use std::fs;

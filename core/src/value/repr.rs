@@ -95,6 +95,14 @@ impl Value {
         }
     }
 
+    /// What a list or an object travels as.
+    pub fn as_compound(&self) -> Option<&Json> {
+        match self {
+            Self::Compound(compound) => Some(&compound.json),
+            _ => None,
+        }
+    }
+
     /// The string that this value travels as, if it travels as one.
     pub fn as_text(&self) -> Option<Cow<'_, str>> {
         match self {

@@ -15,7 +15,7 @@ use super::output::Output;
 use super::setup::Storage;
 use super::task::{Fault, HistoryEvent, Task};
 use crate::presence::Presence;
-use crate::wire::TraceContext;
+use crate::wire::{Answer, TraceContext};
 
 /// How long the end of a delivery waits for another change to share a sync with. Nothing depends
 /// on it, and if a crash loses it, the message is only sent again.
@@ -98,6 +98,17 @@ impl Journal {
     pub(super) fn defer(&mut self, effect: Effect) {
         self.effects.push(effect);
         self.touch();
+    }
+
+    /// The acknowledgements of a run's messages become one.
+    #[inline]
+    pub(super) fn defer_answer(&mut self, answer: Answer) {
+        if let Some(Effect::Output(Output::Answer(last))) = self.effects.last_mut()
+            && last.absorb(&answer)
+        {
+            return;
+        }
+        self.defer(Effect::Output(Output::Answer(answer)));
     }
 
     pub(super) fn count_message(&mut self) {

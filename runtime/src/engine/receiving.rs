@@ -248,7 +248,7 @@ impl Engine {
         match (source, refusal) {
             (Source::Peer(path), refusal) => {
                 if let Some(answer) = path.answer(refusal) {
-                    self.journal.defer(Effect::Output(Output::Answer(answer)));
+                    self.journal.defer_answer(answer);
                 }
             }
             (Source::Own(task), None) => self.journal.end_task(task.id),

@@ -7,6 +7,7 @@ use smallvec::SmallVec;
 
 use super::Engine;
 use super::delivery::{Author, BacklogId, DeliveryEvent, Outgoing, Sending};
+use super::directory::Directory;
 use super::histories::EnactmentKey;
 use super::ids::{MessageId, PeerId, RoleId, SystemId, TaskId};
 use super::journal::Effect;
@@ -15,11 +16,13 @@ use super::probes::Whereabouts;
 use super::task::{Awaits, Fault, Run, Task, TaskKind, Waiter};
 use crate::adapter::{Change, Draft, Focus, Instance, Reason, Refusal};
 use crate::error::Result;
-use crate::transport::{Address, Carrier, Packet, Response};
-use crate::wire::{Codec, Envelope, Reply};
+use crate::transport::{Address, Carrier, Packet, Response, Route};
+use crate::wire::{Body, Codec, Envelope, Labels, Reply};
 
 /// How many messages a list keeps room for between emissions.
 const KEPT: usize = 256;
+/// Room for the text of most messages.
+const USUAL_SIZE: usize = 320;
 
 /// What one role sends in one transaction.
 pub(crate) struct Emission {
@@ -48,11 +51,10 @@ impl Emission {
 /// A message to send now.
 pub(crate) struct Transmit<'a> {
     pub(crate) peer: PeerId,
-    pub(crate) to: &'a Address,
-    /// The size of the largest packet to it, as far as the engine knows.
-    pub(crate) max_packet: usize,
+    /// The way to it, as far as the engine knows.
+    pub(crate) route: &'a Route,
     pub(crate) codec: Codec,
-    pub(crate) text: &'a str,
+    pub(crate) body: Body<'a>,
     /// It has been sent before, and the peer's queue may still hold it.
     pub(crate) unless_queued: bool,
 }
@@ -209,28 +211,33 @@ impl Engine {
     ) -> Result<Outgoing, Refusal> {
         let (system, to) = (&self.directory[task.system], &self.directory[peer]);
         let lineage = self.lineage(task.role, instance);
-        let (format, mut text) = (self.formats.get(to.codec), String::new());
-        // What goes to another of the agent's roles needs no text.
-        if peer != PeerId::MYSELF {
-            let mut envelope = Envelope {
-                label: task.id.0,
-                sender: self.directory.own_name(),
-                receiver: &to.name,
-                system: &system.name,
-                protocol: &system.protocol,
-                instance,
-                trace: lineage.as_ref().map(|it| &it.parent),
-            };
-            text = self.delivery.buffer();
+        let format = self.formats.get(to.codec);
+        let mut envelope = Envelope {
+            trace: lineage.as_ref().map(|it| &it.parent),
+            offers_runs: to.is_offered_runs,
+            ..envelope(&self.directory, task.id, peer, instance)
+        };
+        let (text, size) = if peer == PeerId::MYSELF {
+            // What goes to another of the agent's roles needs no text.
+            (None, 0)
+        } else if to.is_offered_runs
+            && let Some(size) = format.size_for_runs(&envelope, to.route.usual_packet())
+        {
+            (None, size)
+        } else {
+            let mut text = String::with_capacity(USUAL_SIZE);
             format.encode(&envelope, &mut text);
-            // A message that fits only without its context goes without it.
-            if text.len() > to.route.max_packet && envelope.trace.take().is_some() {
+            // A message that fits only without its context, or the longer label, goes without.
+            if text.len() > to.route.max_packet {
+                (envelope.trace, envelope.offers_runs) = (None, false);
                 text.clear();
                 format.encode(&envelope, &mut text);
             }
-        }
+            let size = text.len();
+            (Some(text), size)
+        };
         let ([before, _, after], limit) = (format.punctuation(), to.route.max_packet);
-        let size = before.len() + text.len() + after.len();
+        let size = before.len() + size + after.len();
         if size > limit {
             let name = &system.protocol.messages[instance.message()].name;
             let text = format!(
@@ -276,7 +283,7 @@ impl Engine {
             && self.storage.is_durable
             && message.sending != Sending::Repeatedly
         {
-            return self.delivery.leave_in_store(message);
+            return self.delivery.leave_in_store(&message);
         }
         self.enqueue(message);
     }
@@ -357,23 +364,67 @@ impl Engine {
     }
 
     pub(crate) fn poll_transmit(&mut self, now: Instant, mut send: impl FnMut(Transmit<'_>)) {
-        self.counts.resent += self.delivery.transmit(now, |message, may_be_held| {
-            let route = &self.directory[message.peer].route;
+        self.counts.resent += self.delivery.transmit(now, |message, attempt| {
+            let (task, peer, route) = (
+                &message.task,
+                message.peer,
+                &self.directory[message.peer].route,
+            );
+            let body = match (&message.text, task.subject()) {
+                (Some(text), _) => Body::Text(text),
+                (None, Some(instance)) => {
+                    let envelope = envelope(&self.directory, task.id, peer, instance);
+                    match attempt.number {
+                        Some(number) => Body::InRun(envelope, number),
+                        None => Body::Alone(envelope),
+                    }
+                }
+                (None, None) => return,
+            };
             send(Transmit {
-                peer: message.peer,
-                to: &route.address,
-                max_packet: route.max_packet,
+                peer,
+                route,
                 codec: message.codec,
-                text: &message.text,
-                unless_queued: may_be_held && route.carrier == Carrier::Queue,
+                body,
+                unless_queued: attempt.may_be_held && route.carrier == Carrier::Queue,
             });
         });
         self.follow_delivery(now);
     }
 
-    /// Returns whether it answers any message that awaits an answer from its sender.
+    /// Returns whether it answers anything that its sender has been sent.
     pub(crate) fn handle_reply(&mut self, now: Instant, reply: &Reply, packet: &Packet) -> bool {
-        let ids = || reply.labels.iter().copied().map(TaskId);
+        // Its reader has checked that the packet speaks for the sender that it names.
+        let sender = || self.directory.peer(reply.sender.as_ref()?);
+        let is_ours = match reply.labels {
+            Labels::Named {
+                ref labels,
+                accepts_runs,
+            } => self.handle_named(now, reply, packet, labels, accepts_runs),
+            Labels::Numbered(numbers) => sender().is_some_and(|peer| {
+                let refused = (self.delivery).handle_numbered(now, peer, numbers, &reply.verdict);
+                let Some(refused) = refused else { return false };
+                self.counts.refused += refused;
+                self.agree_to_runs(now, peer);
+                true
+            }),
+            Labels::UnreadRun(number) => {
+                sender().is_some_and(|peer| self.delivery.handle_unread_run(now, peer, number))
+            }
+        };
+        self.follow_delivery(now);
+        is_ours
+    }
+
+    fn handle_named(
+        &mut self,
+        now: Instant,
+        reply: &Reply,
+        packet: &Packet,
+        labels: &[u64],
+        accepts_runs: bool,
+    ) -> bool {
+        let ids = || labels.iter().copied().map(TaskId);
         // The facilitator's word that a peer is absent is not that peer's refusal.
         let is_sender = |peer: &PeerId| {
             let name = &*self.directory[*peer].name;
@@ -390,9 +441,18 @@ impl Engine {
             self.counts.refused += self
                 .delivery
                 .handle_verdict(now, peer, ids(), &reply.verdict);
+            if accepts_runs {
+                self.agree_to_runs(now, peer);
+            }
         }
-        self.follow_delivery(now);
         !peers.is_empty()
+    }
+
+    /// The peer may have moved since it was offered them.
+    fn agree_to_runs(&mut self, now: Instant, peer: PeerId) {
+        if self.directory[peer].is_offered_runs {
+            self.delivery.agree_to_runs(now, peer);
+        }
     }
 
     /// What has been sent to this address will not arrive: its connection has ended, or a packet
@@ -491,5 +551,26 @@ impl Engine {
                 }
             }
         }
+    }
+}
+
+/// That of a message which can go in a run.
+#[inline]
+fn envelope<'a>(
+    directory: &'a Directory,
+    task: TaskId,
+    peer: PeerId,
+    instance: &'a Instance,
+) -> Envelope<'a> {
+    let system = &directory[SystemId::of(instance)];
+    Envelope {
+        label: task.0,
+        sender: directory.own_name(),
+        receiver: &directory[peer].name,
+        system: &system.name,
+        protocol: &system.protocol,
+        instance,
+        trace: None,
+        offers_runs: true,
     }
 }

@@ -42,6 +42,7 @@ pub(super) fn sale() -> Arc<Protocol> {
         &[],
         &parameters,
         &messages,
+        &[],
     )
 }
 
@@ -73,6 +74,7 @@ pub(super) fn route(name: &str) -> Route {
         address: format!("test://{name}").parse().unwrap(),
         carrier: Carrier::Datagram,
         max_packet: 1000,
+        batch_size: 1000,
     }
 }
 

@@ -17,7 +17,7 @@ use crate::adapter::Instance;
 use crate::config::Limits;
 use crate::transport::Packet;
 use crate::value::Value;
-use crate::wire::{Codec, Formats, Item};
+use crate::wire::{Codec, Formats, Item, Label, Packer, ReturnPath};
 
 const NAMES: [&str; 2] = ["bob", "sue"];
 const SALES: u64 = 12;
@@ -229,28 +229,30 @@ impl Node {
 
     /// Checks that nothing leaves the engine before the store has what it depends on.
     fn flush(&mut self, now: Instant, peer: &mut Self, sent: &mut BTreeMap<String, Instance>) {
-        let (mut texts, mut outputs) = (Vec::new(), Vec::new());
-        (self.engine).poll_transmit(now, |it| texts.push(it.text.to_owned()));
-        for text in texts {
-            let Some(Item::Message(path, Ok(instance))) = peer.decode(&text).1.pop() else {
-                panic!("{text}");
-            };
-            assert!(self.has_stored(&instance), "sent before its commit");
-            sent.insert(path.label.unwrap().to_string(), instance);
+        let (mut packer, mut outputs, mut packets) = (Packer::default(), Vec::new(), Vec::new());
+        let mut formats = Formats::default();
+        let format = formats.get(Codec::Kqml);
+        (self.engine).poll_transmit(now, |it| packer.add_message(format, &it.body, 250));
+        packer.pack(format, 250, |it| packets.push(it.to_owned()));
+        for text in packets {
+            for item in peer.decode(&text).1 {
+                let Item::Message(path, Ok(instance)) = item else {
+                    panic!("{text}");
+                };
+                assert!(self.has_stored(&instance), "sent before its commit");
+                sent.insert(labels(&path).remove(0), instance);
+            }
             peer.network.push(text);
         }
         self.engine.poll_outputs(&mut outputs);
         for output in outputs {
             match output {
                 Output::Answer(answer) => {
-                    let instance = &sent[&answer.path.label.as_ref().unwrap().to_string()];
-                    assert!(answer.refusal.is_some() || self.has_stored(instance));
-                    let (mut formats, mut text) = (Formats::default(), String::new());
-                    (formats.get(Codec::Kqml)).encode_answers(
-                        NAMES[self.role],
-                        &[answer],
-                        &mut text,
-                    );
+                    for label in labels(&answer.path) {
+                        assert!(answer.refusal.is_some() || self.has_stored(&sent[&label]));
+                    }
+                    let mut text = String::new();
+                    format.encode_answers(NAMES[self.role], &[answer], &mut text);
                     peer.network.push(text);
                 }
                 Output::Wake(id) => self.wake(id),
@@ -271,10 +273,18 @@ impl Node {
     }
 }
 
-fn run(seed: u64) {
+fn labels(path: &ReturnPath) -> Vec<String> {
+    match path.label.as_ref().unwrap() {
+        Label::Named(label) => vec![label.to_string()],
+        Label::Numbered(it) => (it.first..=it.last).map(|it| format!("r{it}")).collect(),
+    }
+}
+
+/// Returns whether any message went in a run.
+fn run(seed: u64) -> bool {
     let (mut rng, mut now, loads_expire) = (Rng::with_seed(seed), epoch(), seed % 2 == 1);
     let mut nodes = [BUYER, SELLER].map(|role| Node::new(role, loads_expire, &mut rng));
-    let mut sent = BTreeMap::new();
+    let mut sent = BTreeMap::<String, _>::new();
     for _ in 0..1_000_000 {
         let [buyer, seller] = &mut nodes;
         if [&*buyer, &*seller]
@@ -290,7 +300,7 @@ fn run(seed: u64) {
                     assert_eq!(node.stored.len() as u64, 3 * SALES, "seed {seed}");
                     assert!(node.stored_tasks.is_empty(), "seed {seed}");
                 }
-                return;
+                return sent.keys().any(|it| it.starts_with('r'));
             }
             for id in lost {
                 buyer.add_author(None, rfq(0, id));
@@ -320,5 +330,6 @@ fn run(seed: u64) {
 #[test]
 fn every_sale_completes_once_and_nothing_leaves_before_its_commit() {
     let cases = std::env::var("ENACT_CASES").map_or(100, |it| it.parse().unwrap());
-    (0..cases).for_each(run);
+    let with_runs = (0..cases).filter(|&seed| run(seed)).count();
+    assert!(with_runs as u64 > cases / 4, "{with_runs}");
 }

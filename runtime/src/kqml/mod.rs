@@ -40,4 +40,6 @@ pub use facilitator::{Facilitator, FacilitatorBuilder};
 pub use knowledge::{FactBase, KnowledgeBase, Query, Watcher};
 pub use router::{Replies, Request, Router, RouterBuilder, Topic};
 pub use syntax::{Expr, Message, Quote, Reader, SyntaxError, Text, Word};
-pub(crate) use syntax::{Lexer, messages, write_keyword, write_string, write_word};
+pub(crate) use syntax::{
+    Lexer, messages, string_size, word_size, write_keyword, write_string, write_word,
+};

@@ -36,9 +36,16 @@ pub(crate) struct Route {
     pub(crate) address: Address,
     pub(crate) carrier: Carrier,
     pub(crate) max_packet: usize,
+    pub(crate) batch_size: usize,
 }
 
 impl Route {
+    /// The size up to which messages are joined.
+    #[inline]
+    pub(crate) fn usual_packet(&self) -> usize {
+        self.batch_size.min(self.max_packet)
+    }
+
     /// Whether [`Event::Response`] tells what becomes of each packet.
     pub(crate) fn has_responses(&self) -> bool {
         self.carrier == Carrier::Connection && self.address.scheme() == "http"
@@ -209,6 +216,7 @@ impl Endpoint {
             address: to.clone(),
             carrier: carrier(transport),
             max_packet: transport.max_packet(),
+            batch_size: transport.batch_size(),
         })
     }
 

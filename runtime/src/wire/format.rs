@@ -6,6 +6,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use smol_str::SmolStr;
 
+use super::kqml::MAX_MESSAGES;
 use super::trace::TraceContext;
 use crate::adapter::{Instance, Reason, Refusal};
 use crate::kqml::{Expr, Message};
@@ -36,6 +37,11 @@ pub(crate) trait Format: Send {
     /// Writes one message.
     fn encode(&mut self, envelope: &Envelope<'_>, out: &mut String);
 
+    /// How many bytes `encode` would write, if the message can go in runs that have this size.
+    fn size_for_runs(&mut self, _envelope: &Envelope<'_>, _size: usize) -> Option<usize> {
+        None
+    }
+
     /// What stands before, between and after the messages of a packet.
     fn punctuation(&self) -> [&'static str; 3];
 
@@ -60,6 +66,8 @@ pub(crate) struct Envelope<'a> {
     pub(crate) instance: &'a Instance,
     /// A format that has no place for it leaves it out.
     pub(crate) trace: Option<&'a TraceContext>,
+    /// Whether the receiver is asked if it reads runs.
+    pub(crate) offers_runs: bool,
 }
 
 /// What a format needs to know of the agent that it reads for.
@@ -97,7 +105,34 @@ pub(crate) struct Origin {
 pub(crate) struct ReturnPath {
     pub(crate) origin: Arc<Origin>,
     /// Present if the sender awaits an answer.
-    pub(crate) label: Option<Expr>,
+    pub(crate) label: Option<Label>,
+}
+
+/// What an answer cites.
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) enum Label {
+    Named(Expr),
+    /// One message of a run or, once their answers have been joined, several.
+    Numbered(Numbers),
+}
+
+/// Those of consecutive messages in runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Numbers {
+    pub(crate) first: u64,
+    pub(crate) last: u64,
+}
+
+impl Numbers {
+    /// Takes on the numbers that come next, if one answer can cite them all. Returns whether it has.
+    #[inline]
+    pub(super) fn extend(&mut self, next: Self) -> bool {
+        let fits = next.first == self.last + 1 && next.last - self.first < MAX_MESSAGES;
+        if fits {
+            self.last = next.last;
+        }
+        fits
+    }
 }
 
 /// An acknowledgement or refusal that is owed.
@@ -109,10 +144,23 @@ pub(crate) struct Answer {
 /// A peer's answer to messages of ours, unless the labels turn out to be none of ours.
 pub(crate) struct Reply {
     pub(crate) sender: Option<SmolStr>,
-    pub(crate) labels: Vec<u64>,
+    pub(crate) labels: Labels,
     pub(crate) verdict: Verdict,
     /// Where it stands in its packet.
     pub(crate) place: Range<usize>,
+}
+
+/// The messages that a reply is about.
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) enum Labels {
+    /// Some that were sent by themselves.
+    Named {
+        labels: Vec<u64>,
+        accepts_runs: bool,
+    },
+    Numbered(Numbers),
+    /// None, since its sender has not understood the run that begins with this number.
+    UnreadRun(u64),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -131,10 +179,9 @@ pub(crate) enum Verdict {
 impl ReturnPath {
     /// The answer that is owed, if any. A refusal is sent whether or not that was asked for.
     pub(crate) fn answer(self, refusal: Option<Refusal>) -> Option<Answer> {
-        let (origin, has_label) = (&self.origin, self.label.is_some());
         let is_owed = match refusal {
-            Some(_) => origin.takes_answers && origin.packet.error_budget.allows(has_label),
-            None => has_label,
+            Some(_) => self.origin.takes_answers,
+            None => self.label.is_some(),
         };
         is_owed.then_some(Answer {
             path: self,
@@ -144,6 +191,34 @@ impl ReturnPath {
 }
 
 impl Answer {
+    /// Whether it may be written. Each refusal that is uses up some of its packet's budget.
+    pub(crate) fn is_affordable(&self) -> bool {
+        let budget = &self.path.origin.packet.error_budget;
+        self.refusal.is_none() || budget.allows(self.path.label.is_some())
+    }
+
+    /// How many messages it answers.
+    pub(crate) fn messages(&self) -> u64 {
+        match self.path.label {
+            Some(Label::Numbered(it)) => it.last - it.first + 1,
+            _ => 1,
+        }
+    }
+
+    /// Makes it acknowledge the next message of its run too, if the other does that. Returns
+    /// whether it has.
+    #[inline]
+    pub(crate) fn absorb(&mut self, next: &Self) -> bool {
+        let (Some(Label::Numbered(numbers)), Some(Label::Numbered(further))) =
+            (&mut self.path.label, &next.path.label)
+        else {
+            return false;
+        };
+        (self.refusal.is_none() && next.refusal.is_none())
+            && Arc::ptr_eq(&self.path.origin, &next.path.origin)
+            && numbers.extend(*further)
+    }
+
     /// The packet of a message that was turned away for now, if no label lets the answer name it.
     pub(crate) fn packet_to_resend(&self) -> Option<&Packet> {
         let is_busy = self.refusal.as_ref()?.reason() == Reason::Busy;

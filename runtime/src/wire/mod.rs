@@ -5,14 +5,19 @@
 mod format;
 mod json;
 pub(crate) mod kqml;
+mod packing;
 mod trace;
 
 use std::sync::Arc;
 
 pub use self::format::Codec;
+#[cfg(test)]
+pub(crate) use self::format::Label;
 pub(crate) use self::format::{
-    Answer, Envelope, Format, Item, NumberedSystem, Origin, Recipient, Reply, ReturnPath, Verdict,
+    Answer, Envelope, Format, Item, Labels, NumberedSystem, Numbers, Origin, Recipient, Reply,
+    ReturnPath, Verdict,
 };
+pub(crate) use self::packing::{Body, Packer};
 pub(crate) use self::trace::TraceContext;
 use crate::transport::Packet;
 

@@ -9,6 +9,7 @@ mod backlog;
 mod lag;
 mod overflow;
 mod pressure;
+mod runs;
 mod side_queues;
 #[cfg(test)]
 mod tests;
@@ -26,6 +27,7 @@ pub(crate) use self::lag::Lag;
 use self::lag::Silence;
 use self::overflow::Overflow;
 pub(crate) use self::overflow::Refill;
+use self::runs::Agreement;
 use self::window::{Expiry, Window};
 use super::ids::{PeerId, SystemId, TaskId, WaiterId};
 use super::task::{Awaits, Fault, Task};
@@ -33,19 +35,17 @@ use crate::store::parked::REFUSED;
 use crate::transport::{Carrier, Response, Status};
 use crate::wire::{Codec, Verdict};
 
-/// Room for most messages, and how many buffers of that size are kept.
-const USUAL_SIZE: usize = 320;
-const SPARES: usize = 512;
 /// How many peers are sent new messages before answers are read. The answers of thousands at once
 /// would overflow our socket.
 const PEERS_A_TURN: usize = 32;
 
-/// A message, encoded for one peer. Its label is the number of its task.
+/// A message for one peer. Its label is the number of its task.
 pub(super) struct Outgoing {
     pub(super) task: Task,
     pub(super) peer: PeerId,
     pub(super) codec: Codec,
-    pub(super) text: String,
+    /// One that can go in a run has none, since its form is chosen each time that it is sent.
+    pub(super) text: Option<String>,
     /// That of a packet that holds nothing else.
     pub(super) size: usize,
     /// Whether its peer receives it as a member of a `many` role.
@@ -59,6 +59,15 @@ pub(super) enum Sending {
     Once,
     /// Nothing answers it, and it is repeated until `stop_repeating`.
     Repeatedly,
+}
+
+/// One sending of a message.
+#[derive(Clone, Copy)]
+pub(super) struct Attempt {
+    /// Its number in a run, if the peer is sent those and it has company.
+    pub(super) number: Option<u64>,
+    /// It has been sent before, and a queue may still hold it.
+    pub(super) may_be_held: bool,
 }
 
 /// What the engine must act on.
@@ -90,8 +99,6 @@ pub(super) struct Delivery {
     timers: BTreeSet<(Instant, Timer)>,
     blocked: HashMap<WaiterId, BacklogId>,
     events: VecDeque<DeliveryEvent>,
-    /// The buffers of settled messages.
-    spares: Vec<String>,
     random: fastrand::Rng,
 }
 
@@ -117,6 +124,7 @@ enum Place {
 struct Path {
     queue: VecDeque<TaskId>,
     window: Window,
+    runs: Agreement,
     backlog: Backlog,
     /// No message in the window falls due before this.
     alarm: Option<Instant>,
@@ -157,7 +165,6 @@ impl Delivery {
             timers: BTreeSet::new(),
             blocked: HashMap::default(),
             events: VecDeque::new(),
-            spares: Vec::new(),
             random,
         }
     }
@@ -180,7 +187,9 @@ impl Delivery {
     }
 
     pub(super) fn set_carrier(&mut self, peer: PeerId, carrier: Carrier) {
-        self.path(peer).window.set_carrier(carrier);
+        let path = self.path(peer);
+        path.window.set_carrier(carrier);
+        path.runs.suspend();
     }
 
     /// Counts a message in its peer's backlog. It is sent only after `release`.
@@ -213,19 +222,23 @@ impl Delivery {
         true
     }
 
-    /// An empty string to encode a message in.
-    #[inline]
-    pub(super) fn buffer(&mut self) -> String {
-        (self.spares.pop()).unwrap_or_else(|| String::with_capacity(USUAL_SIZE))
-    }
-
-    /// Gives `send` each message that is to go now, and whether a queue may still hold it. Returns
-    /// how many of them had been sent before.
-    pub(super) fn transmit(&mut self, now: Instant, mut send: impl FnMut(&Outgoing, bool)) -> u64 {
+    /// Gives `send` each message that is to go now. Returns how many of them had been sent before.
+    pub(super) fn transmit(
+        &mut self,
+        now: Instant,
+        mut send: impl FnMut(&Outgoing, Attempt),
+    ) -> u64 {
         let mut resent = 0;
         for (id, is_sure) in self.resends.drain(..) {
             if let Some(pending) = self.messages.get(&id) {
-                send(&pending.message, !is_sure);
+                let (number, may_be_held) = (None, !is_sure);
+                send(
+                    &pending.message,
+                    Attempt {
+                        number,
+                        may_be_held,
+                    },
+                );
                 resent += 1;
             }
         }
@@ -234,9 +247,15 @@ impl Delivery {
                 break;
             };
             self.paths[peer.index()].is_stirred = false;
+            let has_several = self.paths[peer.index()].queue.len() > 1;
             let waits = self.paths[peer.index()].window.waits();
             let waits = (waits, waits.after(0).mul_f64(self.jitter()));
-            while let Path { queue, window, .. } = &mut self.paths[peer.index()]
+            while let Path {
+                queue,
+                window,
+                runs,
+                ..
+            } = &mut self.paths[peer.index()]
                 && window.has_room()
                 && let Some(id) = queue.pop_front()
             {
@@ -251,7 +270,15 @@ impl Delivery {
                     self.divert(id);
                     continue;
                 }
-                send(message, false);
+                let number = runs.number(window.next_sending());
+                let (number, may_be_held) = (number.filter(|_| has_several), false);
+                send(
+                    message,
+                    Attempt {
+                        number,
+                        may_be_held,
+                    },
+                );
                 let is_answered = message.sending == Sending::UntilAnswered;
                 let due = window.push(now, id, message.size, is_answered.then_some(waits));
                 resent += u64::from(pending.sendings > 0);
@@ -331,7 +358,8 @@ impl Delivery {
             self.messages
                 .get(id)
                 .is_some_and(|Pending { message, .. }| {
-                    texts.contains(message.text.trim_end().as_bytes())
+                    (message.text.as_ref())
+                        .is_some_and(|it| texts.contains(it.trim_end().as_bytes()))
                         && (verdict != Verdict::Accepted
                             || message.sending == Sending::UntilAnswered)
                 })
@@ -341,7 +369,9 @@ impl Delivery {
 
     /// What is on its way to a peer will not arrive.
     pub(super) fn handle_loss(&mut self, peer: PeerId) {
-        self.path(peer).window.lose_all();
+        let path = self.path(peer);
+        path.window.lose_all();
+        path.runs.suspend();
         self.watch_for_missed(peer);
     }
 
@@ -392,6 +422,7 @@ impl Delivery {
             match expiry {
                 Expiry::Resend { id, is_sure } => {
                     self.resends.push((id, is_sure));
+                    self.paths[peer.index()].runs.suspend();
                     if self
                         .messages
                         .get(&id)
@@ -473,7 +504,6 @@ impl Delivery {
         if !path.queue.is_empty() {
             self.stir(peer);
         }
-        self.recycle(pending.message.text);
         self.subtract((peer, pending.is_diverted.then_some(task.system)));
         if pending.is_diverted {
             self.advance_side_queue(peer, task.system, is_accepted);
@@ -482,14 +512,6 @@ impl Delivery {
             self.rest(peer);
         }
         Some(task)
-    }
-
-    #[inline]
-    fn recycle(&mut self, mut text: String) {
-        if self.spares.len() < SPARES && text.capacity() == USUAL_SIZE {
-            text.clear();
-            self.spares.push(text);
-        }
     }
 
     fn path(&mut self, peer: PeerId) -> &mut Path {

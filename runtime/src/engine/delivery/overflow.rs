@@ -77,14 +77,13 @@ impl Delivery {
     }
 
     /// Keeps only the number of a message that [overflows](Self::overflows).
-    pub(in crate::engine) fn leave_in_store(&mut self, message: Outgoing) {
+    pub(in crate::engine) fn leave_in_store(&mut self, message: &Outgoing) {
         let line = self
             .overflow
             .lines
             .entry((message.peer, message.task.system));
         line.or_default().push_back(message.task.id);
         self.overflow.len += 1;
-        self.recycle(message.text);
     }
 
     /// Its messages stay in line until [`take_back`](Self::take_back).

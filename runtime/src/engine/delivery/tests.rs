@@ -3,6 +3,7 @@ use std::time::Duration;
 use super::side_queues::BUSY_WAITS;
 use super::*;
 use crate::engine::testing::{caller, epoch, task};
+use crate::wire::Numbers;
 
 const PEER: PeerId = PeerId::new(1);
 
@@ -14,7 +15,7 @@ fn delivery() -> Delivery {
             task: task(usize::from(id == 300), id.into()),
             peer: PEER,
             codec: Codec::Kqml,
-            text: String::new(),
+            text: None,
             size: id.into(),
             is_for_member: false,
             sending: Sending::UntilAnswered,
@@ -95,7 +96,7 @@ fn many_peers_take_turns_in_the_order_of_their_messages() {
             task: task(0, id.into()),
             peer,
             codec: Codec::Kqml,
-            text: String::new(),
+            text: None,
             size: 1,
             is_for_member: true,
             sending: Sending::UntilAnswered,
@@ -108,4 +109,50 @@ fn many_peers_take_turns_in_the_order_of_their_messages() {
         ids.extend(sent(&mut delivery, epoch()));
     }
     assert!(ids.into_iter().eq(0..100));
+}
+
+/// The messages that go now, and the numbers of those that may go in runs.
+fn numbered(delivery: &mut Delivery, now: Instant) -> (Vec<u64>, Vec<u64>) {
+    let (mut ids, mut numbers) = (Vec::new(), Vec::new());
+    delivery.handle_timeout(now);
+    delivery.transmit(now, |it, attempt| {
+        ids.push(it.task.id.0);
+        numbers.extend(attempt.number);
+    });
+    (ids, numbers)
+}
+
+#[test]
+fn a_range_settles_its_own_messages_and_what_is_sent_again_goes_by_itself() {
+    let (mut delivery, now) = (delivery(), epoch());
+    delivery.agree_to_runs(now, PEER);
+    let (_, numbers) = numbered(&mut delivery, now);
+    let mut answer = |first, last| {
+        delivery.handle_numbered(now, PEER, Numbers { first, last }, &Verdict::Accepted)
+    };
+    assert_eq!(answer(3, 5), None);
+    assert_eq!(answer(numbers[255], numbers[255] + 1), None);
+    for _ in 0..2 {
+        assert_eq!(answer(numbers[3], numbers[254]), Some(0));
+    }
+    let (ids, numbers) = numbered(&mut delivery, now + Duration::from_secs(1));
+    assert_eq!((&ids[..5], numbers), (&[0, 1, 2, 255, 256][..], vec![]));
+}
+
+#[test]
+fn a_run_that_is_not_understood_is_sent_again_at_once_and_no_more_are_for_a_while() {
+    let (mut delivery, now) = (delivery(), epoch());
+    delivery.agree_to_runs(now, PEER);
+    let (ids, numbers) = numbered(&mut delivery, now);
+    assert!(!delivery.handle_unread_run(now, PEER, 1));
+    assert!(delivery.handle_unread_run(now, PEER, numbers[20]));
+    delivery.agree_to_runs(now, PEER);
+    assert_eq!(numbered(&mut delivery, now), (ids.clone(), vec![]));
+    assert!(delivery.handle_unread_run(now, PEER, numbers[40]));
+    assert!(sent(&mut delivery, now).is_empty());
+
+    let later = now + Duration::from_mins(2);
+    answer(&mut delivery, later, &ids, &Verdict::Accepted);
+    delivery.agree_to_runs(later, PEER);
+    assert_eq!(numbered(&mut delivery, later).1.len(), 45);
 }

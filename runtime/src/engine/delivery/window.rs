@@ -4,6 +4,7 @@
 //! message that only queues behind others is not sent twice.
 
 use std::collections::VecDeque;
+use std::ops::RangeInclusive;
 use std::time::{Duration, Instant};
 
 use crate::backoff::Backoff;
@@ -181,6 +182,26 @@ impl Window {
     pub(super) fn at_least(&self, size: usize) -> Vec<TaskId> {
         let large = self.flights.iter().filter(|it| it.size >= size);
         large.map(|it| it.id).collect()
+    }
+
+    /// The number that the next sending will have.
+    pub(super) fn next_sending(&self) -> u64 {
+        self.sendings + 1
+    }
+
+    /// The messages whose last sendings are among these.
+    pub(super) fn among(&self, sendings: RangeInclusive<u64>) -> Vec<TaskId> {
+        let most = sendings.size_hint().0.min(self.flights.len());
+        let found = (self.flights.iter()).filter(|it| sendings.contains(&it.number));
+        let mut ids = Vec::with_capacity(most);
+        ids.extend(found.take(most).map(|it| it.id));
+        ids
+    }
+
+    /// Empties it.
+    pub(super) fn take_all(&mut self) -> impl DoubleEndedIterator<Item = TaskId> + use<> {
+        self.bytes = 0;
+        (std::mem::take(&mut self.flights).into_iter()).map(|it| it.id)
     }
 
     pub(super) fn next_due(&self) -> Option<Instant> {

@@ -43,6 +43,8 @@ pub(crate) struct PeerEntry {
     pub(crate) name: Arc<str>,
     pub(crate) route: Route,
     pub(crate) codec: Codec,
+    /// Whether it is asked if it reads runs of messages.
+    pub(super) is_offered_runs: bool,
     /// It has been removed. It keeps its number, which it has again if it is added again.
     pub(crate) is_forgotten: bool,
     /// Messages by name, each with the name of the parameter that it is sent until.
@@ -287,9 +289,15 @@ impl Directory {
     /// Adds a peer, or moves one that it has.
     pub(super) fn set_peer(&mut self, name: &str, peer: &config::Peer, mut route: Route) -> PeerId {
         // A facilitator drops what is for an absent agent, while its connection stays sound.
-        if self.facilitator() == Some(&route.address) {
+        let is_relayed = self.facilitator() == Some(&route.address);
+        if is_relayed {
             route.carrier = Carrier::Datagram;
         }
+        // A facilitator shares a name's messages out among its replicas, and HTTP's statuses speak
+        // of single messages. A queue or a mailbox may keep a run until its peer reads none.
+        let is_offered_runs = peer.codec == Codec::Kqml
+            && matches!(route.carrier, Carrier::Datagram | Carrier::Connection)
+            && !(is_relayed || route.has_responses());
         let known = self.former_peer(name);
         let id = known.unwrap_or(PeerId::new(self.peers.len()));
         let neighbours = self.peers_by_address.entry(route.address.clone());
@@ -301,6 +309,7 @@ impl Directory {
             name: name.into(),
             route,
             codec: peer.codec,
+            is_offered_runs,
             is_forgotten: false,
             resend: peer.note().resend,
         };

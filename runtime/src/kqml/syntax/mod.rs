@@ -15,4 +15,4 @@ pub(crate) use lex::Lexer;
 pub use message::Message;
 pub use reader::Reader;
 pub(crate) use reader::messages;
-pub(crate) use spelling::{write_keyword, write_string, write_word};
+pub(crate) use spelling::{string_size, word_size, write_keyword, write_string, write_word};

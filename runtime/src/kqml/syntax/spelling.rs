@@ -43,6 +43,28 @@ pub(crate) fn write_string(out: &mut String, text: &str) {
     write_between(out, b'"', text);
 }
 
+/// How many bytes [`write_word`] appends.
+#[inline]
+pub(crate) fn word_size(text: &str) -> usize {
+    if is_plain(text) {
+        text.len()
+    } else {
+        size_between(b'|', text)
+    }
+}
+
+/// How many bytes [`write_string`] appends.
+#[inline]
+pub(crate) fn string_size(text: &str) -> usize {
+    size_between(b'"', text)
+}
+
+#[inline]
+fn size_between(mark: u8, text: &str) -> usize {
+    let escapes = text.bytes().filter(|&it| it == mark || it == b'\\');
+    text.len() + escapes.count() + 2
+}
+
 fn write_between(out: &mut String, mark: u8, text: &str) {
     out.push(mark.into());
     let mut written = 0;

@@ -1,6 +1,8 @@
-//! A protocol's messages as KQML `tell`s, each answered by a `reply` or an `error`.
+//! A protocol's messages as KQML `tell`s, or runs of them, answered by a `reply` or an `error`.
 
+mod answers;
 mod read;
+mod run;
 mod skim;
 mod text;
 mod values;
@@ -9,15 +11,12 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use self::text::{Template, write_acknowledgement, write_error};
+pub(super) use self::run::{MAX_MESSAGES, RunWriter};
+use self::text::Template;
 pub(crate) use self::text::{text, write_content};
 use super::format::{Answer, Envelope, Format, Item, Recipient};
-use crate::kqml::Expr;
 use crate::transport::Packet;
 
-/// How many labels one acknowledgement lists, and how long each may be beside others.
-const LABELS: usize = 64;
-const SHORT_LABEL: usize = 32;
 /// With more templates than this, the cache starts again.
 const TEMPLATES: usize = 4096;
 
@@ -25,6 +24,17 @@ const TEMPLATES: usize = 4096;
 pub(super) struct Kqml {
     /// By system and message.
     templates: HashMap<(usize, usize), Template>,
+}
+
+impl Kqml {
+    #[inline]
+    fn template(&mut self, envelope: &Envelope<'_>) -> &Template {
+        if self.templates.len() > TEMPLATES {
+            self.templates.clear();
+        }
+        let key = (envelope.instance.system(), envelope.instance.message());
+        (self.templates.entry(key)).or_insert_with(|| Template::new(envelope))
+    }
 }
 
 impl Format for Kqml {
@@ -37,14 +47,13 @@ impl Format for Kqml {
     }
 
     fn encode(&mut self, envelope: &Envelope<'_>, out: &mut String) {
-        if self.templates.len() > TEMPLATES {
-            self.templates.clear();
-        }
-        let instance = envelope.instance;
-        let template = self
-            .templates
-            .entry((instance.system(), instance.message()));
-        (template.or_insert_with(|| Template::new(envelope))).fill(out, envelope);
+        self.template(envelope).fill(out, envelope);
+    }
+
+    /// One that takes over half of a run would mostly be alone in it.
+    fn size_for_runs(&mut self, envelope: &Envelope<'_>, size: usize) -> Option<usize> {
+        let own = run::can_hold(envelope).then(|| self.template(envelope).size(envelope))?;
+        (own <= size.min(run::MAX_BYTES) / 2).then_some(own)
     }
 
     fn punctuation(&self) -> [&'static str; 3] {
@@ -56,31 +65,6 @@ impl Format for Kqml {
     }
 
     fn encode_answers(&self, sender: &str, answers: &[Answer], out: &mut String) -> usize {
-        let Some((first, rest)) = answers.split_first() else {
-            return 0;
-        };
-        let (origin, label) = (&first.path.origin, first.path.label.as_ref());
-        let receiver = origin.sender.as_deref();
-        let is_plain = |answer: &Answer| {
-            let label = answer.path.label.as_ref().and_then(Expr::as_word);
-            answer.refusal.is_none() && label.is_some_and(|it| it.len() < SHORT_LABEL)
-        };
-        let joins = |[before, answer]: &&[Answer; 2]| {
-            let (one, other) = (&before.path.origin, &answer.path.origin);
-            is_plain(answer)
-                && (Arc::ptr_eq(one, other)
-                    || (one.packet.from == other.packet.from && one.sender == other.sender))
-        };
-        let room = if is_plain(first) { LABELS - 1 } else { 0 };
-        let joined = answers.array_windows().take(room).take_while(joins).count();
-        match (&first.refusal, label) {
-            (Some(refusal), _) => write_error(out, sender, receiver, label, refusal),
-            (None, Some(label)) => {
-                let also = (rest[..joined].iter()).filter_map(|it| it.path.label.as_ref());
-                write_acknowledgement(out, sender, receiver, label, also);
-            }
-            (None, None) => {}
-        }
-        1 + joined
+        answers::write(out, sender, answers)
     }
 }

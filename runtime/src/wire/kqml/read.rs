@@ -3,14 +3,17 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::answers::{self, is_answer};
+use super::run::{self, Rows};
 use super::skim::{self, Heading};
-use super::text::{self, BUSY, MAY_DISAGREE, OTHER_VERSION, UNKNOWN_SYSTEM, text};
+use super::text::{self, text};
 use crate::adapter::{Instance, Reason, Refusal};
 use crate::kqml::{Expr, Lexer, Message, SyntaxError, messages};
-use crate::text::{excerpt, one_line};
+use crate::text::excerpt;
 use crate::transport::Packet;
 use crate::wire::format::{
-    Codec, Item, NumberedSystem, Origin, Recipient, Reply, ReturnPath, Verdict, unreadable,
+    Codec, Item, Label, NumberedSystem, Numbers, Origin, Recipient, Reply, ReturnPath, Verdict,
+    unreadable,
 };
 
 /// The last `tell` that was skimmed from a packet. The next one mostly has the same heading.
@@ -34,6 +37,8 @@ pub(super) fn packet(packet: &Arc<Packet>, to: &dyn Recipient, items: &mut Vec<I
         let reply = |lexer: &mut _| skim::reply(lexer).filter(|it| packet.speaks_for(it.0));
         let item = if let Some(item) = messages.skim(|it| reader.skim_tell(it, &mut last, items)) {
             item
+        } else if messages.skim(|it| reader.skim_run(it, items)).is_some() {
+            continue;
         } else if let Some((sender, labels)) = messages.skim(reply) {
             Item::Reply(Reply {
                 sender: Some(sender.into()),
@@ -42,7 +47,15 @@ pub(super) fn packet(packet: &Arc<Packet>, to: &dyn Recipient, items: &mut Vec<I
                 place: start..size - messages.unread(),
             })
         } else if let Some(message) = messages.next() {
-            reader.sort(message, start..size - messages.unread(), items)
+            let place = start..size - messages.unread();
+            match message {
+                Ok(run) if run::is_run(&run) => {
+                    let size = packet.bytes[place].trim_ascii_start().len();
+                    reader.read_run(&run, size, items);
+                    continue;
+                }
+                message => reader.sort(message, place, items),
+            }
         } else {
             return;
         };
@@ -60,10 +73,9 @@ impl<'a> PacketReader<'a> {
     ) -> Option<Item> {
         let heading = skim::heading(lexer, last.as_ref().map(|it| &it.heading))?;
         if !last.as_ref().is_some_and(|it| it.heading.is(&heading)) {
-            let names = [heading.receiver, heading.system, heading.ontology].map(Some);
             *last = Some(CachedHeading {
                 heading,
-                system: self.check_heading(heading.sender, names).ok()?,
+                system: self.system_of(&heading)?,
                 origin: self.origin(Some(heading.sender), true),
             });
         }
@@ -75,6 +87,37 @@ impl<'a> PacketReader<'a> {
         Some(Item::Message(path, Ok(instance)))
     }
 
+    /// Adds all the messages of a run, or none.
+    fn skim_run(self, lexer: &mut Lexer<'a>, items: &mut Vec<Item>) -> Option<()> {
+        let heading = skim::heading_after(lexer.pass("(")?.pass(run::PERFORMATIVE)?)?;
+        let (system, before) = (self.system_of(&heading)?, items.len());
+        let origin = self.origin(Some(heading.sender), true);
+        let outcome = run::skim_rows(lexer, system, |number, instance| {
+            items.push(numbered(&origin, number, Ok(instance)));
+        });
+        if outcome.is_none() {
+            items.truncate(before);
+        }
+        outcome
+    }
+
+    fn system_of(self, heading: &Heading<'_>) -> Option<NumberedSystem<'a>> {
+        let names = [heading.receiver, heading.system, heading.ontology].map(Some);
+        self.check_heading(heading.sender, names).ok()
+    }
+
+    fn read_run(self, run: &Message, size: usize, items: &mut Vec<Item>) {
+        let path = self.path_of(Some(run));
+        match Rows::of(run, size) {
+            Ok(rows) => {
+                let system = self.read_heading(run);
+                let item = |(number, instance)| numbered(&path.origin, number, instance);
+                items.extend(rows.read(&system).map(item));
+            }
+            Err(refusal) => items.push(Item::Message(path, Err(refusal))),
+        }
+    }
+
     fn sort(
         self,
         message: Result<Message, SyntaxError>,
@@ -83,7 +126,8 @@ impl<'a> PacketReader<'a> {
     ) -> Item {
         match message {
             Ok(message) if text::is_instance(&message) => {
-                let read = self.read_tell(&message);
+                let system = self.read_heading(&message);
+                let read = system.and_then(|it| text::read_content(&message, it));
                 if let (Ok(instance), Some(context)) = (&read, text::read_trace(&message)) {
                     items.push(Item::Trace(instance.clone(), context));
                 }
@@ -95,8 +139,8 @@ impl<'a> PacketReader<'a> {
                     Some(Err(refusal)) => Item::Message(self.path_of(Some(&message)), Err(refusal)),
                     _ => Item::Reply(Reply {
                         sender: sender.map(Into::into),
-                        labels: text::labels(&message).collect(),
-                        verdict: verdict(&message),
+                        labels: answers::labels(&message),
+                        verdict: answers::verdict(&message),
                         place,
                     }),
                 }
@@ -125,12 +169,10 @@ impl<'a> PacketReader<'a> {
         return_path(origin, message.and_then(|it| it.get("reply-with")).cloned())
     }
 
-    fn read_tell(self, message: &Message) -> Result<Instance, Refusal> {
+    fn read_heading(self, message: &Message) -> Result<NumberedSystem<'a>, Refusal> {
         let sender = text(message, "sender").ok_or_else(|| missing("sender"))?;
         let names = ["receiver", "system", "ontology"].map(|it| text(message, it));
-        let (system, protocol) =
-            self.check_heading(&sender, names.each_ref().map(Option::as_deref))?;
-        text::read_content(message, protocol, system)
+        self.check_heading(&sender, names.each_ref().map(Option::as_deref))
     }
 
     fn check_heading(
@@ -157,26 +199,18 @@ impl<'a> PacketReader<'a> {
 }
 
 fn return_path(origin: Arc<Origin>, label: Option<Expr>) -> ReturnPath {
-    let label = label.filter(|label| !label.is("nil"));
+    let label = label.filter(|label| !label.is("nil")).map(Label::Named);
     ReturnPath { origin, label }
 }
 
-fn verdict(answer: &Message) -> Verdict {
-    let comment = || one_line(&text(answer, "comment").unwrap_or_default());
-    match answer.get("code") {
-        _ if answer.is("reply") => Verdict::Accepted,
-        Some(code) if code.is(BUSY) => Verdict::Busy,
-        Some(code) if code.is(UNKNOWN_SYSTEM) => Verdict::UnknownSystem(comment()),
-        Some(code) if code.is(OTHER_VERSION) => Verdict::OtherVersion(comment()),
-        None if comment().ends_with(MAY_DISAGREE) => Verdict::OtherVersion(comment()),
-        _ => Verdict::Refused(comment()),
-    }
+/// A message of a run.
+#[inline]
+fn numbered(origin: &Arc<Origin>, number: u64, instance: Result<Instance, Refusal>) -> Item {
+    let (origin, first, last) = (origin.clone(), number, number);
+    let label = Some(Label::Numbered(Numbers { first, last }));
+    Item::Message(ReturnPath { origin, label }, instance)
 }
 
 fn missing(parameter: &str) -> Refusal {
     unreadable(format!("the message has no `:{parameter}`"))
-}
-
-fn is_answer(message: &Message) -> bool {
-    message.is("reply") || message.is("error") || message.is("sorry")
 }

@@ -2,12 +2,14 @@
 //!
 //! It only ever accepts. Any other layout, and every fault, is left to the full reader.
 
+use super::run;
 use super::text::label_number;
 use super::values::read_value;
 use crate::adapter::Instance;
 use crate::kqml::{Expr, Lexer, Word};
 use crate::schema::{Parameter, Protocol};
 use crate::value::{Type, Value};
+use crate::wire::format::Labels;
 use crate::wire::trace::TraceContext;
 
 /// Whom a `tell` is from and for.
@@ -37,8 +39,14 @@ pub(super) fn heading<'a>(
     if let Some(previous) = previous.filter(|it| lexer.pass(it.text).is_some()) {
         return Some(*previous);
     }
+    heading_after(lexer.pass("(tell")?)
+}
+
+/// Reads from the performative up to the label.
+#[inline]
+pub(super) fn heading_after<'a>(lexer: &mut Lexer<'a>) -> Option<Heading<'a>> {
     Some(Heading {
-        sender: lexer.pass("(tell :sender ")?.bare_word()?,
+        sender: lexer.pass(" :sender ")?.bare_word()?,
         receiver: lexer.pass(" :receiver ")?.bare_word()?,
         ontology: lexer.pass(" :language bspl :ontology ")?.bare_word()?,
         system: lexer.pass(" :system ")?.bare_word()?,
@@ -59,10 +67,21 @@ pub(super) fn content(
     system: usize,
 ) -> Option<Instance> {
     let message = protocol.message(lexer.pass(" :content (")?.bare_word()?)?;
+    instance(protocol, message, system, |it| binding(lexer, it))
+}
+
+/// Has `read` give the value of each of a message's parameters in turn.
+#[inline]
+pub(super) fn instance(
+    protocol: &Protocol,
+    message: usize,
+    system: usize,
+    mut read: impl FnMut(&Parameter) -> Option<Value>,
+) -> Option<Instance> {
     // The values go straight into their allocation, so the loop cannot be left early.
     let mut is_sound = true;
     let values = protocol.messages[message].carried().map(|parameter| {
-        let value = is_sound.then(|| binding(lexer, &protocol.parameters[parameter]));
+        let value = is_sound.then(|| read(&protocol.parameters[parameter]));
         value.flatten().unwrap_or_else(|| {
             is_sound = false;
             Value::Null
@@ -99,9 +118,15 @@ fn binding(lexer: &mut Lexer<'_>, parameter: &Parameter) -> Option<Value> {
         *lexer = start;
         return parameter.default_value().cloned();
     }
+    value(lexer, parameter, ENCLOSING_LISTS)
+}
+
+/// Reads a value that is inside `depth` lists.
+#[inline]
+pub(super) fn value(lexer: &mut Lexer<'_>, parameter: &Parameter, depth: usize) -> Option<Value> {
     let value = match lexer.peek()? {
         b'"' => Value::from_text(&lexer.quoted_string()?, parameter.ty).ok()?,
-        b'(' => read_value(&lexer.expr(ENCLOSING_LISTS)?, parameter.ty).ok()?,
+        b'(' => read_value(&lexer.expr(depth)?, parameter.ty).ok()?,
         _ => word(lexer.bare_word()?, parameter.ty)?,
     };
     parameter.check(value).ok()
@@ -119,12 +144,18 @@ fn word(word: &str, ty: Type) -> Option<Value> {
     common.or_else(|| read_value(&Expr::Word(Word::spelled(word)), ty).ok())
 }
 
-/// Reads a `reply` as its sender, and the numbers of the labels that it acknowledges.
-pub(super) fn reply<'a>(lexer: &mut Lexer<'a>) -> Option<(&'a str, Vec<u64>)> {
+/// Reads a `reply` as its sender, and what it acknowledges.
+pub(super) fn reply<'a>(lexer: &mut Lexer<'a>) -> Option<(&'a str, Labels)> {
     let sender = lexer.pass("(reply :sender ")?.bare_word()?;
     lexer.pass(" :receiver ")?.bare_word()?;
+    let first = lexer.pass(" :in-reply-to ")?.bare_word()?;
+    if lexer.pass(" :through ").is_some() {
+        let last = run::label_number(lexer.bare_word()?)?;
+        let labels = run::range(run::label_number(first)?, last)?;
+        return lexer.pass(")").map(|_| (sender, labels));
+    }
     let mut labels = Vec::with_capacity(64);
-    labels.push(label_number(lexer.pass(" :in-reply-to ")?.bare_word()?)?);
+    labels.push(label_number(first)?);
     if lexer.pass(" :also (").is_some() {
         loop {
             labels.push(label_number(lexer.bare_word()?)?);
@@ -134,22 +165,27 @@ pub(super) fn reply<'a>(lexer: &mut Lexer<'a>) -> Option<(&'a str, Vec<u64>)> {
         }
         lexer.pass(")")?;
     }
+    let accepts_runs = lexer.pass(run::ACCEPTANCE).is_some();
+    let labels = Labels::Named {
+        labels,
+        accepts_runs,
+    };
     lexer.pass(")").map(|_| (sender, labels))
 }
 
 #[cfg(test)]
-mod tests {
+pub(super) mod tests {
     use fastrand::Rng;
     use serde_json::json;
 
-    use super::super::text as kqml;
+    use super::super::{answers, text as kqml};
     use super::*;
     use crate::kqml::messages;
     use crate::typed::tables::{LazyTables, ShapeRow, tables};
     use crate::value::fits;
     use crate::wire::format::Envelope;
 
-    static PROTOCOL: LazyTables = LazyTables::new(|| {
+    pub(in crate::wire::kqml) static PROTOCOL: LazyTables = LazyTables::new(|| {
         let parameters = [
             ("ID", Type::Uuid, None, None),
             ("item", Type::String, Some("\"fig\""), None),
@@ -165,10 +201,11 @@ mod tests {
             &[],
             &parameters,
             &[("offer.2", 0, lists)],
+            &[],
         )
     });
 
-    fn tell(rng: &mut Rng) -> String {
+    pub(in crate::wire::kqml) fn offer(rng: &mut Rng) -> Instance {
         let notes = [
             json!(null),
             json!(0),
@@ -186,12 +223,17 @@ mod tests {
             Value::Bool(rng.bool()),
             Value::from_json(rng.choice(notes).unwrap(), Type::Json).unwrap(),
         ];
-        let instance = &Instance::new(0, 0, values.into());
+        Instance::new(0, 0, values.into())
+    }
+
+    fn tell(rng: &mut Rng) -> String {
+        let instance = &offer(rng);
         let parent = format!("00-{:032x}-{:016x}-01", rng.u128(1..), rng.u64(1..));
         let trace = TraceContext::parse(&parent, rng.bool().then_some("a=\"1\",b=)"));
         let envelope = Envelope {
             trace: trace.as_ref().filter(|_| rng.bool()),
             label: rng.u64(..),
+            offers_runs: rng.bool(),
             sender: "ann",
             receiver: "bé",
             system: "main",
@@ -208,18 +250,14 @@ mod tests {
     }
 
     fn acknowledgement(rng: &mut Rng) -> String {
-        let labels: Vec<_> = (0..rng.usize(1..4))
-            .map(|_| Expr::word(&format!("m{}", rng.u64(..))))
-            .collect();
-        let mut text = String::new();
-        kqml::write_acknowledgement(
-            &mut text,
-            "ann",
-            Some("ben"),
-            &labels[0],
-            labels[1..].iter(),
-        );
-        text
+        let first = rng.u64(..1 << 60);
+        let labels = match rng.u8(..4) {
+            0 => format!("m{first}"),
+            1 => format!("m{first:020} :accepts tell-run"),
+            2 => format!("m{first} :also (m{} m7)", rng.u64(..)),
+            _ => format!("r{first} :through r{}", first + rng.u64(..256)),
+        };
+        format!("(reply :sender ann :receiver ben :in-reply-to {labels})\n")
     }
 
     /// Whether it was skimmed. If so, the full reader must make the same of it, and of what follows.
@@ -248,13 +286,13 @@ mod tests {
             assert_eq!(texts, skimmed.map(|it| Some(it.into())), "{shown}");
             assert_eq!(message.get("reply-with"), Some(&label), "{shown}");
             assert_eq!(kqml::read_trace(&message), trace, "{shown}");
-            let read = kqml::read_content(&message, &PROTOCOL, 0).expect(&shown);
+            let read = kqml::read_content(&message, (0, &PROTOCOL)).expect(&shown);
             assert_eq!(format!("{read:?}"), format!("{instance:?}"), "{shown}");
         } else if let Some((sender, labels)) = quick.skim(reply) {
             let message = full.next().unwrap().expect(&shown);
             assert!(message.is("reply"), "{shown}");
             assert_eq!(kqml::text(&message, "sender").as_deref(), Some(sender));
-            assert!(kqml::labels(&message).eq(labels), "{shown}");
+            assert_eq!(answers::labels(&message), labels, "{shown}");
         } else {
             assert!(quick.eq(full), "{shown}");
             return false;

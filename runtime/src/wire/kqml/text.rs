@@ -1,25 +1,20 @@
-//! The text of a `tell`, and of the answers to it.
+//! The text of a `tell`.
 
 use std::borrow::Cow;
-use std::fmt::Write;
 
-use super::values::{read_value, write_value};
-use crate::adapter::{Instance, Reason, Refusal};
-use crate::kqml::{Expr, Message, write_keyword, write_string, write_word};
+use super::run::{OFFER_DIGITS, write_label_number};
+use super::values::{read_value, value_size, write_value};
+use crate::adapter::{Instance, Refusal};
+use crate::kqml::{Expr, Message, word_size, write_keyword, write_string, write_word};
 use crate::schema::Protocol;
-use crate::text::one_line;
 use crate::value::Value;
-use crate::wire::format::{Envelope, unreadable};
+use crate::wire::format::{Envelope, NumberedSystem, unreadable};
 use crate::wire::trace::TraceContext;
 
-/// The `:code` of a refusal that may pass, as systems can be added while an agent runs.
-pub(super) const UNKNOWN_SYSTEM: &str = "unknown-system";
-/// The `:code` of one that will pass.
-pub(super) const BUSY: &str = "busy";
-/// The `:code` of one that may pass when the recipient has another version of the protocol.
-pub(super) const OTHER_VERSION: &str = "other-version";
-/// The first release has no such code, and ends its `:comment` so instead.
+/// The first release has no `:code` for a message of another version, and ends its `:comment` so.
 pub(super) const MAY_DISAGREE: &str = "may disagree)";
+
+const END: &str = "))\n";
 
 /// What stands before the receiver, before the label, and before each value, in every `tell` of one
 /// message in one system.
@@ -37,11 +32,8 @@ impl Template {
         let mut opening = String::new();
         open(&mut opening, "tell", envelope.sender, None);
         opening.push_str(" :receiver ");
-        heading.push_str(" :language bspl :ontology ");
-        write_word(&mut heading, &protocol.name);
-        heading.push_str(" :system ");
-        write_word(&mut heading, envelope.system);
-        heading.push_str(" :reply-with m");
+        write_heading(&mut heading, envelope);
+        heading.push('m');
 
         let message = &protocol.messages[envelope.instance.message()];
         let mut content = " :content (".to_owned();
@@ -62,23 +54,47 @@ impl Template {
     }
 
     pub(super) fn fill(&self, out: &mut String, envelope: &Envelope<'_>) {
-        let (label, instance) = (envelope.label, envelope.instance);
         out.push_str(&self.opening);
         write_word(out, envelope.receiver);
         out.push_str(&self.heading);
-        out.push_str(itoa::Buffer::new().format(label));
+        write_label_number(out, envelope.label, envelope.offers_runs);
         out.push_str(&self.content);
-        for ((keyword, default), value) in self.pieces.iter().zip(instance.values.iter()) {
-            if default.as_ref() != Some(value) {
-                out.push_str(keyword);
-                write_value(out, value);
-            }
+        for (keyword, value) in self.given(envelope.instance) {
+            out.push_str(keyword);
+            write_value(out, value);
         }
         match envelope.trace {
-            None => out.push_str("))\n"),
+            None => out.push_str(END),
             Some(trace) => write_traced_end(out, trace),
         }
     }
+
+    /// The bytes of a `tell` that offers runs, and has no trace context.
+    #[inline]
+    pub(super) fn size(&self, envelope: &Envelope<'_>) -> usize {
+        let fixed = self.opening.len() + self.heading.len() + OFFER_DIGITS + self.content.len();
+        let given = self.given(envelope.instance);
+        let bindings = given.map(|(keyword, value)| keyword.len() + value_size(value));
+        fixed + word_size(envelope.receiver) + bindings.sum::<usize>() + END.len()
+    }
+
+    /// Each value that is not its parameter's default, with what stands before it.
+    #[inline]
+    fn given<'a>(&'a self, instance: &'a Instance) -> impl Iterator<Item = (&'a str, &'a Value)> {
+        let pieces = self.pieces.iter().zip(instance.values.iter());
+        pieces.filter_map(|((keyword, default), value)| {
+            (default.as_ref() != Some(value)).then_some((&**keyword, value))
+        })
+    }
+}
+
+/// Writes from after the receiver up to the label.
+pub(super) fn write_heading(out: &mut String, envelope: &Envelope<'_>) {
+    out.push_str(" :language bspl :ontology ");
+    write_word(out, &envelope.protocol.name);
+    out.push_str(" :system ");
+    write_word(out, envelope.system);
+    out.push_str(" :reply-with ");
 }
 
 /// The context comes last, so that all the `tell`s of a system still begin alike.
@@ -103,61 +119,8 @@ pub(super) fn label_number(label: &str) -> Option<u64> {
     label.strip_prefix(['m', 'M'])?.parse().ok()
 }
 
-/// The numbers of the labels that a `reply`, `error` or `sorry` answers.
-pub(super) fn labels(answer: &Message) -> impl Iterator<Item = u64> {
-    let also = answer.get("also").and_then(Expr::as_list);
-    let also = also.filter(|_| answer.is("reply")).unwrap_or_default();
-    let labels = answer.get("in-reply-to").into_iter().chain(also);
-    labels.filter_map(|label| label_number(label.as_word()?))
-}
-
-pub(super) fn write_acknowledgement<'a>(
-    out: &mut String,
-    sender: &str,
-    receiver: Option<&str>,
-    first: &Expr,
-    also: impl Iterator<Item = &'a Expr>,
-) {
-    open(out, "reply", sender, receiver);
-    out.push_str(" :in-reply-to ");
-    first.write(out);
-    let mut is_listing = false;
-    for label in also {
-        if std::mem::replace(&mut is_listing, true) {
-            out.push(' ');
-        } else {
-            out.push_str(" :also (");
-        }
-        label.write(out);
-    }
-    out.push_str(if is_listing { "))\n" } else { ")\n" });
-}
-
-pub(super) fn write_error(
-    out: &mut String,
-    sender: &str,
-    receiver: Option<&str>,
-    label: Option<&Expr>,
-    refusal: &Refusal,
-) {
-    open(out, "error", sender, receiver);
-    if let Some(label) = label {
-        out.push_str(" :in-reply-to ");
-        label.write(out);
-    }
-    let _ = match refusal.reason() {
-        _ if refusal.needs_upgrade() => write!(out, " :code {OTHER_VERSION}"),
-        Reason::UnknownSystem => write!(out, " :code {UNKNOWN_SYSTEM}"),
-        Reason::Busy => write!(out, " :code {BUSY}"),
-        _ => Ok(()),
-    };
-    out.push_str(" :comment ");
-    write_string(out, &one_line(refusal));
-    out.push_str(")\n");
-}
-
 #[inline]
-fn open(out: &mut String, performative: &str, sender: &str, receiver: Option<&str>) {
+pub(super) fn open(out: &mut String, performative: &str, sender: &str, receiver: Option<&str>) {
     out.push('(');
     out.push_str(performative);
     out.push_str(" :sender ");
@@ -183,8 +146,12 @@ pub(crate) fn write_content(out: &mut String, protocol: &Protocol, instance: &In
 /// Whether it is a protocol's message, as opposed to other KQML, such as an answer from a history.
 pub(super) fn is_instance(message: &Message) -> bool {
     message.is("tell")
-        && text(message, "language").is_some_and(|language| language.eq_ignore_ascii_case("bspl"))
+        && is_in_bspl(message)
         && (message.get("system").is_some() || message.get("in-reply-to").is_none())
+}
+
+pub(super) fn is_in_bspl(message: &Message) -> bool {
+    text(message, "language").is_some_and(|language| language.eq_ignore_ascii_case("bspl"))
 }
 
 pub(crate) fn text<'a>(message: &'a Message, parameter: &str) -> Option<Cow<'a, str>> {
@@ -193,13 +160,23 @@ pub(crate) fn text<'a>(message: &'a Message, parameter: &str) -> Option<Cow<'a, 
 
 pub(super) fn read_content(
     message: &Message,
-    protocol: &Protocol,
-    system: usize,
+    system: NumberedSystem<'_>,
 ) -> Result<Instance, Refusal> {
-    let shape =
-        || unreadable("`:content` must be a message's name, then pairs of `:parameter` and value");
     let content = message.get("content").and_then(Expr::as_list);
-    let (name, rest) = content.and_then(<[Expr]>::split_first).ok_or_else(shape)?;
+    let (name, rest) = (content.and_then(<[Expr]>::split_first)).ok_or_else(misshapen)?;
+    let (pairs, []) = rest.as_chunks() else {
+        return Err(misshapen());
+    };
+    let pairs = pairs.iter().map(|[keyword, value]| (keyword, value));
+    read_instance(name, pairs, system)
+}
+
+/// Takes a message's name, and each parameter's keyword with its value.
+pub(super) fn read_instance<'a>(
+    name: &Expr,
+    pairs: impl Iterator<Item = (&'a Expr, &'a Expr)> + Clone,
+    (system, protocol): NumberedSystem<'_>,
+) -> Result<Instance, Refusal> {
     // A sender checks its own messages, so one that does not fit is most likely of another version.
     let misfit = |refusal: Refusal| {
         refusal.of_this_version().adding(&format!(
@@ -208,18 +185,13 @@ pub(super) fn read_content(
         ))
     };
     let message = protocol
-        .message_named(&name.as_text().ok_or_else(shape)?)
+        .message_named(&name.as_text().ok_or_else(misshapen)?)
         .map_err(misfit)?;
-    let (pairs, []) = rest.as_chunks() else {
-        return Err(shape());
-    };
-    if !pairs
-        .iter()
-        .all(|[keyword, _]| keyword.as_word().is_some_and(|word| word.starts_with(':')))
-    {
-        return Err(shape());
+    let is_keyword = |it: &Expr| it.as_word().is_some_and(|word| word.starts_with(':'));
+    if !pairs.clone().all(|(keyword, _)| is_keyword(keyword)) {
+        return Err(misshapen());
     }
-    let bindings = pairs.iter().map(|[keyword, value]| {
+    let bindings = pairs.map(|(keyword, value)| {
         let name = match keyword.as_text().unwrap_or_default() {
             Cow::Borrowed(keyword) => Cow::Borrowed(&keyword[1..]),
             Cow::Owned(keyword) => Cow::Owned(keyword[1..].to_owned()),
@@ -227,4 +199,8 @@ pub(super) fn read_content(
         (name, value)
     });
     Instance::from_bindings(protocol, message, system, bindings, read_value).map_err(misfit)
+}
+
+fn misshapen() -> Refusal {
+    unreadable("`:content` must be a message's name, then pairs of `:parameter` and value")
 }

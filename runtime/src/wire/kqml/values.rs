@@ -3,9 +3,10 @@
 use std::fmt::Write;
 
 use serde_json::{Number, Value as Json};
+use smol_str::ToSmolStr;
 use uuid::Uuid;
 
-use crate::kqml::{Expr, write_string};
+use crate::kqml::{Expr, string_size, write_string};
 use crate::text::excerpt;
 use crate::value::{MAX_DEPTH, Type, Value, refuse_huge_integers};
 
@@ -22,6 +23,7 @@ pub(super) fn write_value(out: &mut String, value: &Value) {
             out.push('"');
         }
         Value::Text(text) => write_string(out, text),
+        _ if let Some(json) = value.as_compound() => write_json(out, json),
         _ => {
             if value.with_text(|text| write_string(out, text)).is_none() {
                 write_json(out, &value.to_json());
@@ -52,6 +54,36 @@ fn write_json(out: &mut String, json: &Json) {
             out.push(')');
         }
         word => drop(write!(out, "{word}")),
+    }
+}
+
+/// How many bytes [`write_value`] appends.
+#[inline]
+pub(super) fn value_size(value: &Value) -> usize {
+    match value {
+        Value::Int(number) => {
+            let digits = number.unsigned_abs().checked_ilog10().unwrap_or(0) + 1;
+            digits as usize + usize::from(*number < 0)
+        }
+        Value::Bool(truth) => if *truth { "true" } else { "false" }.len(),
+        Value::Uuid(_) => uuid::fmt::Hyphenated::LENGTH + 2,
+        Value::Text(text) => string_size(text),
+        _ if let Some(json) = value.as_compound() => json_size(json),
+        _ => (value.with_text(string_size)).unwrap_or_else(|| json_size(&value.to_json())),
+    }
+}
+
+fn json_size(json: &Json) -> usize {
+    match json {
+        Json::String(text) => string_size(text),
+        Json::Array(items) => {
+            "(list)".len() + items.iter().map(|it| 1 + json_size(it)).sum::<usize>()
+        }
+        Json::Object(fields) => {
+            let size = |(name, value): (&String, _)| 2 + string_size(name) + json_size(value);
+            "(object)".len() + fields.iter().map(size).sum::<usize>()
+        }
+        word => word.to_smolstr().len(),
     }
 }
 
@@ -143,7 +175,9 @@ mod tests {
         #[test]
         fn any_value_comes_back_as_it_went(json in any_json()) {
             let mut text = String::new();
-            write_value(&mut text, &Value::from_json(json.clone(), Type::Json).unwrap());
+            let value = Value::from_json(json.clone(), Type::Json).unwrap();
+            write_value(&mut text, &value);
+            prop_assert_eq!(value_size(&value), text.len());
             let read = read_value(&text.parse().unwrap(), Type::Json).unwrap();
             prop_assert_eq!(read.to_json(), json);
         }

@@ -5,6 +5,7 @@ mod handlers;
 mod json_codec;
 mod lifecycle;
 mod panics;
+mod runs;
 mod threads;
 mod wire;
 

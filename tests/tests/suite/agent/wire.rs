@@ -8,7 +8,7 @@ use enact_tests::{FixedPrice, ask, purchase_system};
 
 const ID: &str = r#":ID "01930000-0000-7000-8000-000000000001""#;
 
-async fn with_raw_peer(name: &str, other: &str) -> enact::Result<(Agent, RawPeer)> {
+pub(super) async fn with_raw_peer(name: &str, other: &str) -> enact::Result<(Agent, RawPeer)> {
     let peer = RawPeer::bind().await;
     let config = Config::new(name)
         .agent(other, peer.address())
