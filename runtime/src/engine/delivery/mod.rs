@@ -11,11 +11,11 @@ mod overflow;
 mod pressure;
 mod runs;
 mod side_queues;
+mod slab;
 #[cfg(test)]
 mod tests;
 mod window;
 
-use std::collections::hash_map::Entry;
 use std::collections::{BTreeSet, VecDeque};
 use std::time::Instant;
 
@@ -28,6 +28,7 @@ use self::lag::Silence;
 use self::overflow::Overflow;
 pub(crate) use self::overflow::Refill;
 use self::runs::Agreement;
+use self::slab::Slab;
 use self::window::{Expiry, Window};
 use super::ids::{PeerId, SystemId, TaskId, WaiterId};
 use super::task::{Awaits, Fault, Task};
@@ -87,7 +88,7 @@ pub(super) type BacklogId = (PeerId, Option<SystemId>);
 pub(super) struct Delivery {
     limit: usize,
     /// Every message that is not settled. The queues may name some that are.
-    messages: HashMap<TaskId, Pending>,
+    messages: Slab<Pending>,
     /// By peer.
     paths: Vec<Path>,
     side_queues: HashMap<(PeerId, SystemId), SideQueue>,
@@ -156,7 +157,7 @@ impl Delivery {
     pub(super) fn new(limit: usize, random: fastrand::Rng) -> Self {
         Self {
             limit: limit.max(1),
-            messages: HashMap::default(),
+            messages: Slab::new(),
             paths: Vec::new(),
             side_queues: HashMap::default(),
             overflow: Overflow::default(),
@@ -175,7 +176,7 @@ impl Delivery {
     }
 
     pub(super) fn has(&self, id: TaskId) -> bool {
-        self.messages.contains_key(&id)
+        self.messages.get(id).is_some()
     }
 
     pub(super) fn poll_event(&mut self) -> Option<DeliveryEvent> {
@@ -213,7 +214,7 @@ impl Delivery {
 
     /// Puts a message back in its peer's queue, if it is still in that place. Returns whether it was.
     fn requeue(&mut self, id: TaskId, from: Place) -> bool {
-        let Some(pending) = self.messages.get_mut(&id).filter(|it| it.place == from) else {
+        let Some(pending) = self.messages.get_mut(id).filter(|it| it.place == from) else {
             return false;
         };
         pending.place = Place::Queue;
@@ -230,7 +231,7 @@ impl Delivery {
     ) -> u64 {
         let mut resent = 0;
         for (id, is_sure) in self.resends.drain(..) {
-            if let Some(pending) = self.messages.get(&id) {
+            if let Some(pending) = self.messages.get(id) {
                 let (number, may_be_held) = (None, !is_sure);
                 send(
                     &pending.message,
@@ -259,7 +260,7 @@ impl Delivery {
                 && window.has_room()
                 && let Some(id) = queue.pop_front()
             {
-                let pending = self.messages.get_mut(&id);
+                let pending = self.messages.get_mut(id);
                 let Some(pending) = pending.filter(|it| it.place == Place::Queue) else {
                     continue;
                 };
@@ -298,7 +299,7 @@ impl Delivery {
     /// The peer of a message that has been sent, and is not settled.
     #[inline]
     pub(super) fn recipient(&self, id: TaskId) -> Option<PeerId> {
-        let pending = self.messages.get(&id).filter(|it| it.sendings > 0)?;
+        let pending = self.messages.get(id).filter(|it| it.sendings > 0)?;
         Some(pending.message.peer)
     }
 
@@ -354,7 +355,7 @@ impl Delivery {
         };
         let texts: HashSet<_> = response.messages.iter().map(Vec::as_slice).collect();
         let mut ids: Vec<_> = self.path(peer).window.at_least(0);
-        ids.retain(|id| {
+        ids.retain(|&id| {
             self.messages
                 .get(id)
                 .is_some_and(|Pending { message, .. }| {
@@ -390,7 +391,7 @@ impl Delivery {
 
     /// A message that was to be repeated is sent no more, or once if it has not been yet.
     pub(super) fn stop_repeating(&mut self, id: TaskId) {
-        match self.messages.get_mut(&id) {
+        match self.messages.get_mut(id) {
             Some(pending) if pending.sendings == 0 => pending.message.sending = Sending::Once,
             _ => self.settle(id, None, None),
         }
@@ -425,14 +426,14 @@ impl Delivery {
                     self.paths[peer.index()].runs.suspend();
                     if self
                         .messages
-                        .get(&id)
+                        .get(id)
                         .is_some_and(|it| it.message.is_for_member)
                     {
                         self.note_silence(now, peer);
                     }
                 }
                 Expiry::Stalled => self.events.push_back(DeliveryEvent::Stalled(peer)),
-                Expiry::Paced(id) => match self.messages.get_mut(&id) {
+                Expiry::Paced(id) => match self.messages.get_mut(id) {
                     Some(it) if it.message.sending == Sending::Repeatedly => {
                         it.place = Place::Nowhere;
                         let due = now + waits.after(it.sendings - 1).mul_f64(jitter);
@@ -457,12 +458,8 @@ impl Delivery {
         is_over: impl Fn(&Task) -> bool,
         is_cut_off: impl Fn(PeerId, SystemId, TaskId) -> bool,
     ) -> Vec<TaskId> {
-        let over = self
-            .messages
-            .iter()
-            .filter(|it| is_over(&it.1.message.task));
-        let mut ids: Vec<_> = over.map(|(id, _)| *id).collect();
-        // So that a simulation repeats itself.
+        let tasks = self.messages.values().map(|it| &it.message.task);
+        let mut ids: Vec<_> = tasks.filter(|it| is_over(it)).map(|it| it.id).collect();
         ids.sort_unstable();
         for &id in &ids {
             self.remove(id, None, false);
@@ -489,14 +486,10 @@ impl Delivery {
         answer: Option<(Instant, PeerId)>,
         is_accepted: bool,
     ) -> Option<Task> {
-        let Entry::Occupied(entry) = self.messages.entry(id) else {
-            return None;
-        };
-        let (peer, is_sent) = (entry.get().message.peer, entry.get().sendings > 0);
-        if answer.is_some_and(|(_, from)| from != peer || !is_sent) {
-            return None;
-        }
-        let pending = entry.remove();
+        let pending = self.messages.remove_if(id, |it| {
+            answer.is_none_or(|(_, from)| from == it.message.peer && it.sendings > 0)
+        })?;
+        let peer = pending.message.peer;
         let (task, path) = (pending.message.task, &mut self.paths[peer.index()]);
         if pending.place == Place::Window {
             path.window.remove(id, answer.map(|(now, _)| now));

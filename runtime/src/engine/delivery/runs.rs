@@ -86,7 +86,7 @@ impl Delivery {
         if path.runs.not_before <= Some(now) {
             (path.runs.is_in_force, path.runs.not_before) = (false, Some(now + DISTRUST));
             for id in path.window.take_all().rev() {
-                if let Some(pending) = self.messages.get_mut(&id) {
+                if let Some(pending) = self.messages.get_mut(id) {
                     pending.place = Place::Queue;
                     path.queue.push_front(id);
                 }

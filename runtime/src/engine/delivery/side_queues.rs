@@ -19,11 +19,7 @@ impl Delivery {
     /// Sets a message aside that its peer cannot take yet. Returns `false` if the peer has lacked
     /// the system for so long that this is a refusal.
     pub(super) fn turn_away(&mut self, now: Instant, id: TaskId, is_unknown: bool) -> bool {
-        let Some(pending) = self
-            .messages
-            .get(&id)
-            .filter(|it| it.place == Place::Window)
-        else {
+        let Some(pending) = self.messages.get(id).filter(|it| it.place == Place::Window) else {
             return true;
         };
         let (peer, system) = (pending.message.peer, pending.message.task.system);
@@ -53,7 +49,7 @@ impl Delivery {
     }
 
     pub(super) fn divert(&mut self, id: TaskId) {
-        let Some(pending) = self.messages.get_mut(&id) else {
+        let Some(pending) = self.messages.get_mut(id) else {
             return;
         };
         let (peer, system) = (pending.message.peer, pending.message.task.system);
