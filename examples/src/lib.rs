@@ -23,6 +23,7 @@ mod manual {
         architecture "docs/architecture.md",
         cli "docs/cli.md",
         clients "docs/clients.md",
+        console "docs/console.md",
         decisions "docs/decisions.md",
         delivery "docs/delivery.md",
         deployment "docs/deployment.md",

@@ -17,6 +17,7 @@ enact::protocol! {
         roles Caller, Echo
         parameters out id: key int, out answer: string
 
+        /// Asks whether anybody is there.
         Caller -> Echo: Ping[out id]
         Echo -> Caller: Pong[in id, out answer]
     }
@@ -82,6 +83,77 @@ async fn its_routes_go_beside_a_programs_own_and_guard_only_themselves() {
     assert_eq!((status, &answer["reason"]), (404, &reason));
     group.shutdown().await;
     assert_eq!(ask(&app, "a", "/v1/events", None).await.0, 503);
+}
+
+/// What a browser gets that has no token: the status, the security policy and the text.
+async fn open(app: &Router, path: &str) -> (u16, Option<String>, String) {
+    let request = Request::get(path).header("host", "localhost");
+    let request = request.header("accept", "text/html").body(Body::empty());
+    let response = app.clone().oneshot(request.unwrap()).await.unwrap();
+    let (head, body) = response.into_parts();
+    let policy = head.headers.get("content-security-policy");
+    let body = body.collect().await.unwrap().to_bytes();
+    (
+        head.status.as_u16(),
+        policy.map(|it| it.to_str().unwrap().to_owned()),
+        String::from_utf8(body.to_vec()).unwrap(),
+    )
+}
+
+#[tokio::test]
+async fn a_nested_console_finds_its_files_and_only_those_need_no_token() {
+    let group = group().await;
+    let routes = Gateway::new(&group["ann"]).token("a").router().unwrap();
+    let app = Router::new().nest("/agents/ann", routes);
+    let (status, policy, page) = open(&app, "/agents/ann").await;
+    assert_eq!(status, 401);
+    assert!(
+        policy
+            .unwrap()
+            .starts_with("default-src 'none'; script-src 'self';")
+    );
+    let links: Vec<_> = page
+        .split('"')
+        .filter(|it| it.contains("console/"))
+        .collect();
+    assert!(links.contains(&"/agents/ann/console/main.js"));
+    for link in links {
+        assert_eq!(open(&app, link).await.0, 200, "{link}");
+    }
+    for path in [
+        "v1/about",
+        "v1/protocols",
+        "openapi.json",
+        "console/other.js",
+    ] {
+        assert_eq!(open(&app, &format!("/agents/ann/{path}")).await.0, 401);
+    }
+    let (_, answer) = ask(&app, "a", "/agents/ann/v1/protocols", None).await;
+    let ping = &answer["protocols"][0]["messages"][0];
+    assert_eq!(ping["comment"], "Asks whether anybody is there.");
+    group.shutdown().await;
+}
+
+#[tokio::test]
+async fn a_read_only_gateway_refuses_every_route_that_is_posted_to() {
+    let group = group().await;
+    let app = (Gateway::new(&group["ann"]).token("a").read_only().router()).unwrap();
+    assert_eq!(ask(&app, "a", "/v1/about", None).await.1["read_only"], true);
+    let (_, document) = ask(&app, "a", "/openapi.json", None).await;
+    let paths = document["paths"].as_object().unwrap().iter();
+    let paths = paths
+        .filter(|it| it.1.get("post").is_some())
+        .map(|it| it.0.as_str());
+    let paths: Vec<_> = paths
+        .chain(cfg!(feature = "mcp").then_some("/mcp"))
+        .collect();
+    assert!(paths.contains(&"/v1/send") && paths.contains(&"/v1/erase"));
+    for path in paths {
+        let (status, answer) = ask(&app, "a", path, Some(json!({}))).await;
+        let reason = json!("this gateway is read-only");
+        assert_eq!((status, &answer["reason"]), (403, &reason), "{path}");
+    }
+    group.shutdown().await;
 }
 
 #[tokio::test]

@@ -123,6 +123,11 @@ fn a_stored_enactment_is_chosen_as_in_history() {
     let one = ["--store", &store, "--incomplete", "--key", "price=4"];
     insta::assert_snapshot!(draw(&source, &one).success().stdout);
     draw(&source.replace("Quote", "Offer"), &one).assert_fault("the store has `Quote`");
+
+    let with_no_file = enact(&[&["diagram"], &one[..]].concat()).success();
+    assert_eq!(with_no_file.stdout, draw(&source, &one).stdout);
+    enact(&["diagram", "--store", &store]).assert_fault("4 enactments match");
+    assert_eq!(enact(&["diagram"]).status, 2);
 }
 
 /// The store of an agent that has sent these messages of [`ODD`] to itself.
@@ -298,9 +303,9 @@ fn draw_review(name: &str, sets: &[Value]) -> String {
         lines.concat().as_bytes(),
     )
     .success();
-    enact(&["diagram", &file, "--store", &store])
-        .success()
-        .stdout
+    let drawn = enact(&["diagram", &file, "--store", &store]).success();
+    assert_eq!(enact(&["diagram", "--store", &store]).stdout, drawn.stdout);
+    drawn.stdout
 }
 
 #[test]

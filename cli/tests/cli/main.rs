@@ -6,6 +6,7 @@ mod check;
 #[cfg(unix)]
 mod clients;
 mod commitment_language;
+mod console;
 mod counterexamples;
 mod crates;
 mod describe;

@@ -24,5 +24,6 @@ async fn a_history_reads_the_same_after_it_has_moved() {
             "{flags:?}:\n{before}\n{after}"
         );
     }
+    crate::console::shows_and_mends_the_fixture(&url);
     enact(&["history", &file, "--move-to", &url]).assert_fault("has an agent's store already");
 }

@@ -21,6 +21,7 @@ macro_rules! files {
 
 const FILES: &[(&str, &str)] = files! {
     "icon.svg" "style/base.css" "style/diagrams.css" "style/forms.css" "style/screens.css"
+    "style/widgets.css"
     "main.js" "actions.js" "api.js" "dialog.js" "dom.js" "json.js" "route.js" "shell.js" "time.js"
     "token.js" "values.js" "widgets.js"
     "diagrams/flow.js" "diagrams/layout.js" "diagrams/sequence.js"

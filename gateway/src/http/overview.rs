@@ -11,9 +11,9 @@ use serde_json::Map;
 use super::api::Api;
 use super::extract::Parameters;
 use super::openapi::{list, object, operation, reference, string, with_query};
-use super::operating::{count, listing_parameters, page_of, read_listing};
+use super::operating::{count, listing_parameters, page_of, read_flag, read_listing};
 use super::routes::{Outcome, limit_parameter};
-use crate::operations::{Lines, Operator, read_json};
+use crate::operations::{Lines, Operator, Sieve, read_json};
 
 pub(super) fn add(api: Api<Operator>) -> Api<Operator> {
     enactment_route(summaries_route(backlogs_route(protocols_route(api))))
@@ -104,6 +104,7 @@ fn protocols_route(api: Api<Operator>) -> Api<Operator> {
         ),
         ("parameters", list(parameter)),
         ("messages", list(message)),
+        ("commitments", list(string())),
     ]);
     let answer = object(&[("protocols", list(protocol))]);
     let item = operation("protocols", "The agent's protocols", None, answer);
@@ -166,16 +167,38 @@ fn summaries_route(api: Api<Operator>) -> Api<Operator> {
         None,
         page,
     );
-    let item = json!({"get": with_query(item, &listing_parameters())});
+    let sieve = [
+        (
+            "complete",
+            "Only complete ones. A page may end early.",
+            flag(),
+        ),
+        (
+            "waiting_for",
+            "Only where this message is a move. A page may end early.",
+            string(),
+        ),
+    ];
+    let parameters = [&listing_parameters()[..], &sieve].concat();
+    let item = json!({"get": with_query(item, &parameters)});
     (api.schema("Summary", summary)).route("/v1/summaries", get(summaries), item)
 }
 
 async fn summaries(
     State(operator): State<Operator>,
-    Parameters(pairs): Parameters<Vec<(String, String)>>,
+    Parameters(mut pairs): Parameters<Vec<(String, String)>>,
 ) -> Outcome {
-    let (filter, after, limit) = read_listing(pairs)?;
-    operator.summaries(&filter, after, limit).await.map(Answer)
+    let mut take = |name: &str| Some(pairs.extract_if(.., |it| it.0 == name).last()?.1);
+    let sieve = Sieve {
+        complete: read_flag("complete", take("complete").as_deref())?,
+        waiting_for: take("waiting_for"),
+    };
+    let (mut filter, after, limit) = read_listing(pairs)?;
+    filter.incomplete |= sieve.waiting_for.is_some();
+    operator
+        .summaries(&filter, &sieve, after, limit)
+        .await
+        .map(Answer)
 }
 
 fn enactment_route(api: Api<Operator>) -> Api<Operator> {
@@ -199,6 +222,7 @@ fn enactment_route(api: Api<Operator>) -> Api<Operator> {
             counted(object(&[("parameter", string()), ("keys", values())])),
         ),
         ("forms", map_of(count())),
+        ("commitments", counted(reference("Commitment"))),
     ]);
     let parameters = [
         ("keys", "The keys that name it, as a JSON object.", string()),

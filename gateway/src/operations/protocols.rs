@@ -51,6 +51,7 @@ fn describe(protocol: &Protocol, playing: &[usize]) -> Json {
         "roles": roles.collect::<Json>(),
         "parameters": parameters.collect::<Json>(),
         "messages": messages.collect::<Json>(),
+        "commitments": protocol.commitments.iter().map(|it| &*it.name).collect::<Json>(),
     })
 }
 

@@ -1,14 +1,17 @@
 //! Enactments in answers that stay small, however many lines they have.
 
 use std::collections::BTreeMap;
+use std::time::{Duration, Instant};
 
-use enact::history::{DeliveryState, Filter, Move, Report, Step};
-use enact::{Json, json};
+use enact::history::{DeliveryState, Filter, Move, Page, Report, Step};
+use enact::{CommitmentState, Json, json};
 
 use super::{Failure, Operator, STORE_PATIENCE, page_size, within};
 
 /// How many of a list an answer has, beside its count.
 const FEW: usize = 10;
+/// A page that is being sieved ends early once it has taken this long.
+const LOOKING: Duration = Duration::from_millis(400);
 
 /// Which of an enactment's messages are wanted.
 #[derive(Debug, Default)]
@@ -21,17 +24,45 @@ pub struct Lines {
     pub limit: Option<usize>,
 }
 
+/// The conditions that no index has.
+#[derive(Debug)]
+pub struct Sieve {
+    pub complete: bool,
+    /// A message that is somebody's move, or that of the filter's `waiting_on` if it has one.
+    pub waiting_for: Option<String>,
+}
+
+impl Sieve {
+    fn admits(&self, report: &Report, filter: &Filter) -> bool {
+        let is_theirs = |it: &&Move| filter.waiting_on.is_none() || it.agent == filter.waiting_on;
+        let mut moves = report.next.iter().filter(is_theirs);
+        (report.complete || !self.complete)
+            && (self.waiting_for.as_ref()).is_none_or(|name| moves.any(|it| it.message == *name))
+    }
+}
+
 impl Operator {
     /// A page of [`enactments`](Self::enactments), with counts in place of their messages.
     pub async fn summaries(
         &self,
         filter: &Filter,
-        after: u64,
+        sieve: &Sieve,
+        mut after: u64,
         limit: Option<usize>,
     ) -> Result<Json, Failure> {
-        let page = self.enactments(filter, after, limit).await?;
-        let summaries: Json = page.enactments.iter().map(summary).collect();
-        Ok(json!({"summaries": summaries, "next": page.next}))
+        let (limit, began, mut found) = (page_size(limit)?, Instant::now(), Vec::new());
+        loop {
+            let page = self.enactments(filter, after, Some(limit - found.len()));
+            let Page {
+                enactments, next, ..
+            } = page.await?;
+            let wanted = enactments.iter().filter(|it| sieve.admits(it, filter));
+            found.extend(wanted.map(summary));
+            match next {
+                Some(next) if found.len() < limit && began.elapsed() < LOOKING => after = next,
+                _ => return Ok(json!({"summaries": found, "next": next})),
+            }
+        }
     }
 
     /// The enactment that the filter's keys name, with some of its messages.
@@ -113,6 +144,16 @@ fn detail(report: &Report, lines: &Lines, limit: usize) -> Json {
     answer["unaccepted"] = json!({"count": unaccepted.len(), "first": first});
     answer["waits_for"] = json!({"count": report.waits_for.len(), "first": few(&report.waits_for)});
     answer["forms"] = json!(forms);
+    let mut owed: Vec<_> = report.commitments.iter().collect();
+    // The overdue come first, and then those that are due soonest.
+    owed.sort_by_key(|it| {
+        (
+            it.state != CommitmentState::Violated,
+            it.due.is_none(),
+            it.due,
+        )
+    });
+    answer["commitments"] = json!({"count": owed.len(), "first": few(&owed)});
     answer
 }
 

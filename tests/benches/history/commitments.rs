@@ -78,5 +78,5 @@ pub(crate) async fn measure(place: &str, store: Arc<dyn Store>, count: u128) -> 
         })
         .await?;
     }
-    Ok(())
+    crate::console::screens(history).await
 }

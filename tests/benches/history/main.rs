@@ -6,6 +6,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod commitments;
+mod console;
 mod throughput;
 
 use std::path::Path;
@@ -183,6 +184,7 @@ async fn long_order() -> Result<()> {
         Ok(())
     })
     .await?;
+    console::screens(mel.history()).await?;
     mel.shutdown().await;
     Ok(())
 }
@@ -217,10 +219,14 @@ async fn main() -> Result<()> {
         let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
         let (place, store) = new_store(postgres.as_ref(), folder.path(), name).await?;
         let indexing = fill(&store, count, are_complete).await?;
-        drop(store);
         println!("\n| {count} purchases, {name} but for zoe's last {PAGE} | |\n|---|--:|");
         println!("| building the index from nothing | {indexing:.1?} |");
+        if !are_complete {
+            console::play(&store, count).await?;
+        }
+        drop(store);
         measure(&place, count).await?;
+        console::screens(History::open(&place).await?).await?;
         let mut last = Filter::default();
         last.keys = vec![("ID".into(), Uuid::from_u128(count - 1).to_string())];
         let (history, start) = (History::open(&place).await?, Instant::now());
