@@ -155,6 +155,21 @@ impl CommitmentState {
     }
 }
 
+impl std::fmt::Display for CommitmentState {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.pad(self.keyword())
+    }
+}
+
+impl std::str::FromStr for CommitmentState {
+    type Err = String;
+
+    fn from_str(word: &str) -> Result<Self, String> {
+        let states = Self::ALL.map(Self::keyword).join(", ");
+        Self::from_keyword(word).ok_or_else(|| format!("a commitment's state is one of {states}"))
+    }
+}
+
 impl Condition {
     /// Each event with the ends of its interval, from the left.
     pub fn leaves(&self) -> Vec<(&Event, [Option<&Bound>; 2])> {

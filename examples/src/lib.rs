@@ -24,6 +24,7 @@ mod manual {
         cli "docs/cli.md",
         clients "docs/clients.md",
         console "docs/console.md",
+        commitments "docs/commitments.md",
         decisions "docs/decisions.md",
         delivery "docs/delivery.md",
         deployment "docs/deployment.md",

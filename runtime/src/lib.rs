@@ -110,6 +110,7 @@ pub use rust_decimal::Decimal;
 pub use serde_json::{Value as Json, json};
 pub use uuid::Uuid;
 
+pub use crate::agent::commitments::{Commitments, Owed};
 pub use crate::agent::decision::{Decision, Form, Seen, Select, Ticket, Trigger};
 pub use crate::agent::{Agent, Builder, Committed, Enactment, Group, Invitation, Observation, Sql};
 pub use crate::config::{Config, Limits, Peer, System};
@@ -119,7 +120,7 @@ pub use crate::fresh::{Fresh, fresh};
 pub use crate::presence::Leaving;
 pub use crate::store::parked::Parked;
 pub use crate::typed::knowledge::{After, Nothing, Opened, Ready, Unchecked};
-pub use crate::typed::{Message, Out, Param, Role};
+pub use crate::typed::{Commitment, Message, Out, Param, Role};
 pub use crate::wire::Codec;
 
 /// What generated code and the command line call. It changes without notice.
@@ -127,7 +128,7 @@ pub use crate::wire::Codec;
 pub mod __private {
     pub use enact_core::comments::{Comments, Subject};
     pub use enact_core::json_schema::described;
-    pub use enact_core::version;
+    pub use enact_core::{commitment, schema, version};
     #[cfg(feature = "macros")]
     pub use enact_macros::{include_protocol, protocol};
     pub use serde;
@@ -145,7 +146,9 @@ pub mod __private {
     pub use crate::typed::knowledge::{Knows, Lacks};
     pub use crate::typed::logic::{D0, D1};
     pub use crate::typed::shaped::{Part, Shaped, field, object, optional_field};
-    pub use crate::typed::tables::{DeclaredRow, LazyTables, ShapeRow, Tables, tables};
+    pub use crate::typed::tables::{
+        DeclaredRow, LazyTables, ShapeRow, Tables, tables, with_commitments,
+    };
     pub use crate::typed::values::{Read, Reader, Writer};
     pub use crate::typed::{
         BindsKey, BindsNoKey, ChoosesMember, Emit, mapped_param, param, shaped_param,

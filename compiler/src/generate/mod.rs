@@ -2,6 +2,7 @@
 
 mod checkers;
 mod clients;
+mod commitments;
 mod docs;
 mod facts;
 mod names;
@@ -121,6 +122,7 @@ impl Module<'_> {
             .clone()
             .unwrap_or_else(|| quote!(::enact));
         let (types, parts) = self.declared_types(homes);
+        let (commitments, commitment_conversions) = self.commitment_types();
         let (markers, structs, traits, mapped) = (
             self.role_markers(),
             self.structs(),
@@ -141,7 +143,7 @@ impl Module<'_> {
                 dead_code, non_camel_case_types, non_snake_case, non_upper_case_globals, private_interfaces,
                 unreachable_pub, unused_imports, rustdoc::bare_urls, clippy::doc_markdown, clippy::doc_link_with_quotes,
                 clippy::match_single_binding, clippy::question_mark, clippy::module_inception, clippy::pub_underscore_fields, clippy::struct_excessive_bools,
-                clippy::struct_field_names, clippy::enum_variant_names, clippy::too_many_lines, clippy::type_complexity, clippy::many_single_char_names, clippy::similar_names, clippy::upper_case_acronyms, clippy::wildcard_imports
+                clippy::struct_field_names, clippy::enum_variant_names, clippy::too_many_lines, clippy::type_complexity, clippy::many_single_char_names, clippy::similar_names, clippy::unreadable_literal, clippy::upper_case_acronyms, clippy::wildcard_imports
             )]
             pub mod #name {
                 use #runtime as enact;
@@ -149,6 +151,7 @@ impl Module<'_> {
                 #markers
                 #types
                 #structs
+                #commitments
                 #traits
                 #mapped
 
@@ -161,6 +164,7 @@ impl Module<'_> {
                     #tables
                     #parts
                     #conversions
+                    #commitment_conversions
                     #dispatch
                     #checkers
                 }

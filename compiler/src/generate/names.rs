@@ -42,6 +42,7 @@ pub(super) struct Names {
     pub(super) facts: Vec<Ident>,
     pub(super) constants: Vec<Ident>,
     pub(super) types: Vec<Ident>,
+    pub(super) commitments: Vec<Ident>,
 }
 
 impl Names {
@@ -62,18 +63,14 @@ impl Names {
         let messages = || protocol.messages.iter().map(|message| &*message.name);
         let parameters = || protocol.parameters.iter().map(|parameter| &*parameter.name);
         let types = protocol.types.iter().map(|it| &*it.name);
-        // Only a protocol that has types has the module.
-        let beside_traits = [
-            INSIDE,
-            if protocol.types.is_empty() {
-                &[]
-            } else {
-                &["types"]
-            },
-        ]
-        .concat();
+        let commitments = protocol.commitments.iter().map(|it| &*it.table.name);
+        // Only a protocol that has types, or commitments, has the module for them.
+        let mut beside_traits = INSIDE.to_vec();
+        beside_traits.extend((!protocol.types.is_empty()).then_some("types"));
+        beside_traits.extend((!protocol.commitments.is_empty()).then_some("commitment"));
         Self {
             module,
+            commitments: identifiers(commitments, Case::Camel, INSIDE),
             types: identifiers(types, Case::Camel, INSIDE),
             roles: identifiers(
                 protocol.roles.iter().map(|role| &*role.name),

@@ -28,6 +28,10 @@ pub(super) fn is_too_large(protocol: &Protocol) -> bool {
     let length = |docs: &[String]| docs.iter().map(|line| 300 + line.len()).sum::<usize>();
     let members = protocol.types.iter().flat_map(|it| &it.member_docs);
     let mut bytes: usize = members.map(|docs| MEMBER + length(docs)).sum();
+    for it in protocol.commitments.iter().map(|it| &it.table) {
+        let events: usize = it.clauses().map(|(_, it)| it.leaves().len()).sum();
+        bytes += MENTION.of(it.name.len()) * (1 + it.keys.len() + events) + 2 * length(&it.docs);
+    }
     bytes > limits::MODULE_BYTES
         || protocol.messages.iter().any(|message| {
             let (name, docs) = (message.name.len(), length(&message.docs));

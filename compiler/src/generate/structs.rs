@@ -105,7 +105,7 @@ impl Module<'_> {
         (!self.options.derives.is_empty()).then_some(import)
     }
 
-    fn parameter_docs(&self, parameter: usize) -> TokenStream {
+    pub(super) fn parameter_docs(&self, parameter: usize) -> TokenStream {
         let parameter = &self.protocol.parameters[parameter];
         let own = parameter
             .docs
@@ -221,7 +221,7 @@ impl Module<'_> {
     }
 
     /// One call for all the fields, since a `?` for each is slow to compile.
-    fn read(&self, ty: &impl ToTokens, parameters: &[usize]) -> TokenStream {
+    pub(super) fn read(&self, ty: &impl ToTokens, parameters: &[usize]) -> TokenStream {
         let (pattern, fields) = self.destructure(parameters, true);
         quote! {
             impl rt::Read for #ty {

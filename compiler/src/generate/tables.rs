@@ -3,6 +3,7 @@
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 
+use super::commitments::with_commitments;
 use super::{Module, number};
 use crate::lower::lower;
 use crate::model::Shape;
@@ -44,6 +45,10 @@ impl Module<'_> {
             .filter_map(|it| self.declared_row(&it.shape));
         let comments = (schema.comments.rows()).map(|(subject, text)| quote!((#subject, #text)));
         let (name, roles, many) = (&schema.name, &schema.roles, list(&schema.many));
+        let tables = quote! {
+            rt::tables(#name, (&[#(#roles),*], #many), &[#(#types),*], &[#(#parameters),*], &[#(#messages),*], &[#(#comments),*])
+        };
+        let tables = with_commitments(tables, &schema);
         quote! {
             pub enum Protocol {}
 
@@ -51,9 +56,7 @@ impl Module<'_> {
                 const TABLES: &'static rt::LazyTables = &TABLES;
             }
 
-            static TABLES: rt::LazyTables = rt::LazyTables::new(|| {
-                rt::tables(#name, (&[#(#roles),*], #many), &[#(#types),*], &[#(#parameters),*], &[#(#messages),*], &[#(#comments),*])
-            });
+            static TABLES: rt::LazyTables = rt::LazyTables::new(|| #tables);
         }
     }
 

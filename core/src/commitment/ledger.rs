@@ -36,8 +36,10 @@ pub struct Review {
 pub struct Reached {
     /// The position of its commitment and state among those that were asked for.
     pub watch: usize,
-    /// The values of the instance's keys.
-    pub keys: Vec<Value>,
+    /// As in a [`Status`].
+    pub keys: Vec<(usize, Value)>,
+    /// The debtor and the creditor, where those are members.
+    pub members: [Option<Value>; 2],
     pub time: i64,
 }
 
@@ -121,8 +123,12 @@ impl Ledger {
                         break;
                     }
                     let row = evaluation.instances(commitment).row(instance);
-                    let (keys, time) = (keys(rule, row).map(|it| it.1).collect(), time.millis);
-                    review.reached.push(Reached { watch, keys, time });
+                    review.reached.push(Reached {
+                        watch,
+                        keys: keys(rule, row).collect(),
+                        members: members(rule, row),
+                        time: time.millis,
+                    });
                 }
             }
         });
@@ -146,12 +152,12 @@ impl Ledger {
     pub fn status(
         &mut self,
         rules: &Rules,
-        (commitment, keys): (usize, &[Value]),
+        (commitment, keys): (usize, &[(usize, Value)]),
         now: i64,
     ) -> Option<Status> {
-        let (rule, present) = (rules.rule(commitment)?, self.present(now));
+        let present = self.present(now);
         self.evaluated(rules, |evaluation| {
-            let keys = rule.keys.iter().copied().zip(keys);
+            let keys = keys.iter().map(|(key, value)| (*key, value));
             let instance = evaluation.instances(commitment).agreeing(keys).next()?;
             status(rules, evaluation, commitment, instance, present)
         })
@@ -178,6 +184,10 @@ fn keys(rule: &Rule, row: &Row) -> impl Iterator<Item = (usize, Value)> {
     (rule.keys.iter()).filter_map(|&key| Some((key, row.get(key)?.clone())))
 }
 
+fn members(rule: &Rule, row: &Row) -> [Option<Value>; 2] {
+    rule.members.map(|it| row.get(it?).cloned())
+}
+
 fn status(
     rules: &Rules,
     evaluation: &Evaluation,
@@ -193,7 +203,7 @@ fn status(
     times.sort_unstable();
     let reached = times.partition_point(|it| it.0 <= present);
     let course = times.iter().filter(|it| it.0 != Time::NEVER);
-    let [debtor, creditor] = rule.members.map(|it| row.get(it?).cloned());
+    let [debtor, creditor] = members(rule, row);
     (reached > 0).then(|| Status {
         commitment,
         keys: keys(rule, row).collect(),

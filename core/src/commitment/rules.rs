@@ -103,8 +103,8 @@ impl Rules {
             rules,
         };
         for commitment in &protocol.commitments {
-            let planned = (planner.concerns(commitment)).then(|| planner.rule(commitment));
-            planner.rules.commitments.push(planned);
+            let judged = (planner.concerns(commitment)).then(|| planner.rule(commitment));
+            planner.rules.commitments.push(judged);
         }
         planner.rules
     }
@@ -182,9 +182,10 @@ impl Planner<'_> {
         let create = self.expression(&commitment.create);
         let detach = commitment.detach.as_ref().map(|it| self.expression(it));
         let discharge = self.expression(&commitment.discharge);
+        let own = self.rules.commitments.len();
         let reached = |state| {
             Expression::Event(Box::new(Timed {
-                source: Source::State(self.rules.commitments.len(), state),
+                source: Source::State(own, state),
                 keys: Vec::new(),
                 from: None,
                 until: None,
@@ -193,6 +194,12 @@ impl Planner<'_> {
         let created = || reached(CommitmentState::Created);
         let detached = Expression::And([created()].into_iter().chain(detach.clone()).collect());
         let mut columns = self.columns(&create);
+        // Of `Line or Order`, an instance is an order's, whichever line has come first.
+        let (finer, members) = (
+            self.match_keys(&commitment.create),
+            [commitment.debtor.member, commitment.creditor.member],
+        );
+        columns.retain(|it| !finer.contains(it) || members.contains(&Some(*it)));
         columns.extend(&commitment.keys);
         let states = [
             Some(create),
@@ -204,11 +211,32 @@ impl Planner<'_> {
         Rule {
             keys: commitment.keys.clone(),
             columns,
-            members: [commitment.debtor.member, commitment.creditor.member],
+            members,
             joined: std::mem::take(&mut self.joined),
             sources: (states.each_ref())
                 .map(|it| it.iter().flat_map(Expression::sources).collect()),
             states,
+        }
+    }
+
+    /// The keys that some match of it has.
+    fn match_keys(&mut self, condition: &Condition) -> Vec<usize> {
+        match condition {
+            Condition::Event { event, .. } => {
+                self.event(event).into_iter().flat_map(|it| it.1).collect()
+            }
+            Condition::Joined(connective, parts) => {
+                let count = if *connective == Connective::Except {
+                    1
+                } else {
+                    parts.len()
+                };
+                parts
+                    .iter()
+                    .take(count)
+                    .flat_map(|it| self.match_keys(it))
+                    .collect()
+            }
         }
     }
 

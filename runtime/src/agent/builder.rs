@@ -15,7 +15,7 @@ use super::observation::Observation;
 use super::shared::Shared;
 use super::sql;
 use crate::config::{Config, Peer};
-use crate::engine::{PlayedRole, Setup, TriggerRule};
+use crate::engine::{Cause, PlayedRole, Setup, TriggerRule};
 use crate::error::SetupError;
 use crate::kqml::{KnowledgeBase, Refusal, Request, Topic};
 use crate::persist;
@@ -276,6 +276,7 @@ impl Builder {
         let (config, endpoint) = (&self.config, Arc::new(endpoint));
         check_distinct(&self.roles, &self.triggers)?;
         check_defaults(&self.roles)?;
+        check_judged(&self.roles, &self.triggers)?;
         self.services.check(config, &self.roles)?;
         let setup = Setup {
             name: config.name.clone(),
@@ -291,6 +292,9 @@ impl Builder {
         let statements = self.statements.iter().map(|it| sql::statement(it, ()));
         let statements = (statements.collect::<Result<Vec<_>, _>>()).map_err(SetupError::new)?;
         let persistence = persist::open(setup, config, self.store, &endpoint, &statements).await?;
+        if let Some(stored) = persistence.stored() {
+            (persist::Watches::restore(stored).await).map_err(|it| config.store_failed(&it))?;
+        }
         consumer::enrol(
             &config.name,
             persistence.stored().map(|it| &*it.feed),
@@ -352,6 +356,22 @@ fn check_defaults(roles: &[PlayedRole]) -> Result<(), SetupError> {
                 "the Rust type that is given for `{name}` cannot hold its default, {default}"
             );
             return Err(SetupError::new(text));
+        }
+    }
+    Ok(())
+}
+
+fn check_judged(roles: &[PlayedRole], triggers: &[TriggerRule]) -> Result<(), SetupError> {
+    for trigger in triggers {
+        if let Cause::Reached(protocol, commitment, _) = &trigger.cause
+            && !roles
+                .iter()
+                .any(|it| it.is_of(protocol) && it.judges(*commitment))
+        {
+            let name = &protocol.commitments[*commitment].name;
+            return Err(SetupError::new(format!(
+                "the trigger on `{name}` would never run: no role of the agent is a party to that commitment, or sees all of its events"
+            )));
         }
     }
     Ok(())

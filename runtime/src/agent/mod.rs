@@ -5,6 +5,7 @@ mod call;
 #[cfg(feature = "gateway")]
 #[allow(missing_docs, reason = "exported only through `__private`")]
 pub(crate) mod client;
+pub(crate) mod commitments;
 mod consumer;
 pub(crate) mod decision;
 mod discovery;

@@ -66,6 +66,7 @@ impl Engine {
             .delivery
             .discard(is_over, |_, _, id| left.contains(&id));
         dropped.extend(self.scheduler.discard(is_over));
+        self.forget_lost_timers();
         dropped.extend(self.scheduler.discard_stranded(|id| left.contains(&id)));
         for id in dropped {
             left.remove(&id);

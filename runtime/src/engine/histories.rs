@@ -5,6 +5,7 @@ use foldhash::{HashMap, HashSet};
 use smallvec::SmallVec;
 
 use super::ids::{MessageId, RoleId, SystemId};
+use super::ledgers::{Ledgers, Timeline};
 use super::setup::{PlayedRole, Step, Storage};
 use crate::adapter::{Adapter, Change, Draft, EnactmentId, Instance, Query, Refusal};
 use crate::value::Value;
@@ -41,10 +42,10 @@ pub(crate) struct Fetch {
 
 pub(crate) enum Fetched {
     /// What this agent once had in memory.
-    Evicted(Vec<Instance>),
+    Evicted(Timeline),
     /// What others may have added.
     News {
-        instances: Vec<Instance>,
+        timeline: Timeline,
         cursor: Option<u64>,
         /// The store no longer has what memory has.
         is_forgotten: bool,
@@ -90,6 +91,7 @@ pub(super) struct Histories {
 
 struct RoleHistory {
     adapter: Adapter,
+    ledgers: Ledgers,
     /// Whether its enactments may leave memory one by one.
     is_evictable: bool,
     /// Whether memory has every enactment that the store has.
@@ -117,6 +119,7 @@ impl RoleHistory {
 
     fn remove(&mut self, id: EnactmentId) {
         self.adapter.evict(id, |_| {});
+        self.ledgers.remove(id);
         self.cursors.remove(&Some(id));
     }
 }
@@ -137,6 +140,7 @@ impl Histories {
             role.is_evictable = storage.is_durable && adapter.is_confined();
             RoleHistory {
                 adapter,
+                ledgers: Ledgers::new(role.commitments.clone()),
                 is_evictable: role.is_evictable,
                 is_whole: true,
                 forms_away: vec![0; role.protocol.messages.len()],
@@ -159,6 +163,16 @@ impl Histories {
 
     pub(super) fn adapter(&self, role: RoleId) -> &Adapter {
         &self.roles[role.index()].adapter
+    }
+
+    pub(super) fn ledgers_mut(&mut self, role: RoleId) -> &mut Ledgers {
+        &mut self.roles[role.index()].ledgers
+    }
+
+    /// `None` if the store may have an enactment that memory lacks.
+    pub(super) fn whole_ledgers(&self, role: RoleId) -> Option<&Ledgers> {
+        let history = &self.roles[role.index()];
+        (history.is_whole && !self.loads_expire).then_some(&history.ledgers)
     }
 
     pub(super) fn version(&self) -> u64 {
@@ -250,8 +264,8 @@ impl Histories {
         let history = &mut self.roles[fetch.role.index()];
         self.loaded.insert(fetch.scope);
         match fetched {
-            Fetched::Evicted(instances) => {
-                self.restore(fetch.role, instances);
+            Fetched::Evicted(timeline) => {
+                self.restore(fetch.role, timeline);
                 Change::default()
             }
             Fetched::Ended(ending) => {
@@ -262,7 +276,7 @@ impl Histories {
                 Change::default()
             }
             Fetched::News {
-                instances,
+                timeline,
                 cursor,
                 is_forgotten,
                 abandoned,
@@ -270,7 +284,8 @@ impl Histories {
                 if let Some(id) = history.cached(&fetch.sample).filter(|_| is_forgotten) {
                     history.remove(id);
                 }
-                let change = history.adapter.catch_up(instances);
+                let change =
+                    (history.ledgers).take_up(&mut history.adapter, timeline, Adapter::catch_up);
                 let id = history.cached(&fetch.sample);
                 history.cursors.extend(cursor.map(|it| (id, it)));
                 if !history.is_evictable {
@@ -292,10 +307,10 @@ impl Histories {
     }
 
     /// Takes up one stored enactment, or all of a role whose enactments are not evictable.
-    pub(super) fn restore(&mut self, role: RoleId, instances: Vec<Instance>) {
+    pub(super) fn restore(&mut self, role: RoleId, timeline: Timeline) {
         let history = &mut self.roles[role.index()];
-        self.version += u64::from(!instances.is_empty());
-        let change = history.adapter.load(instances);
+        self.version += u64::from(!timeline.instances.is_empty());
+        let change = (history.ledgers).take_up(&mut history.adapter, timeline, Adapter::load);
         if !history.is_evictable {
             return history.count(&change);
         }
@@ -393,6 +408,7 @@ impl Histories {
             idle.sort_unstable();
             for (_, id, _) in idle.into_iter().take(excess + self.capacity / 8) {
                 (history.adapter).evict(id, |message| history.forms_away[message] += 1);
+                history.ledgers.remove(id);
                 history.cursors.remove(&Some(id));
                 history.is_whole = false;
                 self.version += 1;
@@ -454,6 +470,7 @@ impl Histories {
     pub(super) fn clear(&mut self) {
         for history in &mut self.roles {
             history.adapter.clear();
+            history.ledgers.clear();
             history.cursors.clear();
             (history.open, history.is_whole) = (0, false);
         }
@@ -507,7 +524,7 @@ mod tests {
         for instance in [rfq(0, 1), rfq(0, 2)] {
             assert!(!histories.has_all(&forms));
             let fetch = histories.fetch(ROLE, &instance).unwrap();
-            histories.take_up(fetch, Fetched::Evicted(vec![instance]));
+            histories.take_up(fetch, Fetched::Evicted(vec![instance].into()));
         }
         assert!(histories.has_all(&forms) && histories.find(&forms, |_| true).len() == 2);
         assert!(histories.open().eq([3]));
@@ -517,7 +534,7 @@ mod tests {
     fn a_load_that_expires_lasts_until_the_commit_and_the_next_goes_on_from_it() {
         let mut histories = seller(true);
         let news = Fetched::News {
-            instances: vec![rfq(0, 1)],
+            timeline: vec![rfq(0, 1)].into(),
             cursor: Some(7),
             is_forgotten: false,
             abandoned: Vec::new(),

@@ -308,6 +308,7 @@ impl Engine {
         };
         let mut ended = self.delivery.discard(is_over, is_cut_off);
         ended.extend(self.scheduler.discard(is_over));
+        self.forget_lost_timers();
         if !ended.is_empty() {
             (self.outputs).push(Output::Discarded(Box::new((name.into(), ended.len()))));
         }

@@ -30,6 +30,8 @@ pub(crate) struct Commit {
     /// These go first, since an event may begin one of them anew.
     pub(crate) forgotten: Vec<EnactmentKey>,
     pub(crate) events: Vec<Arc<HistoryEvent>>,
+    /// The enactments in which a deadline has fired triggers, each with the time.
+    pub(crate) reviews: Vec<(EnactmentKey, i64)>,
     pub(crate) tasks: BTreeMap<TaskId, TaskChange>,
     pub(crate) parties: Vec<(Party, Presence)>,
     /// Each after its key.
@@ -126,6 +128,13 @@ impl Journal {
             self.next.events.push(event.clone());
         }
         self.touch();
+    }
+
+    pub(super) fn add_review(&mut self, key: EnactmentKey, time: i64) {
+        if self.is_durable {
+            self.next.reviews.push((key, time));
+            self.touch();
+        }
     }
 
     pub(super) fn add_note(&mut self, key: String, text: String) {

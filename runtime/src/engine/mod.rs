@@ -19,11 +19,13 @@
 //! [`histories`], [`scheduler`], [`delivery`], [`probes`], [`journal`] and [`waiters`]. [`Engine`] passes results
 //! between them, in one file for each way through it: [`receiving`], [`sending`], [`running`],
 //! [`storing`], [`joining`] and [`ending`]. [`parties`] has what the first two check of members. An agent that is
-//! traced also has [`traces`], and its way is [`following`].
+//! traced also has [`traces`], and its way is [`following`]. One that has commitments has [`ledgers`]
+//! and [`deadlines`], and its way is [`reviewing`].
 
 #![deny(clippy::disallowed_methods, clippy::disallowed_types)]
 
 mod counts;
+mod deadlines;
 #[cfg_attr(not(feature = "gateway"), allow(dead_code))]
 mod declared;
 mod delivery;
@@ -35,11 +37,13 @@ mod ids;
 mod inbox;
 mod joining;
 mod journal;
+mod ledgers;
 mod membership;
 mod output;
 mod parties;
 mod probes;
 mod receiving;
+mod reviewing;
 mod running;
 mod scheduler;
 mod sending;
@@ -61,6 +65,7 @@ use std::time::Instant;
 use foldhash::{HashMap, HashSet};
 
 pub use self::counts::Counts;
+use self::deadlines::Deadlines;
 #[cfg(feature = "gateway")]
 pub(crate) use self::declared::{Declared, DeclaredHandler, DeclaredTrigger, Missed};
 use self::delivery::{Delivery, Outgoing};
@@ -68,13 +73,14 @@ pub(crate) use self::delivery::{Lag, Refill};
 pub(crate) use self::directory::{Directory, SystemEntry};
 use self::histories::Histories;
 pub(crate) use self::histories::{EnactmentKey, Ending, Fetch, Fetched, Lookup, Scope};
-#[cfg(feature = "gateway")]
-pub(crate) use self::ids::TriggerId;
-pub(crate) use self::ids::{MessageId, PeerId, ReceiptId, RoleId, SystemId, TaskId, WaiterId};
+pub(crate) use self::ids::{
+    MessageId, PeerId, ReceiptId, RoleId, SystemId, TaskId, TriggerId, WaiterId,
+};
 use self::inbox::Inbox;
 use self::joining::NewSystem;
 pub(crate) use self::journal::{Commit, TaskChange};
 use self::journal::{Effect, Journal};
+pub(crate) use self::ledgers::Timeline;
 use self::membership::Membership;
 pub(crate) use self::membership::Party;
 pub(crate) use self::output::{Output, Rejection};
@@ -104,6 +110,8 @@ pub(crate) struct Engine {
     journal: Journal,
     waiters: Waiters,
     traces: Option<Box<Traces>>,
+    deadlines: Deadlines,
+    has_commitments: bool,
     inbox: Inbox,
     formats: Formats,
     /// The messages that are sent until a parameter is known, by enactment.
@@ -149,6 +157,7 @@ impl Engine {
             role.member = Some(setup.name.as_str().into());
         }
         let histories = Histories::new(&mut setup.roles, lists_all, limits.resident, storage);
+        let has_commitments = setup.roles.iter().any(|it| it.commitments.is_some());
         let mut directory = Directory::new(setup.roles, setup.triggers, setup.facilitator);
         directory.set_peer(&setup.name, &(&setup.route.address).into(), setup.route);
         Self {
@@ -161,6 +170,8 @@ impl Engine {
             journal: Journal::new(storage),
             waiters: Waiters::default(),
             traces: setup.is_traced.then(Box::default),
+            deadlines: Deadlines::default(),
+            has_commitments,
             inbox: Inbox::default(),
             formats: Formats::default(),
             resend_policies: HashMap::default(),

@@ -21,7 +21,7 @@ const STALE_RUNS: u32 = 100;
 /// How many tasks wait in the inbox for their enactments.
 const TASKS_A_LOAD: usize = 192;
 /// A longer delay would overflow the clock.
-const LONGEST_DELAY: Duration = Duration::from_hours(30 * 365 * 24);
+pub(super) const LONGEST_DELAY: Duration = Duration::from_hours(30 * 365 * 24);
 
 /// A handler or decision maker to run. If it succeeds, it ends its task with an emission.
 pub(crate) struct Job {
@@ -248,10 +248,13 @@ impl Engine {
         if !self.resend_policies.is_empty() || self.waiters.has_watchers() {
             self.spread_news(now, role, change);
         }
+        let time = (self.has_commitments)
+            .then(|| self.record_times(role, change))
+            .flatten();
         let has_triggers = self.directory.triggers().next().is_some();
         if self.storage.is_durable || self.is_observed || has_triggers {
             let change = std::mem::take(change);
-            let event = Arc::new(HistoryEvent { role, change });
+            let event = Arc::new(HistoryEvent { role, change, time });
             if has_triggers {
                 self.fire_triggers(now, system, &event);
             }
@@ -315,7 +318,7 @@ impl Engine {
     /// decision maker would then find no forms and be done, so it is loaded first.
     pub(super) fn resume(&mut self, task: Task) {
         match (&task.kind, task.due) {
-            (TaskKind::Decide(_, Some(it), _), None)
+            (TaskKind::Decide(_, Some(it), _) | TaskKind::Reached(_, it, _), None)
                 if !self.histories.is_current(task.role, it) =>
             {
                 self.scheduler.push_unplaced(task);
@@ -327,8 +330,12 @@ impl Engine {
     /// Sets a task going whose enactment need not be in memory.
     fn dispatch(&mut self, task: Task) {
         match (&task.kind, task.due) {
+            (TaskKind::Review(it), Some(due)) => {
+                self.set_timer(self.histories.key(task.role, it), due, task);
+            }
             (_, Some(due)) => self.scheduler.delay(due, task),
-            (TaskKind::Handle(..), _) => self.scheduler.push_unplaced(task),
+            (TaskKind::Handle(..) | TaskKind::Review(_), _) => self.scheduler.push_unplaced(task),
+            (TaskKind::Reached(..), _) => self.scheduler.push(task, None),
             (&TaskKind::Decide(trigger, ..), _) => {
                 // Every run for any change sees the same forms. Where each look at them waits for
                 // the store, runs that went together would keep making one another stale.
@@ -355,7 +362,8 @@ impl Engine {
     pub(super) fn take_up(&mut self, task: Task) {
         let instance = match &task.kind {
             TaskKind::Handle(_, instance) => instance,
-            TaskKind::Decide(..) => return self.dispatch(task),
+            TaskKind::Decide(..) | TaskKind::Reached(..) => return self.dispatch(task),
+            TaskKind::Review(instance) => return self.meet_deadline(&task, instance),
             TaskKind::Send(..) => return self.post_again(task),
         };
         let lane = match self.adapter(task.role).enactment_of(instance) {

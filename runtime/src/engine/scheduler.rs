@@ -196,6 +196,15 @@ impl Scheduler {
         self.timers.insert((due, task.id), task);
     }
 
+    pub(super) fn has_timer(&self, timer: (Instant, TaskId)) -> bool {
+        self.timers.contains_key(&timer)
+    }
+
+    /// Drops a delayed task. Returns `false` if it is delayed no longer.
+    pub(super) fn cancel(&mut self, timer: (Instant, TaskId)) -> bool {
+        self.timers.remove(&timer).is_some()
+    }
+
     pub(super) fn next_due(&self) -> Option<Instant> {
         self.timers.first_key_value().map(|((due, _), _)| *due)
     }

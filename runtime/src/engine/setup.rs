@@ -3,11 +3,14 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::ids::MessageId;
+use enact_core::commitment::Rules;
+
+use super::ids::{MessageId, SystemId};
 use crate::adapter::{Adapter, Change, Instance};
 use crate::config::Limits;
-use crate::schema::{Message, Protocol};
+use crate::schema::{CommitmentState, Message, Protocol};
 use crate::transport::Route;
+use crate::value::Value;
 
 pub(crate) struct Setup {
     pub(crate) name: String,
@@ -58,6 +61,8 @@ pub(crate) struct PlayedRole {
     pub(crate) common_keys: Vec<usize>,
     /// Whether its enactments leave memory, and are loaded, one by one.
     pub(crate) is_evictable: bool,
+    /// Present if it has commitments to judge.
+    pub(crate) commitments: Option<Arc<Rules>>,
     /// By message and step.
     has_handler: Vec<[bool; 2]>,
 }
@@ -70,7 +75,9 @@ impl PlayedRole {
     ) -> Self {
         let steps = |message| [Step::On, Step::When].map(|step| has_handler(step, message));
         let messages = (0..protocol.messages.len()).map(MessageId::new);
+        let commitments = Rules::new(&protocol, position);
         Self {
+            commitments: (!commitments.is_empty()).then(|| Arc::new(commitments)),
             position,
             protocol_name: protocol.name.as_str().into(),
             name: protocol.roles[position].as_str().into(),
@@ -90,6 +97,28 @@ impl PlayedRole {
 
     pub(crate) fn is_of(&self, protocol: &Protocol) -> bool {
         std::ptr::eq(&raw const *self.protocol, protocol)
+    }
+
+    /// Whether it judges the commitment at this position.
+    pub(crate) fn judges(&self, commitment: usize) -> bool {
+        self.commitments
+            .as_ref()
+            .is_some_and(|it| it.has(commitment))
+    }
+
+    /// An instance that is good only for finding the enactment whose common keys have these values.
+    pub(crate) fn stand_in(&self, system: SystemId, keys: &[Value]) -> Option<Instance> {
+        let mut messages = self.protocol.messages.iter().enumerate();
+        let (id, message) = messages.find(|it| it.1.involves(self.position))?;
+        let values = message.carried().map(|parameter| {
+            let key = self
+                .common_keys
+                .iter()
+                .zip(keys)
+                .find(|it| *it.0 == parameter);
+            key.map_or(Value::Null, |it| it.1.clone())
+        });
+        Some(Instance::new(id, system.index(), values.collect()))
     }
 
     pub(crate) fn schema(&self, message: MessageId) -> &Message {
@@ -140,6 +169,8 @@ pub(crate) enum Cause {
     Change,
     Received(Arc<Protocol>, MessageId),
     Sent(Arc<Protocol>, MessageId),
+    /// An instance of the commitment at this position reaches this state.
+    Reached(Arc<Protocol>, usize, CommitmentState),
     /// A client has declared the trigger, but does so no longer.
     Never,
 }
@@ -161,7 +192,7 @@ impl Cause {
         match self {
             Self::Received(protocol, it) => is_of(protocol, *it) && role.is_recipient(instance),
             Self::Sent(protocol, it) => is_of(protocol, *it) && role.is_sender(instance),
-            Self::Change | Self::Never => false,
+            Self::Change | Self::Reached(..) | Self::Never => false,
         }
     }
 
@@ -179,6 +210,12 @@ impl Cause {
             Self::Change | Self::Never => "change".to_owned(),
             Self::Received(protocol, message) => of("received", protocol, *message),
             Self::Sent(protocol, message) => of("sent", protocol, *message),
+            Self::Reached(protocol, it, state) => {
+                format!(
+                    "{state} {}/{}",
+                    protocol.name, protocol.commitments[*it].name
+                )
+            }
         };
         let name = given.unwrap_or_else(|| {
             unnamed.push(kind.clone());

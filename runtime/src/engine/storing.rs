@@ -9,6 +9,7 @@ use super::histories::{Fetch, Fetched, Lookup};
 use super::ids::{MessageId, RoleId, TaskId, WaiterId};
 use super::inbox::{Inbox, Waiting};
 use super::journal::{Commit, Effect};
+use super::ledgers::Timeline;
 use super::output::Output;
 use super::probes::Probes;
 use super::scheduler::Lane;
@@ -230,6 +231,7 @@ impl Engine {
         self.membership.abandon_commit();
         self.histories.clear();
         self.scheduler.clear();
+        self.forget_lost_timers();
         self.waiters.abandon_load();
         self.inbox = Inbox::default();
         self.resend_policies.clear();
@@ -274,8 +276,8 @@ impl Engine {
     }
 
     /// Takes up one stored enactment, or all of a role whose enactments are not evictable.
-    pub(crate) fn restore(&mut self, role: RoleId, instances: Vec<Instance>) {
-        self.histories.restore(role, instances);
+    pub(crate) fn restore(&mut self, role: RoleId, timeline: Timeline) {
+        self.histories.restore(role, timeline);
     }
 
     pub(crate) fn set_aside(&mut self, enactments: u64) {

@@ -7,6 +7,7 @@ use std::time::Instant;
 use super::ids::{PeerId, RoleId, SystemId, TaskId, TriggerId, WaiterId};
 use super::setup::Step;
 use crate::adapter::{Change, Instance};
+use crate::value::Value;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Task {
@@ -25,15 +26,31 @@ pub(crate) enum TaskKind {
     Handle(Step, Instance),
     /// Runs a trigger's decision maker. The event does not outlive a restart.
     Decide(TriggerId, Option<Instance>, Option<Arc<HistoryEvent>>),
+    /// Runs a trigger's decision maker for the instance of its commitment that has these keys, in
+    /// the enactment of this message.
+    Reached(TriggerId, Instance, Arc<Vec<(usize, Value)>>),
+    /// Looks for the commitments that a deadline has moved on, in the enactment of this message.
+    Review(Instance),
     /// Delivers a message.
     Send(PeerId, Instance),
 }
 
 impl Task {
+    /// The event that has triggered it, if it has kept one.
+    pub(crate) fn cause(&self) -> Option<&Arc<HistoryEvent>> {
+        match &self.kind {
+            TaskKind::Decide(.., cause) => cause.as_ref(),
+            _ => None,
+        }
+    }
+
     /// The message or form that it is about. A decision maker for any change has none.
     pub(crate) fn subject(&self) -> Option<&Instance> {
         match &self.kind {
-            TaskKind::Handle(_, instance) | TaskKind::Send(_, instance) => Some(instance),
+            TaskKind::Handle(_, instance)
+            | TaskKind::Reached(_, instance, _)
+            | TaskKind::Review(instance)
+            | TaskKind::Send(_, instance) => Some(instance),
             TaskKind::Decide(_, instance, _) => instance.as_ref(),
         }
     }
@@ -44,6 +61,8 @@ impl Task {
 pub(crate) struct HistoryEvent {
     pub(crate) role: RoleId,
     pub(crate) change: Change,
+    /// When its messages were recorded, if commitments depend on that. Otherwise the commit says.
+    pub(crate) time: Option<i64>,
 }
 
 /// Why a task is parked.

@@ -151,7 +151,7 @@ impl Node {
                 .stored
                 .iter()
                 .filter(|it| it.values[0] == key.values[0]);
-            let found = Fetched::Evicted(instances.cloned().collect());
+            let found = Fetched::Evicted(instances.cloned().collect::<Vec<_>>().into());
             (
                 fetch,
                 if rng.u8(..20) == 0 {

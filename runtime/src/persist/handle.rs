@@ -13,7 +13,7 @@ use crate::adapter::{Adapter, Instance};
 use crate::backoff::Backoff;
 use crate::engine::{Directory, Engine, RoleId, Run, Waiter, WaiterId};
 use crate::sync::lock;
-use crate::{Result, Stopped};
+use crate::{Result, Stopped, clock};
 
 thread_local! {
     /// The job that is being polled, and the address of its engine's handle.
@@ -75,6 +75,7 @@ impl EngineHandle {
     pub(crate) fn update(&self) -> MutexGuard<'_, LockedEngine> {
         let mut state = self.lock();
         state.is_changed = true;
+        state.tell_time();
         state.driver.take().into_iter().for_each(Waker::wake);
         state
     }
@@ -258,6 +259,13 @@ impl Drop for Wait<'_> {
 }
 
 impl LockedEngine {
+    #[inline]
+    fn tell_time(&mut self) {
+        if self.engine.has_commitments() {
+            (self.engine).handle_time_of_day(clock::instant(), clock::now());
+        }
+    }
+
     fn new_waiter(&mut self) -> WaiterId {
         self.last_waiter += 1;
         WaiterId(self.last_waiter)
@@ -277,6 +285,7 @@ impl LockedEngine {
     /// The driver is awake, and will see every change so far.
     pub(crate) fn mark_seen(&mut self) {
         (self.driver, self.is_changed) = (None, false);
+        self.tell_time();
     }
 
     /// Has the driver woken by the next change. Returns `false` if there has been one already.

@@ -8,6 +8,7 @@
     allow(dead_code, unreachable_pub, reason = "any agent must still erase them")
 )]
 pub(crate) mod answers;
+mod commitments;
 mod cursor;
 #[cfg(feature = "gateway")]
 #[allow(missing_docs, reason = "exported only through `__private`")]
@@ -38,6 +39,7 @@ mod upkeep;
 
 use std::sync::Arc;
 
+pub(crate) use self::commitments::Watches;
 pub(crate) use self::cursor::HeldCursor;
 pub(crate) use self::feed::Feed;
 pub use self::feed::{Event, Kind};

@@ -143,26 +143,35 @@ pub(super) fn abandoned(
     let mut all = Vec::new();
     for mark in Abandoned::among(rows) {
         let (mark, Entry { enactment, .. }) = mark?;
-        let Ok(system) = directory.system(&enactment.system).map(|it| it.id) else {
-            continue;
-        };
-        let keys: Json = enactment.keys.parse()?;
-        let values = directory[role].common_keys.iter().map(|&key| {
-            let parameter = &directory[role].protocol.parameters[key];
-            let value = Value::from_json(keys[&parameter.name].clone(), parameter.ty);
-            value.and_then(|it| parameter.check(it)).map_err(Error::new)
-        });
-        let values = values.collect::<Result<_>>()?;
-        all.push((
-            EnactmentKey {
-                role,
-                system,
-                values,
-            },
-            mark.was_open,
-        ));
+        all.extend(key_named(directory, role, enactment)?.map(|it| (it, mark.was_open)));
     }
     Ok(all)
+}
+
+/// `None` if the agent has left its system out.
+pub(super) fn key_named(
+    directory: &Directory,
+    role: RoleId,
+    enactment: &EnactmentName,
+) -> Result<Option<EnactmentKey>> {
+    let Ok(system) = directory.system(&enactment.system).map(|it| it.id) else {
+        return Ok(None);
+    };
+    let keys: Json = enactment.keys.parse()?;
+    let values = (directory[role].common_keys.iter())
+        .map(|&it| key_value(&directory[role].protocol, it, &keys));
+    let values = values.collect::<Result<_>>()?;
+    Ok(Some(EnactmentKey {
+        role,
+        system,
+        values,
+    }))
+}
+
+fn key_value(protocol: &Protocol, key: usize, keys: &Json) -> Result<Value> {
+    let parameter = &protocol.parameters[key];
+    let value = Value::from_json(keys[&parameter.name].clone(), parameter.ty);
+    value.and_then(|it| parameter.check(it)).map_err(Error::new)
 }
 
 fn entry(role: &PlayedRole, enactment: EnactmentName, instance: &Instance, time: i64) -> Entry {
@@ -206,7 +215,7 @@ pub(super) fn write(
 
     // A form that comes and goes within one commit never reaches the store.
     let (mut added, mut removed) = (HashSet::default(), HashSet::default());
-    for HistoryEvent { role, change } in commit.events.iter().map(AsRef::as_ref) {
+    for HistoryEvent { role, change, .. } in commit.events.iter().map(AsRef::as_ref) {
         added.extend(change.added.iter().map(|form| (*role, form.identity())));
         removed.extend(change.removed.iter().map(|form| (*role, form.identity())));
     }
@@ -214,6 +223,7 @@ pub(super) fn write(
     for &HistoryEvent {
         role: id,
         ref change,
+        time: recorded,
     } in commit.events.iter().map(AsRef::as_ref)
     {
         let role = &directory[id];
@@ -227,7 +237,7 @@ pub(super) fn write(
                 role,
                 name(instance),
                 instance,
-                time,
+                recorded.unwrap_or(time),
             )));
         }
         if !role.is_evictable {
@@ -246,6 +256,7 @@ pub(super) fn write(
         }
     }
 
+    super::commitments::write_reviews(directory, commit, out);
     out.extend(commit.tasks.iter().map(|(id, change)| {
         let (name, (task, fault)) = (
             notes::numbered(id.0),
@@ -344,6 +355,13 @@ fn task_note(directory: &Directory, task: &Task, fault: Option<&Fault>) -> TaskN
             TaskKind::Handle(Step::On, _) => StoredKind::On,
             TaskKind::Handle(Step::When, _) => StoredKind::When,
             TaskKind::Decide(trigger, ..) => StoredKind::Decide(directory[trigger].name.clone()),
+            TaskKind::Reached(trigger, _, ref keys) => StoredKind::Reached {
+                trigger: directory[trigger].name.clone(),
+                keys: (keys.iter())
+                    .map(|(key, it)| (role.protocol.parameters[*key].name.clone(), it.to_json()))
+                    .collect(),
+            },
+            TaskKind::Review(_) => StoredKind::Review,
             TaskKind::Send(peer, _) => StoredKind::Send(directory[peer].name.to_string()),
         },
         subject,
@@ -385,15 +403,24 @@ pub(super) fn subject(
 fn task(directory: &Directory, id: u64, note: &TaskNote) -> Result<(Task, Option<Fault>)> {
     let (role, instance) = subject(directory, note)?;
     let system = instance.as_ref().map(SystemId::of).unwrap_or_default();
+    let named = |name: &str| {
+        let trigger = directory.triggers().find(|(_, it)| it.name == name);
+        trigger.map(|it| it.0).ok_or_else(|| lacks("trigger", name))
+    };
     let kind = match (&note.kind, instance) {
-        (StoredKind::Decide(name), instance) => {
-            let trigger = directory.triggers().find(|(_, it)| it.name == *name);
-            TaskKind::Decide(
-                trigger.ok_or_else(|| lacks("trigger", name))?.0,
+        (StoredKind::Decide(name), instance) => TaskKind::Decide(named(name)?, instance, None),
+        (StoredKind::Reached { trigger, keys }, Some(instance)) => {
+            let protocol = &directory[role].protocol;
+            let given = (0..protocol.parameters.len())
+                .filter(|&it| keys.get(&protocol.parameters[it].name).is_some());
+            let keys = given.map(|it| Ok((it, key_value(protocol, it, keys)?)));
+            TaskKind::Reached(
+                named(trigger)?,
                 instance,
-                None,
+                keys.collect::<Result<Vec<_>>>()?.into(),
             )
         }
+        (StoredKind::Review, Some(instance)) => TaskKind::Review(instance),
         (StoredKind::On, Some(instance)) => TaskKind::Handle(Step::On, instance),
         (StoredKind::When, Some(form)) => TaskKind::Handle(Step::When, form),
         (StoredKind::Send(name), Some(instance)) => TaskKind::Send(

@@ -5,12 +5,13 @@ use std::collections::BTreeMap;
 
 use foldhash::HashSet;
 
+use super::commitments::timeline;
 use super::description::{OtherVersions, record_commitments};
 use super::evolution::{self, Company};
 use super::remembered::Remembered;
 use super::{records, rows, traces};
 use crate::config::Config;
-use crate::engine::{Engine, RoleId};
+use crate::engine::{Engine, RoleId, Timeline};
 use crate::store::notes::{Note, Tally, TaskNote};
 use crate::store::walk::{self, Walk};
 use crate::store::{Search, Store, Write};
@@ -56,10 +57,10 @@ async fn recover_histories(
         let search = records::role_search(&directory[id]);
         if !directory[id].is_evictable {
             let (mut walk, mut all, mut abandoned) =
-                (Walk::new(store, search), Vec::new(), Vec::new());
+                (Walk::new(store, search), Timeline::default(), Vec::new());
             while let Some(page) = walk.next().await? {
                 let rows = page.concat();
-                all.extend(records::instances(&directory, id, &rows)?);
+                all.append(timeline(&directory, id, &rows)?);
                 abandoned.extend(records::abandoned(&directory, id, &rows)?);
             }
             engine.restore(id, all);
@@ -84,8 +85,8 @@ async fn recover_histories(
             let searches = names.filter(|it| seen.insert(*it)).map(Search::enactment);
             for rows in store.search(searches.collect()).await? {
                 // Beside replicas of another version, an enactment that is set aside may have forms.
-                let instances = rows::unless_set_aside(records::instances(&directory, id, &rows))?;
-                engine.restore(id, instances.unwrap_or_default());
+                let read = rows::unless_set_aside(timeline(&directory, id, &rows))?;
+                engine.restore(id, read.unwrap_or_default());
             }
         }
     }

@@ -9,6 +9,7 @@ use std::time::Duration;
 use futures_util::future::BoxFuture;
 use tokio::time::sleep;
 
+use super::commitments::timeline;
 use super::handle::EngineHandle;
 use super::loan::{Borrower, Closing};
 use super::marks::{self, ErasedSearches, HasErased};
@@ -84,7 +85,7 @@ impl SingleStore {
             let loaded = fetches.into_iter().zip(outcomes).map(|(fetch, rows)| {
                 let read = rows.and_then(|rows| match marks::ending(&rows) {
                     Some(ending) => Ok(Fetched::Ended(ending)),
-                    None => records::instances(&directory, fetch.role, &rows).map(Fetched::Evicted),
+                    None => timeline(&directory, fetch.role, &rows).map(Fetched::Evicted),
                 });
                 (fetch, read.map_err(|it| self.0.load_fault(&it)))
             });

@@ -59,7 +59,9 @@ impl Stored {
     pub(super) async fn report_loaded(&self, loaded: Vec<(Fetch, Result<Fetched, Fault>)>) {
         let messages = loaded.iter().flat_map(|(fetch, fetched)| {
             let instances = match fetched {
-                Ok(Fetched::Evicted(instances) | Fetched::News { instances, .. }) => &instances[..],
+                Ok(Fetched::Evicted(timeline) | Fetched::News { timeline, .. }) => {
+                    &timeline.instances[..]
+                }
                 Ok(Fetched::Ended(_)) | Err(_) => &[],
             };
             instances.iter().map(|it| (fetch.role, it))

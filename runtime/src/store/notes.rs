@@ -188,6 +188,12 @@ pub(crate) enum StoredKind {
     When,
     /// With the name of the trigger.
     Decide(String),
+    /// With the name of the trigger, and the keys of an instance of its commitment.
+    Reached {
+        trigger: String,
+        keys: Json,
+    },
+    Review,
     /// With the name of the peer.
     Send(String),
 }
@@ -254,6 +260,10 @@ impl TaskNote {
             StoredKind::On => format!("the handler for receiving {subject}"),
             StoredKind::When => format!("the handler for the form {subject}"),
             StoredKind::Decide(_) => format!("the decision maker for {subject}"),
+            StoredKind::Reached { trigger, keys } => {
+                format!("the decision maker of `{trigger}` for {keys}")
+            }
+            StoredKind::Review => format!("a deadline in the enactment of {subject}"),
             StoredKind::Send(peer) => format!("sending {subject} to `{peer}`"),
         };
         Some(Parked {

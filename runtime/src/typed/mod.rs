@@ -49,6 +49,17 @@ pub trait Message: Read + Clone + Send + Sync + 'static {
     const INDEX: usize;
 }
 
+/// A commitment of a protocol: one of the types in a generated `commitment` module. Its fields are
+/// the keys that tell its instances apart.
+///
+/// Only generated code may implement it, since its hidden items change without notice.
+pub trait Commitment: Read + Clone + Send + Sync + 'static {
+    #[doc(hidden)]
+    type Protocol: Tables;
+    #[doc(hidden)]
+    const INDEX: usize;
+}
+
 /// A message's `out` parameters: one of the types in a generated `out` module.
 ///
 /// Only generated code may implement it, since its hidden items change without notice.

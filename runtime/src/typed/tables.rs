@@ -2,7 +2,9 @@
 
 use std::sync::{Arc, LazyLock};
 
-use crate::schema::{Enum, Fits, Message, Parameter, Protocol, Record, RecordField, Shape};
+use crate::schema::{
+    Commitment, Enum, Fits, Message, Parameter, Protocol, Record, RecordField, Shape,
+};
 use crate::value::Type;
 
 /// A schema that is built at its first use. Its address tells one protocol from another.
@@ -124,4 +126,13 @@ pub fn tables(
         parameters: parameters.collect(),
         messages: messages.collect(),
     })
+}
+
+/// Completes a schema that [`tables`] has just built.
+#[must_use]
+pub fn with_commitments(mut tables: Arc<Protocol>, commitments: Vec<Commitment>) -> Arc<Protocol> {
+    if let Some(protocol) = Arc::get_mut(&mut tables) {
+        protocol.commitments = commitments;
+    }
+    tables
 }

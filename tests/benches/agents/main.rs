@@ -1,7 +1,8 @@
-//! How an agent's costs grow: `cargo bench -p enact-tests --bench agents [-- scaling | durability | members | stored-members | sql]`.
+//! How an agent's costs grow: `cargo bench -p enact-tests --bench agents [-- scaling | durability | members | stored-members | sql | commitments | stored-commitments]`.
 
 #![allow(clippy::cast_precision_loss)]
 
+mod commitments;
 mod members;
 mod sql;
 
@@ -185,6 +186,13 @@ async fn main() -> enact::Result<()> {
     }
     if wanted("stored-members") {
         members::cost_of_a_message(true).await?;
+    }
+    if wanted("commitments") {
+        commitments::many_lines().await?;
+        commitments::many_open(false).await?;
+    }
+    if wanted("stored-commitments") {
+        commitments::many_open(true).await?;
     }
     Ok(())
 }

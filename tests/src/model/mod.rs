@@ -1,5 +1,6 @@
 //! The rules of enactment, written as plain scans, to judge the adapter by.
 
+pub mod commitments;
 pub mod corners;
 pub mod random;
 pub mod runs;

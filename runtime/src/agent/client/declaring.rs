@@ -7,8 +7,9 @@ use crate::adapter::Query;
 use crate::agent::handle::Agent;
 use crate::agent::shared::Shared;
 use crate::engine::{Declared, Lookup, Missed, Step};
+use crate::persist::Watches;
 use crate::persist::declaration::Declaration;
-use crate::{Result, clock};
+use crate::{Error, Result, clock};
 
 /// Their tasks all go into one commit.
 const MOST_MISSED: usize = 100_000;
@@ -39,27 +40,34 @@ pub async fn declare<T>(
         return Err(Mistake(fault).into());
     }
     let _turn = shared.mailbox.declaring.lock().await;
+    let persistence = shared.persistence()?;
+    let stored = (persistence.stored()).ok_or_else(|| Error::new("the agent has no store"))?;
     let attempt = || async {
         let _keeping = Keeping::new(shared);
-        let (new, missed) = find_missed(shared, &declared, catch_up).await?;
+        let (new, missed, since) = find_missed(shared, &declared, catch_up).await?;
+        let known = Watches::read(stored).await?;
         let announced = announce();
         let mut engine = shared.engine.update();
         engine.declare(declared.clone());
         engine.catch_up(clock::instant(), &new, missed);
         declaration.save(&mut engine);
-        Ok(announced)
+        Ok((
+            announced,
+            known.follow(&mut engine, catch_up.then_some(since)),
+        ))
     };
-    let announced = shared.engine.durably(attempt).await?;
+    let (announced, watches) = shared.engine.durably(attempt).await?;
+    watches.arm_running(stored).await?;
     note_presence(agent);
     Ok(announced)
 }
 
-/// The part of a declaration that is to catch up, and what the store has for that.
+/// The part of a declaration that is to catch up, what the store has for that, and from what time.
 async fn find_missed(
     shared: &Shared,
     declared: &Declared,
     catch_up: bool,
-) -> Result<(Declared, Vec<Missed>)> {
+) -> Result<(Declared, Vec<Missed>, i64)> {
     let feed = shared.feed()?;
     shared.directory_saved().await?;
     let (stored, directory) = (feed.declaration().await?, shared.engine.directory());
@@ -110,7 +118,7 @@ async fn find_missed(
         ))
         .into());
     }
-    Ok((new, missed))
+    Ok((new, missed, since))
 }
 
 /// Has the engine keep its events, until this is dropped.

@@ -105,15 +105,16 @@ impl Context {
                 if *step == Step::On { "on" } else { "when" },
                 (directory.declared()).handler(task.role, *step, MessageId::of(it)),
             ),
-            TaskKind::Decide(trigger, ..) => {
+            TaskKind::Decide(trigger, ..) | TaskKind::Reached(trigger, ..) => {
                 let kind = match directory[*trigger].cause {
                     Cause::Received(..) => "received",
                     Cause::Sent(..) => "sent",
+                    Cause::Reached(..) => "reached",
                     Cause::Change | Cause::Never => "change",
                 };
                 (kind, Some(declared_trigger(directory, *trigger)?.index))
             }
-            TaskKind::Send(..) => return Ok(None),
+            TaskKind::Review(_) | TaskKind::Send(..) => return Ok(None),
         };
         let subject = task
             .subject()
@@ -265,6 +266,10 @@ pub(in crate::agent) async fn decide(agent: &Agent, job: &Job, trigger: TriggerI
     let awaits_commit = declared_trigger(&agent.0.engine.directory(), trigger)?.awaits_commit;
     if awaits_commit {
         agent.await_cause(job).await?;
+    }
+    let task = job.task();
+    if matches!(task.kind, TaskKind::Reached(..)) && agent.owed_for(task).await?.is_none() {
+        return agent.pass(job).await;
     }
     let last_report = &Mutex::new(None);
     let decide = |decision: Decision| async move {

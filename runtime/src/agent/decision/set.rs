@@ -6,12 +6,13 @@ use std::sync::{Arc, Mutex};
 use super::found::{Form, Seen, Ticket};
 use super::select::{Select, Source};
 use crate::adapter::Instance;
+use crate::agent::commitments::Commitments;
 use crate::agent::handle::Agent;
 use crate::agent::sql::{self, RunSql, Sql};
 use crate::engine::{Emission, Engine, HistoryEvent, RoleId, Run, SqlEmission};
 use crate::sync::lock;
 use crate::typed::values::fill;
-use crate::typed::{ChoosesMember, Message, Out, Tables};
+use crate::typed::{ChoosesMember, Commitment, Message, Out, Tables};
 use crate::{Error, Result};
 
 /// How often a decision maker runs before staleness counts as its failure.
@@ -155,6 +156,11 @@ impl Decision {
     /// The instances of `M` that the agent has received, oldest first for each of its roles.
     pub fn received<M: Message>(&self) -> Select<'_, M, Seen<M>> {
         Select::new(self.agent(), Source::Received).beside(&self.0.sql)
+    }
+
+    /// The instances of the commitment `C`, oldest first.
+    pub fn commitments<C: Commitment>(&self) -> Commitments<'_, C> {
+        Commitments::new(self.agent(), Some(&self.0.sql))
     }
 
     /// The forms of `M` that the triggering reception or emission enabled.

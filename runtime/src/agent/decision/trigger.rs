@@ -12,11 +12,13 @@ use tokio::time::sleep;
 
 use super::found::{Found, Seen, Ticket};
 use super::set::Decision;
+use crate::agent::commitments::{Owed, Standing};
 use crate::agent::handle::Agent;
 use crate::agent::shared::Deciding;
-use crate::engine::{Cause, HistoryEvent, Job, MessageId, TriggerRule};
+use crate::engine::{Cause, HistoryEvent, Job, MessageId, TaskKind, TriggerRule};
 use crate::panics::catch_async;
-use crate::typed::{Message, Tables};
+use crate::schema::CommitmentState;
+use crate::typed::{Commitment, Message, Tables};
 use crate::{Error, Result};
 
 type DecisionMaker<E> = Arc<dyn Fn(Decision, E) -> BoxFuture<'static, Result<()>> + Send + Sync>;
@@ -32,14 +34,22 @@ pub(in crate::agent) enum Installed {
 
 /// A decision maker that changes to the history trigger.
 pub(in crate::agent) struct TriggeredDecision {
-    decide: DecisionMaker<Option<Ticket>>,
+    decide: DecisionMaker<Occasion>,
     awaits_commit: bool,
+}
+
+/// What a run is about, without its type.
+#[derive(Clone)]
+enum Occasion {
+    Change,
+    Message(Ticket),
+    Commitment(Standing),
 }
 
 /// When a decision maker runs, and the event `E` that it is given: see
 /// [`Builder::decide_on`](crate::Builder::decide_on).
 ///
-/// Runs that messages trigger are concurrent, and are treated as handlers are: they are tried
+/// Runs that messages or commitments trigger are concurrent, and are treated as handlers are: they are tried
 /// again if they fail, and outlive a restart if the agent has a store. Those of one timer or
 /// stream follow one another, and are tried once.
 ///
@@ -64,8 +74,8 @@ pub struct Trigger<E> {
 
 enum Source<E> {
     Once(E),
-    /// With a function from the message, if there is one, to the event.
-    History(Cause, fn(Option<Ticket>) -> Result<E>),
+    /// With the function that makes the event.
+    History(Cause, fn(Occasion) -> Result<E>),
     Stream(BoxStream<'static, E>),
 }
 
@@ -116,8 +126,27 @@ impl<M: Message> Trigger<Seen<M>> {
     }
 
     fn seen(cause: Cause) -> Self {
-        Self::from(Source::History(cause, |ticket| {
-            Seen::new(ticket.ok_or_else(|| Error::new("the trigger's message is missing"))?)
+        Self::from(Source::History(cause, |occasion| match occasion {
+            Occasion::Message(ticket) => Seen::new(ticket),
+            _ => Err(Error::new("the trigger's message is missing")),
+        }))
+    }
+}
+
+impl<C: Commitment> Trigger<Owed<C>> {
+    /// Once for each instance of the commitment `C` that reaches this state. With a store, that
+    /// holds even if its time comes while the agent is down, and one replica has the run.
+    ///
+    /// The run is given the instance as it stands then, which may be in a later state.
+    ///
+    /// **The run may begin before its cause is in the store**, and is repeated if a crash undoes
+    /// that. Before it does anything that lasts, other than to send or to use its
+    /// [SQL](Decision::sql), ask for [`after_commit`](Self::after_commit).
+    pub fn reached(state: CommitmentState) -> Self {
+        let cause = Cause::Reached(Arc::clone(C::Protocol::TABLES), C::INDEX, state);
+        Self::from(Source::History(cause, |occasion| match occasion {
+            Occasion::Commitment(standing) => Owed::new(standing),
+            _ => Err(Error::new("the trigger's commitment is missing")),
         }))
     }
 }
@@ -155,7 +184,7 @@ impl<E: Clone + Send + Sync + 'static> Trigger<E> {
     }
 
     /// The name by which its stored runs find it after a restart, among the triggers for the same
-    /// message and direction. Those without one are called `1`, `2` and so on, in their order.
+    /// message and direction, or commitment and state. Those without one are called `1`, `2` and so on, in their order.
     pub fn named(self, name: impl Into<String>) -> Self {
         let name = Some(name.into());
         Self { name, ..self }
@@ -178,7 +207,7 @@ impl<E: Clone + Send + Sync + 'static> Trigger<E> {
             Source::History(cause, event) => {
                 let name = cause.trigger_name(self.name, unnamed);
                 let decide = TriggeredDecision {
-                    decide: Arc::new(move |decision, ticket| match event(ticket) {
+                    decide: Arc::new(move |decision, occasion| match event(occasion) {
                         Ok(event) => decide(decision, event),
                         Err(error) => Box::pin(async { Err(error) }),
                     }),
@@ -191,6 +220,11 @@ impl<E: Clone + Send + Sync + 'static> Trigger<E> {
 }
 
 impl Agent {
+    /// Ends the task of a trigger without running its decision maker.
+    pub(in crate::agent) async fn pass(&self, job: &Job) -> Result<()> {
+        self.decision().send_set(Some(job.run)).await.map(drop)
+    }
+
     /// Waits until what has caused a job is in the store.
     pub(in crate::agent) async fn await_cause(&self, job: &Job) -> Result<()> {
         if self.0.engine.committed().await? != job.run.generation {
@@ -212,8 +246,15 @@ impl TriggeredDecision {
         }
         let (task, system) = (job.task(), job.system.clone());
         let subject = system.zip(task.subject().cloned());
-        let ticket = subject.map(|(system, it)| Ticket::new(agent, task.role, system, it));
-        let decide = |decision| (self.decide)(decision, ticket.clone());
+        let occasion = match subject {
+            _ if matches!(task.kind, TaskKind::Reached(..)) => match agent.owed_for(task).await? {
+                Some(standing) => Occasion::Commitment(standing),
+                None => return agent.pass(job).await,
+            },
+            Some((system, it)) => Occasion::Message(Ticket::new(agent, task.role, system, it)),
+            None => Occasion::Change,
+        };
+        let decide = |decision| (self.decide)(decision, occasion.clone());
         agent.decide_for(cause, Some(job.run), decide).await
     }
 }

@@ -146,15 +146,16 @@ impl Program {
                     }
                 }
             }
-            (TaskKind::Decide(trigger, _, cause), _) => {
+            (TaskKind::Decide(trigger, ..) | TaskKind::Reached(trigger, ..), _) => {
+                let cause = task.cause();
                 let decided: BoxFuture<'_, _> = match trigger.index() {
                     #[cfg(feature = "gateway")]
                     it if it >= self.decision_makers.len() => {
                         Box::pin(client::decide(agent, job, *trigger))
                     }
-                    it => Box::pin(self.decision_makers[it].run(agent, job, cause.as_ref())),
+                    it => Box::pin(self.decision_makers[it].run(agent, job, cause)),
                 };
-                let span = agent.0.decision_span(job, cause.as_deref());
+                let span = agent.0.decision_span(job, cause.map(AsRef::as_ref));
                 let Err(error) = catch_async(decided).instrument(span.clone()).await else {
                     return Ok(());
                 };

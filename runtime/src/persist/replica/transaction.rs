@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use super::member::Member;
 use crate::engine::{Directory, Fetch, Fetched, Scope, SqlEmission};
+use crate::persist::commitments::timeline;
 use crate::persist::loan::Borrower;
 use crate::persist::marks::{self, ErasedSearches};
 use crate::persist::records;
@@ -186,7 +187,7 @@ fn news(directory: &Directory, fetch: &Fetch, rows: &[Row]) -> Result<Fetched> {
     // Such a row is read again, by when this replica may have heard of its system.
     let unknown = (new.iter()).find(|(_, it)| directory.system(&it.enactment.system).is_err());
     Ok(Fetched::News {
-        instances: records::instances(directory, fetch.role, new)?,
+        timeline: timeline(directory, fetch.role, new)?,
         cursor: (unknown.map(|(position, _)| position - 1)).or(rows.last().map(|it| it.0)),
         is_forgotten: !is_stored,
         abandoned: records::abandoned(directory, fetch.role, new)?,

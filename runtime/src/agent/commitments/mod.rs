@@ -1,0 +1,9 @@
+//! The instances of commitments, as a decision maker finds them or is given them.
+
+mod finding;
+mod owed;
+mod select;
+
+pub(crate) use self::finding::Standing;
+pub use self::owed::Owed;
+pub use self::select::Commitments;
