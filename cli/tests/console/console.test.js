@@ -201,7 +201,7 @@ describe("the console", { concurrency: 2 }, () => {
     const me = await scene.gateway(notes(scene, "me"));
     await me.send(["Begin", { id: 7, title: "long" }], ["Begin", { id: 8, title: "short" }]);
     await me.send(
-      ...Array.from({ length: 250 }, (_, line) => /** @type {[string, object]} */ (["Add", { id: 7, line }])),
+      ...Array.from({ length: 120 }, (_, line) => /** @type {[string, object]} */ (["Add", { id: 7, line }])),
     );
     await me.stop();
     const stopped = await scene.gateway(["console", "me.db"]);
@@ -212,14 +212,14 @@ describe("the console", { concurrency: 2 }, () => {
     await page.getByRole("link", { name: "id 8" }).waitFor({ state: "detached" });
     await follow(page, "id 7");
     await page.getByText("Last", { exact: true }).first().click();
-    await see(page, "201–251 of 251 messages");
+    await see(page, "101–121 of 121 messages");
     await page.reload();
-    await see(page, "201–251 of 251 messages");
+    await see(page, "101–121 of 121 messages");
     assert(await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth));
     await page.goBack();
-    await see(page, "1–200 of 251 messages");
+    await see(page, "1–100 of 121 messages");
     await page.goForward();
-    await see(page, "201–251 of 251 messages");
+    await see(page, "101–121 of 121 messages");
 
     await press(page, "Abandon…");
     await page.keyboard.type("too ");

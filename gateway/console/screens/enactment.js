@@ -15,7 +15,7 @@ import { parkedList } from "./parked.js";
 
 /** @typedef {{it: Enactment, parked: Parked[], skip: number} | null} Data */
 
-const PAGE = 200;
+const PAGE = 100;
 const FEW = 3;
 
 /** @type {Page<Data>} */
@@ -141,7 +141,7 @@ function unacceptedPanel(it) {
       const why =
         reason === undefined ? "The peer may be down. The agent goes on sending it while it runs." : prose(reason);
       const mark = isRefused ? badge("bad", "Refused") : badge("warn", "Undelivered");
-      const place = h("span.faint", {}, ` (message ${number(line)})`);
+      const place = h("span.faint", {}, ` #${number(line)}`);
       return h("li", { key: `${line} ${to}` }, mark, what, h("strong", {}, name(to)), place, h("p.hint", {}, why));
     }),
   );

@@ -52,7 +52,7 @@ pub(crate) async fn screens(history: History) -> Result<()> {
     ] {
         screen(routes, name, &[&format!("summaries?limit=50&{query}")]).await?;
     }
-    let one = format!("enactment?limit=200&keys={}", first["keys"]);
+    let one = format!("enactment?limit=100&keys={}", first["keys"]);
     screen(routes, "one enactment", &[&one, "parked?limit=1000"]).await?;
     if has_commitments {
         screen(routes, "commitments", &["commitments?limit=50"]).await?;
@@ -78,6 +78,12 @@ pub(crate) async fn play(store: &Arc<dyn Store>, count: u128) -> Result<()> {
         let numbers = first..bobs.min(first + 10_000);
         store.commit(numbers.map(rescind).collect()).await?;
     }
+    // Without its tally, an agent takes a role to have no history.
+    let tally = Write::Put(
+        "tally/Purchase/Seller".into(),
+        json!({"open": count}).to_string(),
+    );
+    store.commit(vec![tally]).await?;
     let agent = start(store).await?;
     let routes = &Api::new(&Operations::new(&agent)).into_router(false);
     let forms = get(routes, "forms?limit=24").await?;
