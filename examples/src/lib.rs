@@ -20,6 +20,7 @@ mod manual {
     pages! {
         readme "README.md",
         agents "docs/agents.md",
+        concepts "docs/concepts.md",
         architecture "docs/architecture.md",
         cli "docs/cli.md",
         clients "docs/clients.md",
@@ -36,6 +37,7 @@ mod manual {
         operating "docs/operating.md",
         editors "docs/editors.md",
         enactment "docs/enactment.md",
+        errors "docs/errors.md",
         facilitator "docs/facilitator.md",
         facilitator_trees "docs/facilitator-trees.md",
         from_python_bspl "docs/from-python-bspl.md",
@@ -45,6 +47,7 @@ mod manual {
         kqml "docs/kqml.md",
         language "docs/language.md",
         limits "docs/limits.md",
+        lines_bids_and_rounds "docs/lines-bids-and-rounds.md",
         mail "docs/mail.md",
         many_agents "docs/many-agents.md",
         mcp "docs/mcp.md",
@@ -52,6 +55,7 @@ mod manual {
         performance "docs/performance.md",
         python "docs/python.md",
         records "docs/records.md",
+        requirements "docs/requirements.md",
         security "docs/security.md",
         testing "docs/testing.md",
         tracing "docs/tracing.md",
@@ -61,6 +65,19 @@ mod manual {
         verification "docs/verification.md",
         versions "docs/versions.md",
         wire "docs/wire.md",
+        writing_a_store "docs/writing-a-store.md",
         your_data "docs/your-data.md",
+    }
+
+    pages! {
+        another_language "docs/recipes/another-language.md",
+        bids "docs/recipes/bids.md",
+        deadline "docs/recipes/deadline.md",
+        lines "docs/recipes/lines.md",
+        own_tables "docs/recipes/own-tables.md",
+        production "docs/recipes/production.md",
+        retry "docs/recipes/retry.md",
+        rounds "docs/recipes/rounds.md",
+        version_2 "docs/recipes/version-2.md",
     }
 }

@@ -57,6 +57,7 @@ fn every_code_has_an_example_that_gives_it() {
 #[test]
 fn the_other_examples_give_what_is_shown() {
     for name in [
+        "concepts.md",
         "language.md",
         "records.md",
         "requirements.md",
