@@ -91,8 +91,13 @@ impl Config {
     /// If the file cannot be read, or has a mistake that shows without knowing the protocols.
     pub fn load(path: impl AsRef<Path>) -> Result<Self, SetupError> {
         let path = path.as_ref();
-        let text = std::fs::read_to_string(path)
-            .map_err(|error| SetupError::new(format!("cannot read {}: {error}", path.display())))?;
+        let text = std::fs::read_to_string(path).map_err(|error| {
+            let mistake = SetupError::new(format!("cannot read {}: {error}", path.display()));
+            match error.kind() {
+                std::io::ErrorKind::InvalidData => mistake.with_help("save the file as UTF-8"),
+                _ => mistake,
+            }
+        })?;
         Self::from_toml(&text, path)
     }
 

@@ -6,11 +6,11 @@ use foldhash::HashSet;
 use serde::{Deserialize, Serialize};
 
 use super::reader::{Reader, Reading};
-use crate::Result;
 use crate::persist::marks::{self, Abandoned, Erased, HasErased, Mark, Undelivered};
 use crate::persist::rows;
 use crate::store::notes::{Note, Retry, StoredKind, TaskNote};
 use crate::store::{EnactmentName, Row, Store, Write};
+use crate::{Json, Result};
 
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -50,7 +50,7 @@ impl Plan {
         enactments: &[Vec<Row>],
     ) -> Result<Self> {
         let (mut plan, mut reader) = (Self::default(), Reader::new(store).await?);
-        let mut homes = HashSet::default();
+        let (mut homes, mut erased_texts) = (HashSet::default(), Vec::new());
         for rows in enactments {
             let (Some((first, entry)), Some((last, _))) = (rows.first(), rows.last()) else {
                 continue;
@@ -61,7 +61,13 @@ impl Plan {
                 Action::Abandon(_) if reading.abandoned.is_some() => {}
                 Action::Abandon(reason) => plan.abandon(name, &reading, reason),
                 Action::Expire(through) if last > through => {}
-                Action::Erase | Action::Expire(_) => plan.erase(name, &reading, *first),
+                Action::Erase => {
+                    plan.erase(name, &reading, *first);
+                    for (_, entry) in marks::messages(rows) {
+                        add_texts(serde_json::from_str(&entry.bindings)?, &mut erased_texts);
+                    }
+                }
+                Action::Expire(_) => plan.erase(name, &reading, *first),
                 Action::Discard(_) => {}
             }
         }
@@ -75,6 +81,9 @@ impl Plan {
             let home = reader.home_of(&task).filter(|it| homes.contains(it));
             let is_over = match action {
                 Action::Discard(ids) => task.error.is_some() && ids.contains(&id),
+                // A run for any change belongs to no enactment, but its error may quote one.
+                _ if task.subject.is_none() => (task.error.as_ref())
+                    .is_some_and(|error| erased_texts.iter().any(|it| error.contains(it))),
                 _ => home.is_some(),
             };
             if is_over {
@@ -120,6 +129,15 @@ impl Plan {
         let name = name.clone();
         self.ended.push(Ended { name, was_open });
         was_open
+    }
+}
+
+fn add_texts(value: Json, texts: &mut Vec<String>) {
+    match value {
+        Json::String(text) if !text.is_empty() => texts.push(text),
+        Json::Array(items) => items.into_iter().for_each(|it| add_texts(it, texts)),
+        Json::Object(fields) => fields.into_iter().for_each(|it| add_texts(it.1, texts)),
+        _ => {}
     }
 }
 

@@ -356,6 +356,29 @@ async fn an_erasure_fails_while_a_reader_keeps_the_bytes_and_the_next_finishes_i
 }
 
 #[tokio::test]
+async fn a_parked_run_for_any_change_goes_with_the_values_that_its_error_quotes() -> Result<()> {
+    let (mut bob, folder) = (RawPeer::bind().await, TempDir::new()?);
+    let decide = async |d: enact::Decision, ()| match &d.forms::<msg::Quote>().await?[..] {
+        [] => Ok(()),
+        [form, ..] => Err(enact::Error::permanent(format!(
+            "no price for {}",
+            form.item
+        ))),
+    };
+    let agent = Agent::builder(sally(&bob).store(folder.path().join("sally.db")))
+        .role(role::Seller, ())
+        .decide_on(Trigger::change(), decide);
+    let agent = agent.start().await?;
+    let history = agent.history();
+    bob.ask(&agent, rfq(1)).await;
+    until(async || history.parked().await.unwrap().len() == 1).await;
+    assert_eq!(history.erase(&keyed(1)).await?, 1);
+    assert!(history.parked().await?.is_empty());
+    assert!(!has_bytes(folder.path(), 1));
+    Ok(())
+}
+
+#[tokio::test]
 async fn an_erasure_that_was_cut_short_is_finished_by_the_next_start() -> Result<()> {
     let (mut bob, folder) = (RawPeer::bind().await, TempDir::new()?);
     let path = folder.path().join("sally.db");
