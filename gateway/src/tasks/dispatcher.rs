@@ -120,7 +120,11 @@ impl Dispatcher {
             return Err(Failure::Unreadable(reason));
         }
         self.operations.need_store("a client's handlers")?;
-        let declaration = Declaration { handlers, triggers };
+        let declaration = Declaration {
+            handlers,
+            triggers,
+            has_topics: !topics.is_empty(),
+        };
         let announce = || {
             self.follow(&declaration, &topics);
             self.change(|it| it.add_client(Instant::now()))

@@ -18,6 +18,8 @@ pub(crate) struct Declared {
     /// In the client's order.
     pub(crate) handlers: Vec<DeclaredHandler>,
     pub(crate) triggers: Vec<DeclaredTrigger>,
+    /// Whether a client has declared anything at all, and has not withdrawn it.
+    pub(crate) has_client: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -51,6 +53,12 @@ impl Declared {
         let mut handlers = self.handlers.iter();
         let found = handlers.find(|it| (it.role, it.step, it.message) == (role, step, message));
         found.map(|it| it.index)
+    }
+
+    /// Whether a task whose handler is left out is to be parked. The wrong program may have
+    /// attached, and a message, unlike a form, would not be offered to the right one again.
+    pub(crate) fn parks(&self, step: Step) -> bool {
+        self.has_client && step == Step::On
     }
 
     pub(crate) fn trigger(&self, name: &str) -> Option<&DeclaredTrigger> {

@@ -26,6 +26,9 @@ const PAGE: usize = 1000;
 pub struct Declaration {
     pub handlers: Vec<HandlerEntry>,
     pub triggers: Vec<TriggerEntry>,
+    /// The topics themselves are not stored.
+    #[serde(default)]
+    pub has_topics: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -92,6 +95,7 @@ impl Declaration {
                 Err(fault) => faults.push(fault),
             }
         }
+        declared.has_client = *self != Self::default();
         (declared, faults)
     }
 

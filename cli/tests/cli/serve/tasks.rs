@@ -95,6 +95,37 @@ fn a_declaration_outlives_its_agents_process_and_a_client_does_not() {
     );
 }
 
+#[test]
+fn the_run_of_a_handler_that_another_program_lacks_is_parked_until_it_is_retried() {
+    let folder = TempDir::new().unwrap();
+    let gateway = start(&folder, "me.db");
+    let http = gateway.client();
+    for other in [
+        json!({"handlers": [{"kind": "on", "message": "Reject"}]}),
+        json!({"topics": [{"performative": "ask-one"}]}),
+    ] {
+        quoting(&http);
+        let rfq = http.send("RFQ", &json!({"item": "fig"}));
+        // The other program takes over while the first has the run.
+        let first = quoting(&http);
+        assert_eq!(poll(&http, &first, &[])["runs"][0]["bindings"], rfq);
+        assert_eq!(declare(&http, &other).0, 200);
+        http.post("/v1/wait", &json!({"until": "idle", "wait": 60}));
+        let parked = &http.get("/v1/parked")["parked"][0];
+        assert!(parked["error"].as_str().unwrap().contains("no handler"));
+
+        let client = quoting(&http);
+        assert_eq!(
+            http.post("/v1/retry", &json!({"ids": [parked["id"]]})).0,
+            200
+        );
+        let run = &poll(&http, &client, &[])["runs"][0];
+        assert_eq!(run["bindings"], rfq);
+        quote(&http, &client, &run["run"], &json!({"price": 4}));
+        http.post("/v1/wait", &json!({"until": "idle", "wait": 60}));
+    }
+}
+
 #[tokio::test]
 #[ignore = "needs PostgreSQL"]
 async fn a_replica_takes_over_the_run_of_one_that_is_killed() {

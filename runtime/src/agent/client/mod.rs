@@ -15,5 +15,5 @@ pub use self::queries::{
     Finding, Found, Source, find, message_named, wait_for, wait_until_complete,
 };
 pub use self::run::{Answer, Context, Offer, Outgoing, Run};
-pub(super) use self::run::{decide, handle, has_handler};
+pub(super) use self::run::{decide, handle, takes_task};
 pub use crate::persist::declaration::{Declaration, HandlerEntry, TriggerEntry};

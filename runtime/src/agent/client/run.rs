@@ -101,10 +101,17 @@ impl Context {
         let directory = engine.directory();
         let (kind, index) = match &task.kind {
             _ if engine.is_moot(task) => return Ok(None),
-            TaskKind::Handle(step, it) => (
-                if *step == Step::On { "on" } else { "when" },
-                (directory.declared()).handler(task.role, *step, MessageId::of(it)),
-            ),
+            TaskKind::Handle(step, it) => {
+                let declared = directory.declared();
+                let index = declared.handler(task.role, *step, MessageId::of(it));
+                if index.is_none() && declared.parks(*step) {
+                    return Err(Error::permanent(
+                        "the program that attached last has no handler for this message; \
+                         attach one that has and retry this, or else discard it",
+                    ));
+                }
+                (if *step == Step::On { "on" } else { "when" }, index)
+            }
             TaskKind::Decide(trigger, ..) | TaskKind::Reached(trigger, ..) => {
                 let kind = match directory[*trigger].cause {
                     Cause::Received(..) => "received",
@@ -229,18 +236,15 @@ fn unless_stopped(outcome: Result<()>) -> Result<()> {
     }
 }
 
-pub(in crate::agent) fn has_handler(
+pub(in crate::agent) fn takes_task(
     agent: &Agent,
     role: RoleId,
     step: Step,
     message: MessageId,
 ) -> bool {
     let engine = agent.0.engine.lock();
-    engine
-        .directory()
-        .declared()
-        .handler(role, step, message)
-        .is_some()
+    let declared = engine.directory().declared();
+    declared.handler(role, step, message).is_some() || declared.parks(step)
 }
 
 pub(in crate::agent) async fn handle(agent: &Agent, job: &Job, call: &Call<'_>) -> Result<()> {

@@ -183,7 +183,7 @@ impl Program {
         match handlers.and_then(|it| it.call(step, message, call)) {
             Some(running) => catch_async(running).instrument(span.clone()).await?,
             #[cfg(feature = "gateway")]
-            None if client::has_handler(agent, role, step, message) => {
+            None if client::takes_task(agent, role, step, message) => {
                 return Box::pin(client::handle(agent, job, call).instrument(span.clone())).await;
             }
             // A stored task may be for a handler that the program has no longer.
