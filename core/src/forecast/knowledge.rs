@@ -108,7 +108,19 @@ impl<'a> Knowledge<'a> {
         self.status[message] == Status::Owed
             || (self.status[message] == Status::Unsent
                 && !schema.outs.iter().any(|it| self.bound.contains(it))
-                && !(schema.nils.iter()).any(|&it| self.sure.contains(&(sender, it))))
+                && !(schema.nils.iter()).any(|&it| self.sure.contains(&(sender, it)))
+                && !self.is_for_another(schema))
+    }
+
+    /// Instances with the same keys must agree. So once a load has been awarded to one bidder, no
+    /// other message that is sent once for the load can name another.
+    fn is_for_another(&self, schema: &Message) -> bool {
+        self.situation.seen.iter().any(|(seen, strays)| {
+            let keys = &self.protocol.messages[*seen].keys;
+            strays.iter().any(|it| schema.ins.contains(it))
+                && keys.len() == schema.keys.len()
+                && keys.iter().all(|it| schema.keys.contains(it))
+        })
     }
 
     /// What a possible message's sender must know.

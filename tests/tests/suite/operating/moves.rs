@@ -244,13 +244,14 @@ async fn a_member_is_named_and_a_bidder_that_has_lost_waits_on_nobody() {
     let text = "Tender {
         roles Shipper, many Carrier
         parameters out load key, out contract, out receipt
-        private carrier: Carrier, price, closed, told
+        private carrier: Carrier, price, closed, told, penalty
         Shipper -> Shipper: Open[out load]
         Shipper -> carrier: Invite[in load, nil closed, out carrier key]
         carrier -> Shipper: Bid[in load, in carrier key, nil closed, out price]
         Shipper -> carrier: Award[in load, in carrier, in price, out closed, out contract]
         Shipper -> carrier: Closed[in load, in carrier key, in closed, out told]
         carrier -> Shipper: Delivered[in load, in carrier, in contract, out receipt]
+        Shipper -> carrier: Claim[in load, in carrier, in contract, out penalty]
     }";
     let all = [
         "Open",
