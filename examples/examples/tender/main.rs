@@ -1,11 +1,14 @@
 //! Freight tendering: one durable shipper, and carriers that join and leave while it runs. Each
 //! load has two rounds of bids and one award, which is paid from a budget in the shipper's own
-//! tables. `docs/many-agents.md` explains the calls.
+//! tables. The winner is committed to deliver, and the shipper to pay. `docs/many-agents.md` and
+//! `docs/commitments.md` explain the calls.
 
 mod budget;
 mod carrier;
 #[cfg(test)]
 mod kills;
+#[cfg(test)]
+mod late;
 mod outside;
 #[cfg(test)]
 mod rollout;

@@ -22,7 +22,7 @@ enact::protocol! {
         roles Shipper, many Carrier
         parameters out load: key string, out outcome: string
         private stops: list<Stop>, round: int, ceiling: int, carrier: Carrier, price: int, closed: bool, contract: uuid,
-            hazard: string, surcharge: int
+            payment: uuid, penalty: int, hazard: string, surcharge: int
 
         Shipper -> Shipper: Open[out load, out stops]
         Shipper -> Shipper: Round[in load, nil closed, out round key, out ceiling]
@@ -33,6 +33,17 @@ enact::protocol! {
         Shipper -> carrier: Award[in load, in round, in carrier, in price, out closed, out contract]
         carrier -> Shipper: Delivered[in load, in carrier, in contract, out outcome]
         Shipper -> Shipper: Withdraw[in load, out closed, out outcome]
+        Shipper -> carrier: Pay[in load, in carrier, in contract, in outcome, out payment]
+        Shipper -> carrier: Claim[in load, in carrier, in contract, out penalty]
+
+        commitment Delivery Carrier to Shipper
+            create Award
+            discharge Delivered[, Award + 2 days]
+
+        commitment Payment Shipper to Carrier
+            create Award
+            detach Delivered
+            discharge Pay[, Delivered + 30 days]
     }
 }
 

@@ -1,11 +1,15 @@
 //! The shipper: it runs two rounds of bids on each load, each with a deadline, and awards the lowest.
+//! It pays for what is delivered, and claims a penalty from a carrier that is late.
 
 use std::time::Duration;
 
-use enact::{Agent, Builder, Config, Decision, Enactment, Ready, Seen, System, Ticket, Trigger};
+use enact::{
+    Agent, Builder, CommitmentState, Config, Decision, Enactment, Owed, Ready, Seen, System,
+    Ticket, Trigger,
+};
 
 use super::tender::types::Stop;
-use super::tender::{self, form, msg, out, param, role};
+use super::tender::{self, commitment, form, msg, out, param, role};
 use crate::budget;
 
 pub(crate) const NAME: &str = "shipper";
@@ -47,6 +51,7 @@ fn with_funds(config: Config, round: Duration, funds: Funds) -> Builder {
         .decide_on(Trigger::sent().delayed(round), move |d, round| {
             end_round(d, round, funds)
         })
+        .decide_on(Trigger::reached(CommitmentState::Violated), claim)
 }
 
 /// Puts a load out to tender. Repeating this for the same load does no harm.
@@ -79,6 +84,30 @@ impl tender::Shipper for Shipper {
         e.open_to_all(|carrier| out::Invite { carrier })?;
         Ok(())
     }
+
+    async fn when_pay(
+        &self,
+        _: &form::Pay,
+        e: Enactment<'_, role::Shipper, Ready<msg::Pay>>,
+    ) -> enact::Result<()> {
+        let payment = enact::fresh();
+        e.send(out::Pay { payment })?;
+        Ok(())
+    }
+}
+
+/// Runs once for each late delivery, even if its deadline passed while the shipper was down.
+async fn claim(d: Decision, late: Owed<commitment::Delivery>) -> enact::Result<()> {
+    let load = late.load.as_str();
+    let award = d.sent::<msg::Award>().with(param::LOAD, load).one().await?;
+    let form = d
+        .forms::<msg::Claim>()
+        .with(param::LOAD, load)
+        .one()
+        .await?;
+    let penalty = award.price / 10;
+    d.send(&form, out::Claim { penalty })?;
+    Ok(())
 }
 
 /// Goes on with the bids that have come, so a carrier that is silent holds nothing up.

@@ -117,13 +117,16 @@ async fn check(network: Network) -> enact::Result<usize> {
                 .eq(won.iter().map(|it| (&it.carrier, it.contract)))
         );
     }
+    let paid = seen::<msg::Pay>(&network, shipper::NAME).await?;
+    let claims = seen::<msg::Claim>(&network, shipper::NAME).await?;
+    assert_eq!((paid.len(), claims.len()), (won.len(), 0));
     let counts = network.agent(shipper::NAME).await.counts();
     assert_eq!((counts.open, counts.parked), (0, 0));
     Ok(won.len())
 }
 
 #[test]
-fn each_load_has_two_rounds_and_at_most_one_award_which_is_delivered() {
+fn each_load_has_two_rounds_and_at_most_one_award_which_is_delivered_and_paid() {
     let (seeds, awarded) = (enact_tests::cases(30), std::cell::Cell::new(0));
     let weather = Simulation::new().loss(0.2).repeats(0.1).crashes(0.03);
     weather.seeds(0..seeds).run(async |network| {
