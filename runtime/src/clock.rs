@@ -3,6 +3,8 @@
 use std::cell::Cell;
 use std::time::{Duration, Instant};
 
+use jiff::Timestamp;
+
 thread_local! {
     /// When the simulation on this thread began, if one is running.
     pub(crate) static SIMULATED_FROM: Cell<Option<Instant>> = const { Cell::new(None) };
@@ -15,7 +17,7 @@ pub(crate) fn instant() -> Instant {
 /// Milliseconds since 1970, which is when every simulation begins.
 pub(crate) fn now() -> i64 {
     SIMULATED_FROM.get().map_or_else(
-        || jiff::Timestamp::now().as_millisecond(),
+        || Timestamp::now().as_millisecond(),
         |start| millis(instant() - start),
     )
 }
@@ -33,4 +35,14 @@ pub(crate) fn instant_of(time: i64) -> Instant {
 /// The time of day at an instant that has not passed.
 pub(crate) fn time_of(then: Instant) -> i64 {
     now().saturating_add(millis(then - instant()))
+}
+
+/// The nearest that there is: a hundred years after a peer's timestamp may be past the last.
+pub(crate) fn timestamp(time: i64) -> Timestamp {
+    let nearest = if time < 0 {
+        Timestamp::MIN
+    } else {
+        Timestamp::MAX
+    };
+    Timestamp::from_millisecond(time).unwrap_or(nearest)
 }

@@ -1,6 +1,7 @@
 """Real agents for the tests. The command is the installed one, or the one that ENACT_COMMAND names."""
 
 import asyncio
+import importlib
 import inspect
 import json
 import os
@@ -27,6 +28,10 @@ roles = { Buyer = "bob", Seller = "sally" }
 [systems.loads]
 protocol = "Tender"
 roles = { Shipper = "bob", Carrier = ["sally", "carol"] }
+
+[systems.loans]
+protocol = "Loan"
+roles = { Lender = "bob", Borrower = "sally" }
 """
 
 
@@ -111,3 +116,10 @@ def market(tmp_path):
     for process in market.processes:
         kill(process)
         process.stdout.close()
+
+
+@pytest.fixture
+def shop(tmp_path, monkeypatch):
+    (tmp_path / "shop.py").write_text(command("gen", PROTOCOL, "--lang", "python"))
+    monkeypatch.syspath_prepend(tmp_path)
+    return importlib.import_module("shop")

@@ -1,7 +1,6 @@
 """The library with the classes that `enact gen` writes."""
 
 import dataclasses
-import importlib
 import re
 import socket
 import subprocess
@@ -13,16 +12,9 @@ from pathlib import Path
 
 import enact
 import pytest
-from conftest import PROTOCOL, command, free_port
+from conftest import command, free_port
 
 ROOT = Path(__file__).parents[3]
-
-
-@pytest.fixture
-def shop(tmp_path, monkeypatch):
-    (tmp_path / "shop.py").write_text(command("gen", PROTOCOL, "--lang", "python"))
-    monkeypatch.syspath_prepend(tmp_path)
-    return importlib.import_module("shop")
 
 
 def echoing(shop, shown):
@@ -97,6 +89,7 @@ def purchase(tmp_path):
 
 
 def test_mypy_accepts_the_manual_and_rejects_each_mistake(purchase):
+    (purchase / "tender.py").write_text(command("gen", ROOT / "examples/protocols/tender.bspl", "--lang", "python"))
     pages = ("docs/python.md", "docs/from-python-bspl.md", "clients/python/README.md")
     for number, example in enumerate(example for page in pages for example in examples(page)):
         (purchase / f"example{number}.py").write_text(example)

@@ -1,6 +1,7 @@
 /// <reference lib="esnext.disposable" preserve="true" />
 
 import { fileURLToPath } from "node:url";
+import { type Commitment, type CommitmentKind, type CommitmentSelect, selectCommitments } from "./commitments.js";
 import { type Connection, WAIT, type WaitOptions } from "./connection.js";
 import { Decision, decide, send } from "./decision.js";
 import type { Enactment } from "./enactment.js";
@@ -11,7 +12,7 @@ import type { Form, Found, Kind, Message, Out, Ticket } from "./messages.js";
 import { read, ticketOf, written } from "./messages.js";
 import { Program } from "./program.js";
 import { handlersOf, type Role, type RoleClass } from "./roles.js";
-import { members, narrowed, Select } from "./select.js";
+import { members, type Select, select } from "./select.js";
 import { type Duration, milliseconds } from "./time.js";
 import type { Trigger } from "./trigger.js";
 import { type Json, readJson } from "./values.js";
@@ -176,7 +177,12 @@ export class Agent {
 
   /** The instances of a message that the agent has sent or received, once they are in the store. */
   seen<M extends Message>(message: Kind<M>, values?: Partial<NoInfer<M>>): Select<M> {
-    return new Select(this.#connection(), message, { source: "seen", ...narrowed(message, values) });
+    return select(this.#connection(), message, { source: "seen" }, values);
+  }
+
+  /** The instances of a commitment, as they stand now. */
+  commitments<C extends Commitment>(commitment: CommitmentKind<C>, keys?: Partial<NoInfer<C>>): CommitmentSelect<C> {
+    return selectCommitments(this.#connection(), commitment, keys);
   }
 
   /** The names of the present members of a `many` role, in order. */

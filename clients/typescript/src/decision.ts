@@ -1,11 +1,12 @@
 // The set of messages that a decision maker fills in.
 
+import { type Commitment, type CommitmentKind, type CommitmentSelect, selectCommitments } from "./commitments.js";
 import type { Connection, WaitOptions } from "./connection.js";
 import { Draft } from "./draft.js";
 import { Refusal } from "./errors.js";
 import { type Form, type Found, type Kind, type Message, type Out, origin, type Ticket, written } from "./messages.js";
 import type { Role } from "./roles.js";
-import { members, narrowed, Select } from "./select.js";
+import { members, type Select, select } from "./select.js";
 import type { WireObject } from "./wire.js";
 
 const ATTEMPTS = 16;
@@ -55,6 +56,11 @@ export class Decision {
     return this.#select("removed", form, values, this.#run);
   }
 
+  /** The instances of a commitment, as they stand now. */
+  commitments<C extends Commitment>(commitment: CommitmentKind<C>, keys?: Partial<NoInfer<C>>): CommitmentSelect<C> {
+    return selectCommitments(this.#connection, commitment, keys);
+  }
+
   /** Fills in a form, and adds the message to the set. */
   send<F extends Form>(form: F, out: Out<Role, NoInfer<F>>): Ticket {
     const [found, { message, bindings }] = [origin(form), written(out)];
@@ -85,7 +91,7 @@ export class Decision {
   }
 
   #select<T>(source: string, kind: Kind<T>, values: Partial<T> | undefined, run?: bigint): Select<T> {
-    return new Select(this.#connection, kind, { source, run, ...narrowed(kind, values) });
+    return select(this.#connection, kind, { source, run }, values);
   }
 }
 

@@ -4,7 +4,7 @@ import type { Connection } from "./connection.js";
 import type { Draft } from "./draft.js";
 import { type Form, type Kind, type Message, type Out, written } from "./messages.js";
 import type { Role, RoleClass } from "./roles.js";
-import { members, Select } from "./select.js";
+import { members, type Select, select } from "./select.js";
 import type { WireObject } from "./wire.js";
 
 /** One run of a handler. */
@@ -75,6 +75,6 @@ export class Enactment<R extends Role> {
 
   #select<T>(source: string, kind: Kind<T>): Select<T> {
     const { connection, run, draft } = this.#call;
-    return new Select(connection, kind, { source, run, messages: draft.messages, after: this.#after });
+    return select(connection, kind, { source, run, messages: draft.messages, after: this.#after });
   }
 }

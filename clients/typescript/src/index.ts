@@ -4,6 +4,7 @@
 // the history, applies the protocol's rules and talks to the peers. This library runs your handlers for it.
 
 export { Agent, type AgentOptions, type AttachOptions, type Event } from "./agent.js";
+export type { Commitment, CommitmentKind, CommitmentSelect, CommitmentState, Owed } from "./commitments.js";
 export type { WaitOptions } from "./connection.js";
 export type { Decision } from "./decision.js";
 export type { Enactment } from "./enactment.js";

@@ -50,7 +50,7 @@ export class Program {
       return { messages: await draft.close() };
     }
     const [{ trigger, call }, draft] = [chosen(this.#triggered), new Draft<Filled>()];
-    const event = "message" in trigger.source ? read(trigger.source.message, run) : undefined;
+    const event = "read" in trigger.source ? trigger.source.read(run) : undefined;
     await call(new Decision(connection, draft, run.run), event);
     return { messages: (await draft.close()).map(answering) };
   }

@@ -3,29 +3,31 @@
 import type { Connection } from "./connection.js";
 import { EnactError } from "./errors.js";
 import { type Found, type Kind, naming, read } from "./messages.js";
+import type { RecordCodec } from "./values.js";
 import type { WireObject } from "./wire.js";
 
 /** A query. Awaiting it gives an array, oldest first. */
 export class Select<T> implements PromiseLike<T[]> {
   readonly #connection: Connection;
-  readonly #kind: Kind<T>;
+  readonly #read: (found: unknown) => T;
   readonly #query: WireObject;
 
-  constructor(connection: Connection, kind: Kind<T>, query: WireObject) {
+  constructor(connection: Connection, read: (found: unknown) => T, query: WireObject) {
     this.#connection = connection;
-    this.#kind = kind;
+    this.#read = read;
     this.#query = query;
   }
 
   /** Only those in the named system. */
-  inSystem(system: string): Select<T> {
-    return new Select(this.#connection, this.#kind, { ...this.#query, system });
+  inSystem(system: string): this {
+    return this.narrow({ system });
   }
 
   /** The only result. It is an error if there is none, or there are several. */
   async one(): Promise<T> {
     const found = await this;
-    if (found.length !== 1) throw new EnactError(`expected one \`${this.#kind.message}\`, and found ${found.length}`);
+    const name = this.#query.message ?? this.#query.commitment;
+    if (found.length !== 1) throw new EnactError(`expected one \`${name}\`, and found ${found.length}`);
     return found[0] as T;
   }
 
@@ -42,19 +44,29 @@ export class Select<T> implements PromiseLike<T[]> {
     return this.#find().then(onFound, onFailure);
   }
 
+  protected narrow(conditions: WireObject): this {
+    return Reflect.construct(this.constructor, [this.#connection, this.#read, { ...this.#query, ...conditions }]);
+  }
+
   async #find(limit?: bigint): Promise<T[]> {
-    const query = { ...naming(this.#kind), ...this.#query, limit };
-    const { found } = await this.#connection.request<{ found: Found[] }>("POST /v1/query", query);
-    return found.map((it) => read(this.#kind, it));
+    const query = { ...this.#query, limit };
+    const { found } = await this.#connection.request<{ found: unknown[] }>("POST /v1/query", query);
+    return found.map(this.#read);
   }
 }
 
-/** The part of a query that narrows it to some values. */
-export function narrowed<T>(kind: Kind<T>, values: Partial<T> = {}): WireObject {
+/** A query on one kind of message or form. */
+export function select<T>(connection: Connection, kind: Kind<T>, query: WireObject, values?: Partial<T>): Select<T> {
+  const whole = { ...naming(kind), ...query, with: narrowed(kind.message, kind.codec, values) };
+  return new Select(connection, (found) => read(kind, found as Found), whole);
+}
+
+/** The values to which a query is narrowed. */
+export function narrowed(name: string, codec: RecordCodec, values: object = {}): WireObject {
   // Such a condition would be left out, and the query would find every enactment.
   const unset = Object.entries(values).find(([, value]) => value === undefined);
-  if (unset) throw new TypeError(`a query for \`${kind.message}\` has no value for \`${unset[0]}\``);
-  return { with: kind.codec.write(values) };
+  if (unset) throw new TypeError(`a query for \`${name}\` has no value for \`${unset[0]}\``);
+  return codec.write(values);
 }
 
 /** The present members of a role, or those that a message can be sent to. */

@@ -1,11 +1,13 @@
 // The occasions on which a decision maker runs.
 
-import { type Kind, type Message, naming } from "./messages.js";
+import { type Commitment, type CommitmentKind, type CommitmentState, type Owed, readOwed } from "./commitments.js";
+import { type Found, type Kind, type Message, naming, read } from "./messages.js";
 import { type Duration, milliseconds, sleep } from "./time.js";
+import type { WireObject } from "./wire.js";
 
 export type Source<E> =
-  | { readonly kind: "received" | "sent"; readonly message: Kind<E> }
-  | { readonly kind: "change" }
+  /** `cause` is how the agent is told of it, and `read` makes the event of a run. */
+  | { readonly kind: "received" | "sent" | "reached" | "change"; readonly cause: WireObject; read(run: Found): E }
   | { readonly kind: "stream"; events(stopped: AbortSignal): AsyncIterable<E> | Iterable<E> };
 
 export interface Settings {
@@ -18,8 +20,8 @@ export interface Settings {
 /**
  * When a decision maker runs, and the event `E` that it is given after its `Decision`.
  *
- * Runs that messages trigger are the agent's tasks, as handlers are: they are tried again if they fail, and outlive
- * a restart. Those of a timer or a stream are the program's, and are tried once.
+ * Runs that messages and commitments trigger are the agent's tasks, as handlers are: they are tried again if they
+ * fail, and outlive a restart. Those of a timer or a stream are the program's, and are tried once.
  */
 export class Trigger<E> {
   private constructor(
@@ -29,17 +31,23 @@ export class Trigger<E> {
 
   /** After each such message that the agent receives. */
   static received<M extends Message>(message: Kind<M>): Trigger<M> {
-    return new Trigger({ kind: "received", message });
+    return new Trigger({ kind: "received", cause: naming(message), read: (run) => read(message, run) });
   }
 
   /** After each such message that the agent sends. */
   static sent<M extends Message>(message: Kind<M>): Trigger<M> {
-    return new Trigger({ kind: "sent", message });
+    return new Trigger({ kind: "sent", cause: naming(message), read: (run) => read(message, run) });
+  }
+
+  /** Once for each instance of the commitment that reaches this state, even if the agent was down then. */
+  static reached<C extends Commitment>(kind: CommitmentKind<C>, state: CommitmentState): Trigger<Owed<C>> {
+    const cause = { protocol: kind.protocol, commitment: kind.commitment, state };
+    return new Trigger({ kind: "reached", cause, read: (run) => readOwed(kind, run) });
   }
 
   /** After each reception, each set that is sent, and each new system that has forms. */
   static change(): Trigger<undefined> {
-    return new Trigger({ kind: "change" });
+    return new Trigger({ kind: "change", cause: {}, read: () => undefined });
   }
 
   /** Once, each time that the program starts its agent. */
@@ -70,7 +78,7 @@ export class Trigger<E> {
     return new Trigger(this.source, { ...this.settings, delay: milliseconds(delay) });
   }
 
-  /** The name by which its stored runs find it, among the triggers for the same message and direction. */
+  /** The name by which its stored runs find it, among the triggers that have the same cause. */
   named(name: string): Trigger<E> {
     return new Trigger(this.source, { ...this.settings, name });
   }
@@ -83,6 +91,6 @@ export class Trigger<E> {
 
 /** How a trigger that is not a stream is declared to the agent. */
 export function declared({ source, settings: { delay, name, afterCommit } }: Trigger<unknown>) {
-  const message = "message" in source ? naming(source.message) : {};
-  return { kind: source.kind, ...message, name, delay: delay && delay / 1000, after_commit: afterCommit };
+  const cause = "cause" in source ? source.cause : {};
+  return { kind: source.kind, ...cause, name, delay: delay && delay / 1000, after_commit: afterCommit };
 }

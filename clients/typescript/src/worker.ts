@@ -14,8 +14,9 @@ const PAUSE = 250;
 /** One call of the program's code. `index` is a position in the list that was declared for its kind. */
 export type Run = Found & {
   readonly run: bigint;
-  readonly kind: "on" | "when" | "received" | "sent" | "change" | "kqml";
+  readonly kind: "on" | "when" | "received" | "sent" | "reached" | "change" | "kqml";
   readonly index: bigint;
+  readonly commitment?: string;
   readonly request: Wire;
 };
 
@@ -106,7 +107,8 @@ export class Worker {
     try {
       text = stringify({ run: run.run, ...(await this.#perform(run)) });
     } catch (error) {
-      report(`the run for \`${[run.kind, run.message].join(" ").trim()}\` failed, and sent nothing`, error);
+      const cause = [run.kind, run.commitment ?? run.message].join(" ").trim();
+      report(`the run for \`${cause}\` failed, and sent nothing`, error);
       text = failure(run.run, error);
     }
     await new Promise<void>((delivered) => {

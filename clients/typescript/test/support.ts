@@ -17,6 +17,7 @@ const path = (it: string) => fileURLToPath(new URL(it, import.meta.url));
 const FILES = {
   Purchase: path("../../../../examples/protocols/purchase.bspl"),
   Tender: path("../../../../examples/protocols/tender.bspl"),
+  Loan: path("../../../../tests/protocols/loan.bspl"),
   Echo: path("../echo.bspl"),
 };
 

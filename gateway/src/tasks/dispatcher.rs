@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use std::time::{Duration, Instant};
 
 use enact::__private::client::{
-    self, Context, Declaration, HandlerEntry, Mistake, Run, TriggerEntry,
+    self, Context, Declaration, FoundOwed, HandlerEntry, Mistake, Run, TriggerEntry,
 };
 use enact::kqml::{Refusal, Request};
 use enact::{Json, fresh, json};
@@ -56,6 +56,8 @@ struct RunJson<'a> {
     index: usize,
     #[serde(flatten)]
     subject: Option<FoundJson<'a>>,
+    #[serde(flatten)]
+    owed: Option<&'a FoundOwed>,
 }
 
 enum Work {
@@ -241,6 +243,7 @@ impl Dispatcher {
                     kind,
                     index,
                     subject: subject.map(FoundJson::new),
+                    owed: offer.owed.as_ref(),
                 };
                 Some((Work::Task(task), to_raw_value(&json).ok()?))
             }

@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
-use enact::__private::client::{self, Finding, Found, Source};
+use enact::__private::client::{self, CommitmentQuery, Finding, Found, Source};
 use enact::__private::untyped::System;
-use enact::__private::{Instance, Protocol, excerpt};
-use enact::{Json, Reason, json};
+use enact::__private::{Instance, Protocol, Value, excerpt};
+use enact::{CommitmentState, Json, Reason, json};
 use serde::{Deserialize, Serialize};
 use serde_json::Map;
 
@@ -22,6 +22,12 @@ pub(super) struct Query {
     message: Option<String>,
     /// In place of a message, for the members of a role.
     role: Option<String>,
+    /// In place of a message, with the four conditions that follow.
+    commitment: Option<String>,
+    state: Option<CommitmentState>,
+    reached: Option<CommitmentState>,
+    debtor: Option<String>,
+    creditor: Option<String>,
     protocol: Option<String>,
     system: Option<String>,
     #[serde(default)]
@@ -44,6 +50,7 @@ enum Sought {
     Added,
     Removed,
     Members,
+    Commitments,
 }
 
 #[derive(Deserialize)]
@@ -141,7 +148,9 @@ pub(super) async fn query(dispatcher: &Dispatcher, query: Query) -> Result<Json,
     let handler = run.as_ref().and_then(|it| Some((it, it.handler_system()?)));
     let own_system = handler.map(|it| System::at(agent, it.1));
     let system = (own_system.as_ref().map(System::name)).or(query.system.as_deref());
+    let limit = query.limit.unwrap_or(usize::MAX).min(MOST_FOUND + 1);
     let name = match (query.source, &query.message) {
+        (Sought::Commitments, None) => return commitments(operations, query, limit).await,
         (Sought::Members, None) => {
             return Ok(json!({"members": operations.members(system, query.role.as_deref())?}));
         }
@@ -159,31 +168,13 @@ pub(super) async fn query(dispatcher: &Dispatcher, query: Query) -> Result<Json,
         Sought::Added => Source::Added,
         Sought::Removed => Source::Removed,
         Sought::Members => return members(operations, system, &protocol, message),
+        Sought::Commitments => return Err(lacks_commitment()),
     };
-    let limit = query.limit.unwrap_or(usize::MAX).min(MOST_FOUND + 1);
     let mut found = if let Some((run, system)) = handler {
         let sent = (of_handler(operations, system, query.messages)?, query.after);
         (run.look(agent, sent, source, message)).map_err(Failure::unreadable)?
     } else {
-        let values = query.with.into_iter().map(|(name, json)| {
-            let position = protocol
-                .parameters
-                .iter()
-                .position(|it| it.name == name)
-                .ok_or_else(|| {
-                    Failure::Unreadable(format!(
-                        "`{}` has no parameter `{}`",
-                        protocol.name,
-                        excerpt(&name)
-                    ))
-                })?;
-            let parameter = &protocol.parameters[position];
-            Ok((
-                position,
-                read_value(json, parameter).and_then(|it| parameter.check(it)),
-            ))
-        });
-        let values = values.collect::<Result<_, Failure>>()?;
+        let values = read_values(&protocol, query.with)?;
         let (protocol, run) = (&*protocol, run.as_ref());
         let finding = Finding {
             source,
@@ -200,12 +191,74 @@ pub(super) async fn query(dispatcher: &Dispatcher, query: Query) -> Result<Json,
         .await?
     };
     found.truncate(limit);
+    bounded(&found.iter().map(FoundJson::new).collect::<Vec<_>>())
+}
+
+/// Each after its parameter, or else what is wrong with it.
+type Values = Vec<(usize, Result<Value, String>)>;
+
+fn read_values(protocol: &Protocol, values: Map<String, Json>) -> Result<Values, Failure> {
+    let read = |(name, json): (String, Json)| {
+        let position = (protocol.parameters.iter()).position(|it| it.name == name);
+        let position = position.ok_or_else(|| {
+            let (protocol, name) = (&protocol.name, excerpt(&name));
+            Failure::Unreadable(format!("`{protocol}` has no parameter `{name}`"))
+        })?;
+        let parameter = &protocol.parameters[position];
+        let value = read_value(json, parameter).and_then(|it| parameter.check(it));
+        Ok((position, value))
+    };
+    values.into_iter().map(read).collect()
+}
+
+fn bounded(found: &[impl Serialize]) -> Result<Json, Failure> {
     if found.len() > MOST_FOUND {
         let reason =
             format!("the query finds more than {MOST_FOUND}; narrow it, or give it a limit");
         return Err(Failure::Unreadable(reason));
     }
-    Ok(json!({"found": found.iter().map(FoundJson::new).collect::<Vec<_>>()}))
+    Ok(json!({"found": found}))
+}
+
+fn lacks_commitment() -> Failure {
+    Failure::unreadable("a query for commitments has a `commitment`, and no `message`")
+}
+
+async fn commitments(operations: &Operations, query: Query, limit: usize) -> Result<Json, Failure> {
+    let (agent, name) = (
+        operations.agent(),
+        query.commitment.ok_or_else(lacks_commitment)?,
+    );
+    let named = client::commitment_named(
+        agent,
+        query.protocol.as_deref(),
+        query.system.as_deref(),
+        &name,
+    );
+    let (protocol, commitment) = named.map_err(Failure::Unreadable)?;
+    let keys = read_values(&protocol, query.with)?
+        .into_iter()
+        .map(|(key, value)| {
+            let parameter = &protocol.parameters[key].name;
+            if !protocol.commitments[commitment].keys.contains(&key) {
+                return Err(format!("`{name}` has no key `{parameter}` to select by"));
+            }
+            Ok((
+                key,
+                value.map_err(|why| format!("wrong value for `{parameter}`: {why}"))?,
+            ))
+        });
+    let query = CommitmentQuery {
+        commitment,
+        keys: (keys.collect::<Result<_, _>>()).map_err(Failure::Unreadable)?,
+        system: query.system,
+        state: query.state,
+        reached: query.reached.into_iter().collect(),
+        debtor: query.debtor,
+        creditor: query.creditor,
+    };
+    let finding = async { Ok(client::find_commitments(agent, &protocol, &query, limit).await?) };
+    bounded(&within(STORE_PATIENCE, finding).await?)
 }
 
 /// The present members of the role from which a message chooses its recipient.

@@ -11,7 +11,7 @@ use super::answers::Answer;
 use super::dispatcher::{Declare, Dispatcher, MOST_DECLARED, MOST_HELD, Polled};
 use super::queries::{self, Query, Wait};
 use crate::http::openapi::{list, object, operation, reference, string};
-use crate::http::{Api, JsonBody};
+use crate::http::{Api, JsonBody, state_schema};
 use crate::operations::{Failure, MAX_WAIT, wait_of};
 
 type Shared = Extension<Arc<Dispatcher>>;
@@ -40,6 +40,7 @@ pub(crate) fn routes(api: Api) -> Api {
     let shared = Extension(Dispatcher::new(api.operations()));
     let api = api
         .schema("Found", found_schema())
+        .schema("Owed", owed_schema())
         .schema("Draft", draft_schema());
     let routes = [
         (
@@ -82,6 +83,18 @@ fn found_schema() -> Json {
     object(&[&names[..], &[("bindings", values())]].concat())
 }
 
+fn owed_schema() -> Json {
+    let names = ["protocol", "system", "commitment", "debtor", "creditor"].map(|it| (it, string()));
+    let times = json!({"type": "object", "additionalProperties": string()});
+    let others = [
+        ("keys", values()),
+        ("state", state_schema()),
+        ("due", json!({"type": ["string", "null"]})),
+        ("reached", times),
+    ];
+    object(&[&names[..], &others].concat())
+}
+
 fn draft_schema() -> Json {
     object(&[
         ("message", string()),
@@ -106,9 +119,14 @@ fn describe_declare() -> Json {
         ("message", string()),
     ]);
     let trigger = object(&[
-        ("kind", json!({"enum": ["received", "sent", "change"]})),
+        (
+            "kind",
+            json!({"enum": ["received", "sent", "reached", "change"]}),
+        ),
         ("protocol?", string()),
         ("message?", string()),
+        ("commitment?", string()),
+        ("state?", state_schema()),
         ("name?", string()),
         (
             "delay?",
@@ -153,7 +171,7 @@ fn describe_poll() -> Json {
         ("run", count()),
         (
             "kind",
-            json!({"enum": ["on", "when", "received", "sent", "change", "kqml"]}),
+            json!({"enum": ["on", "when", "received", "sent", "reached", "change", "kqml"], "description": "A run that is `reached` has the fields of `Owed` too."}),
         ),
         ("index", count()),
         ("bindings?", values()),
@@ -204,12 +222,24 @@ async fn answer(Extension(dispatcher): Shared, JsonBody(body): JsonBody<Answers>
 
 fn describe_query() -> Json {
     let sources = [
-        "forms", "sent", "received", "seen", "added", "removed", "members",
+        "forms",
+        "sent",
+        "received",
+        "seen",
+        "added",
+        "removed",
+        "members",
+        "commitments",
     ];
     let request = object(&[
         ("source", json!({"enum": sources})),
         ("message?", string()),
         ("role?", string()),
+        ("commitment?", string()),
+        ("state?", state_schema()),
+        ("reached?", state_schema()),
+        ("debtor?", string()),
+        ("creditor?", string()),
         ("protocol?", string()),
         ("system?", string()),
         ("with?", values()),
@@ -219,11 +249,13 @@ fn describe_query() -> Json {
         ("after?", count()),
     ]);
     let answer = object(&[
-        ("found?", list(reference("Found"))),
+        (
+            "found?",
+            list(json!({"anyOf": [reference("Found"), reference("Owed")]})),
+        ),
         ("members?", list(string())),
     ]);
-    let summary =
-        "Find forms or messages as a decision maker does or, within a handler's run, as that does";
+    let summary = "Find forms, messages or commitments as a decision maker does or, within a handler's run, as that does";
     operation("query", summary, Some(request), answer)
 }
 

@@ -13,7 +13,7 @@ use crate::engine::{
     Cause, Declared, DeclaredHandler, DeclaredTrigger, Directory, Engine, MessageId, Missed,
     RoleId, Step, TriggerRule,
 };
-use crate::schema::Protocol;
+use crate::schema::{CommitmentState, Protocol};
 use crate::store::notes::Note;
 use crate::store::{Search, Store, Write, walk};
 use crate::text::{excerpt, suggestion};
@@ -54,6 +54,8 @@ pub struct TriggerEntry {
     kind: TriggerKind,
     protocol: Option<String>,
     message: Option<String>,
+    commitment: Option<String>,
+    state: Option<CommitmentState>,
     name: Option<String>,
     /// In seconds.
     #[serde(default)]
@@ -67,6 +69,7 @@ pub struct TriggerEntry {
 enum TriggerKind {
     Received,
     Sent,
+    Reached,
     Change,
 }
 
@@ -178,18 +181,26 @@ impl TriggerEntry {
         directory: &Directory,
         unnamed: &mut Vec<String>,
     ) -> Result<TriggerRule, String> {
-        let cause = match (self.kind, &self.message) {
-            (TriggerKind::Change, None) => Cause::Change,
-            (TriggerKind::Change, _) | (_, None) => {
-                return Err("a trigger has a `message` unless it is for any change".to_owned());
-            }
-            (kind, Some(name)) => {
-                let (protocol, message) = find_message(directory, self.protocol.as_deref(), name)?;
+        let wanted = self.protocol.as_deref();
+        let cause = match (self.kind, &self.message, &self.commitment, self.state) {
+            (TriggerKind::Change, None, None, None) => Cause::Change,
+            (TriggerKind::Sent | TriggerKind::Received, Some(name), None, None) => {
+                let (protocol, message) = find_message(directory, wanted, name)?;
                 self.protocol = Some(protocol.name.clone());
-                match kind {
+                match self.kind {
                     TriggerKind::Sent => Cause::Sent(protocol, message),
                     _ => Cause::Received(protocol, message),
                 }
+            }
+            (TriggerKind::Reached, None, Some(name), Some(state)) => {
+                let (protocol, commitment) = find_commitment(directory, wanted, name)?;
+                self.protocol = Some(protocol.name.clone());
+                Cause::Reached(protocol, commitment, state)
+            }
+            _ => {
+                let rule = "a trigger has a `message` if it is `received` or `sent`, a `commitment` and \
+                    a `state` if it is `reached`, and neither if it is for any `change`";
+                return Err(rule.to_owned());
             }
         };
         let delay = Duration::try_from_secs_f64(self.delay).ok();
@@ -200,12 +211,40 @@ impl TriggerEntry {
     }
 }
 
-/// Without a protocol's name, one that the agent has a system of goes before the others.
 pub(crate) fn find_message(
     directory: &Directory,
     protocol: Option<&str>,
     name: &str,
 ) -> Result<(Arc<Protocol>, MessageId), String> {
+    let found = find_named(directory, protocol, ("message", name), |it| {
+        it.messages.iter().map(|it| &*it.name).collect()
+    });
+    found.map(|(protocol, message)| (protocol, MessageId::new(message)))
+}
+
+pub(crate) fn find_commitment(
+    directory: &Directory,
+    protocol: Option<&str>,
+    name: &str,
+) -> Result<(Arc<Protocol>, usize), String> {
+    let (protocol, commitment) = find_named(directory, protocol, ("commitment", name), |it| {
+        it.commitments.iter().map(|it| &*it.name).collect()
+    })?;
+    if !(directory.roles()).any(|(_, it)| it.is_of(&protocol) && it.judges(commitment)) {
+        return Err(format!(
+            "the agent has no role that is a party to `{name}`, or sees all of its events"
+        ));
+    }
+    Ok((protocol, commitment))
+}
+
+/// Without a protocol's name, one that the agent has a system of goes before the others.
+fn find_named(
+    directory: &Directory,
+    protocol: Option<&str>,
+    (sort, name): (&str, &str),
+    names: fn(&Protocol) -> Vec<&str>,
+) -> Result<(Arc<Protocol>, usize), String> {
     let mut protocols: Vec<&Arc<Protocol>> = Vec::new();
     for (_, role) in directory.roles() {
         if protocols.iter().all(|it| !role.is_of(it)) {
@@ -224,7 +263,7 @@ pub(crate) fn find_message(
     }
     let having = protocols
         .iter()
-        .filter_map(|&it| Some((it, it.message(name)?)));
+        .filter_map(|&it| Some((it, names(it).iter().position(|it| *it == name)?)));
     let mut having: Vec<_> = having.collect();
     let is_played =
         |it| (directory.systems().iter()).any(|system| Arc::ptr_eq(&system.protocol, it));
@@ -232,20 +271,14 @@ pub(crate) fn find_message(
         having.retain(|it| is_played(it.0));
     }
     match having[..] {
-        [(protocol, message)] => Ok((protocol.clone(), MessageId::new(message))),
-        [] => {
-            let names = protocols
-                .iter()
-                .flat_map(|it| &it.messages)
-                .map(|it| &*it.name);
-            Err(format!(
-                "there is no message `{}`: {}",
-                excerpt(&name),
-                suggestion(name, names)
-            ))
-        }
+        [(protocol, position)] => Ok((protocol.clone(), position)),
+        [] => Err(format!(
+            "there is no {sort} `{}`: {}",
+            excerpt(&name),
+            suggestion(name, protocols.iter().flat_map(|it| names(it)))
+        )),
         _ => Err(format!(
-            "several protocols have a message `{name}`, so its `protocol` must be given"
+            "several protocols have a {sort} `{name}`, so its `protocol` must be given"
         )),
     }
 }

@@ -119,7 +119,7 @@ fn assert_faults(language: &str, file: &str, program: &str, checker: &str) {
 #[ignore = "needs Python"]
 fn mypy_rejects_a_wrong_field_a_wrong_type_and_another_roles_message() {
     let program = r#"import enact
-from protocol import Carrier, Shipper, form, msg, out, types
+from protocol import Carrier, Shipper, commitment, form, msg, out, types
 class Acme(Carrier):
     async def on_invite(self, invite: msg.Invite, e: enact.Enactment[Carrier]) -> None:
         e.send(out.Bid(price=invite.ceiling - len(invite.stops[0].place)))
@@ -137,6 +137,14 @@ async def decide(agent: enact.Agent, d: enact.Decision) -> None:
     await agent.begin(Shipper, "main", out.Open(load="a", stops=[types.Stop(place="Ulm")]))
     await agent.begin(Shipper, "main", out.Open(load="a", stops=[types.Stop(place=1)]))  # wrong
     await agent.begin(Carrier, "main", out.Open(load="a", stops=[]))  # wrong
+    late = await d.commitments(commitment.Delivery, load="a").in_system("main").in_state("violated").one()
+    print(late.keys.load.upper(), late.debtor)
+    print(late.keys.price)  # wrong
+    d.commitments(commitment.Delivery).in_state("late")  # wrong
+    d.commitments(msg.Award)  # wrong
+    async def claim(d: enact.Decision, late: enact.Owed[commitment.Delivery]) -> None: ...
+    agent.decide_on(enact.Trigger.reached(commitment.Delivery, "violated"))(claim)
+    agent.decide_on(enact.Trigger.reached(commitment.Payment, "violated"))(claim)  # wrong
 "#;
     assert_faults("python", "acme.py", program, "python -m mypy --strict");
 }
@@ -145,7 +153,8 @@ async def decide(agent: enact.Agent, d: enact.Decision) -> None:
 #[ignore = "needs Node"]
 fn tsc_rejects_a_wrong_field_a_wrong_type_and_another_roles_message() {
     let program = r#"import type * as enact from "enact";
-import { Carrier, Shipper, form, msg, out } from "./protocol.js";
+import { Trigger } from "enact";
+import { Carrier, Shipper, commitment, form, msg, out } from "./protocol.js";
 class Acme extends Carrier {
   override onInvite(invite: msg.Invite, e: enact.Enactment<Carrier>) {
     e.send(out.Bid({ price: invite.ceiling - BigInt(invite.stops[0].place.length) }));
@@ -172,6 +181,14 @@ async function decide(agent: enact.Agent, d: enact.Decision) {
   await agent.begin(Carrier, "main", out.Open({ load: "a", stops: [] })); // wrong
   agent.on(Carrier, msg.Invite, (invite, e) => e.send(out.Bid({ price: invite.ceiling })));
   agent.on(Shipper, msg.Bid, (bid, e) => e.send(out.Bid({ price: bid.price }))); // wrong
+  const late = await d.commitments(commitment.Delivery, { load: "a" }).inSystem("main").inState("violated").one();
+  console.log(late.keys.load.length, late.debtor);
+  console.log(late.keys.price); // wrong
+  d.commitments(commitment.Delivery).inState("late"); // wrong
+  d.commitments(msg.Award); // wrong
+  const claim = (_: enact.Decision, late: enact.Owed<commitment.Delivery>) => late.keys.load;
+  agent.decideOn(Trigger.reached(commitment.Delivery, "violated"), claim);
+  agent.decideOn(Trigger.reached(commitment.Payment, "violated"), claim); // wrong
 }
 "#;
     assert_faults("typescript", "acme.ts", program, TSC);
@@ -182,6 +199,8 @@ async function decide(agent: enact.Agent, d: enact.Decision) {
 fn the_manuals_typescript_compiles() {
     let project = Project::new();
     project.write("purchase.ts", generated(&purchase(), "typescript"));
+    let tender = root("examples/protocols/tender.bspl");
+    project.write("tender.ts", generated(&tender, "typescript"));
     let pages = ["docs/typescript.md", "clients/typescript/README.md"];
     let pages = pages
         .map(|page| std::fs::read_to_string(root(page)).unwrap())

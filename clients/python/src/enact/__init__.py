@@ -7,6 +7,7 @@ your handlers and decision makers for it.
 
 from . import kqml
 from ._agent import Agent, Event
+from ._commitments import Commitment, CommitmentSelect, CommitmentState, Owed
 from ._decision import Decision
 from ._enactment import Enactment
 from ._errors import Error, Permanent, Refusal, SetupError, Unreachable
@@ -20,6 +21,9 @@ __all__ = [
     "DEFAULT",
     "Agent",
     "Bindings",
+    "Commitment",
+    "CommitmentSelect",
+    "CommitmentState",
     "Decision",
     "Enactment",
     "Error",
@@ -28,6 +32,7 @@ __all__ = [
     "Json",
     "Message",
     "Out",
+    "Owed",
     "Permanent",
     "Record",
     "Refusal",

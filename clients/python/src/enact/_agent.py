@@ -11,6 +11,7 @@ import ssl
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Sequence
 from typing import Any, Literal, Self, TypeAlias, TypeVar, TypeVarTuple, overload
 
+from ._commitments import Commitment, CommitmentSelect, select_commitments
 from ._connection import WAIT, Connection
 from ._decision import Decision, send
 from ._enactment import Enactment
@@ -25,6 +26,7 @@ from ._values import Json
 from ._worker import Worker
 from .kqml import Router
 
+C = TypeVar("C", bound=Commitment)
 E = TypeVarTuple("E")
 F = TypeVar("F", bound=Form)
 M = TypeVar("M", bound=Message)
@@ -288,6 +290,14 @@ class Agent:
     def seen(self, message: Kind, /, **values: object) -> Select[Any]:
         """The instances of a message that the agent has sent or received, once they are in the store."""
         return select(self._connected(), "seen", message, values)
+
+    @overload
+    def commitments(self, commitment: type[C], /, **keys: object) -> CommitmentSelect[C]: ...
+    @overload
+    def commitments(self, commitment: str, /, **keys: object) -> CommitmentSelect[Bindings]: ...
+    def commitments(self, commitment: Kind, /, **keys: object) -> CommitmentSelect[Any]:
+        """The instances of a commitment, as they stand now."""
+        return select_commitments(self._connected(), commitment, keys)
 
     @overload
     async def wait_for(self, message: type[M], ticket: Ticket | Message | Bindings, /) -> M: ...

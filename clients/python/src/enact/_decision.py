@@ -3,12 +3,14 @@
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar, overload
 
+from ._commitments import Commitment, CommitmentSelect, select_commitments
 from ._connection import Connection
 from ._errors import Error
 from ._messages import Bindings, Form, Kind, Message, Out, Ticket, origin, write
 from ._select import Select, members, select
 from ._values import Json
 
+C = TypeVar("C", bound=Commitment)
 F = TypeVar("F", bound=Form)
 M = TypeVar("M", bound=Message)
 
@@ -65,6 +67,14 @@ class Decision:
     def removed(self, form: Kind, /, **values: object) -> Select[Any]:
         """The forms that the triggering reception or emission disabled."""
         return select(self._connection, "removed", form, values, run=self._run)
+
+    @overload
+    def commitments(self, commitment: type[C], /, **keys: object) -> CommitmentSelect[C]: ...
+    @overload
+    def commitments(self, commitment: str, /, **keys: object) -> CommitmentSelect[Bindings]: ...
+    def commitments(self, commitment: Kind, /, **keys: object) -> CommitmentSelect[Any]:
+        """The instances of a commitment, as they stand now."""
+        return select_commitments(self._connection, commitment, keys)
 
     @overload
     def send(self, form: F, out: Out[Any, F], /) -> Ticket: ...

@@ -50,12 +50,12 @@ class Ticket:
 
 
 Kind: TypeAlias = type[Named] | str
-"""A generated class, or the name of a message."""
+"""A generated class, or the name of a message or a commitment."""
 
 
-def naming(kind: Kind) -> dict[str, Json]:
-    """How a request names a message."""
-    return {"message": kind} if isinstance(kind, str) else {"protocol": kind._protocol, "message": kind._name}
+def naming(kind: Kind, what: str = "message") -> dict[str, Json]:
+    """How a request names a message, or a commitment."""
+    return {what: kind} if isinstance(kind, str) else {"protocol": kind._protocol, what: kind._name}
 
 
 def read(kind: Kind, found: dict[str, Json]) -> Any:

@@ -64,5 +64,5 @@ class Program:
                 sending.has_returned = True
             return {"messages": sending.messages}
         (trigger, decide), decision = self._triggers[run["index"]], Decision(connection, run["run"])
-        await call(decide, decision, *([] if trigger._kind is None else [read(trigger._kind, run)]))
+        await call(decide, decision, *([] if trigger._read is None else [trigger._read(run)]))
         return {"messages": decision._close()}

@@ -1,7 +1,8 @@
 """Queries on forms and history."""
 
-from collections.abc import Generator, Mapping
-from typing import Any, Generic, TypeVar
+import functools
+from collections.abc import Callable, Generator, Mapping
+from typing import Any, Generic, Self, TypeVar
 
 from ._connection import Connection
 from ._errors import Error
@@ -14,18 +15,22 @@ T = TypeVar("T")
 class Select(Generic[T]):
     """A query. Awaiting it gives a list, oldest first."""
 
-    def __init__(self, connection: Connection, kind: Kind, query: dict[str, Json]) -> None:
-        self._connection, self._kind, self._query = connection, kind, query
+    def __init__(self, connection: Connection, read: Callable[[Json], T], query: dict[str, Json]) -> None:
+        self._connection, self._read, self._query = connection, read, query
 
-    def in_system(self, system: str) -> "Select[T]":
+    def in_system(self, system: str) -> Self:
         """Only those in the named system."""
-        return Select(self._connection, self._kind, {**self._query, "system": system})
+        return self._with(system=system)
+
+    def _with(self, **conditions: Json) -> Self:
+        return type(self)(self._connection, self._read, self._query | conditions)
 
     async def one(self) -> T:
         """The only result. It is an `Error` if there is none, or there are several."""
         found = await self
         if len(found) != 1:
-            raise Error(f"expected one `{self._query['message']}`, and found {len(found)}")
+            name = self._query.get("message") or self._query["commitment"]
+            raise Error(f"expected one `{name}`, and found {len(found)}")
         return found[0]
 
     async def first(self) -> T | None:
@@ -37,13 +42,17 @@ class Select(Generic[T]):
 
     async def _find(self, query: Json) -> list[T]:
         answer = await self._connection.request("POST", "/v1/query", query)
-        return [read(self._kind, found) for found in answer["found"]]
+        return [self._read(found) for found in answer["found"]]
 
 
 def select(connection: Connection, source: str, kind: Kind, values: Mapping[str, object], **more: Json) -> Select[Any]:
+    query = {"source": source, **naming(kind), "with": narrowed(kind, values), **more}
+    return Select(connection, functools.partial(read, kind), query)
+
+
+def narrowed(kind: Kind, values: Mapping[str, object]) -> dict[str, Json]:
     """`values` are by a generated class's field, or else by parameter."""
-    given = {name if isinstance(kind, str) else spelling(kind, name): to_json(it) for name, it in values.items()}
-    return Select(connection, kind, {"source": source, **naming(kind), "with": given, **more})
+    return {name if isinstance(kind, str) else spelling(kind, name): to_json(it) for name, it in values.items()}
 
 
 async def members(connection: Connection, system: str, **of: str) -> list[str]:

@@ -2,13 +2,16 @@
 
 import asyncio
 import dataclasses
+import functools
 from collections.abc import AsyncIterable, AsyncIterator, Callable
 from datetime import timedelta
 from typing import Any, Generic, TypeVar, TypeVarTuple, overload
 
-from ._messages import Bindings, Kind, Message, naming
+from ._commitments import Commitment, CommitmentState, Owed, read_owed
+from ._messages import Bindings, Kind, Message, naming, read
 from ._values import Json
 
+C = TypeVar("C", bound=Commitment)
 E = TypeVarTuple("E")
 M = TypeVar("M", bound=Message)
 T = TypeVar("T")
@@ -22,12 +25,13 @@ def _seconds(duration: timedelta | float) -> float:
 class Trigger(Generic[*E]):
     """When a decision maker runs, and what it is given after its `Decision`.
 
-    Runs that messages trigger are the agent's tasks, as handlers are: they are tried again if they
-    fail, and outlive a restart. Those of a timer or a stream are the program's, and are tried once.
+    Runs that messages and commitments trigger are the agent's tasks, as handlers are: they are tried
+    again if they fail, and outlive a restart. Those of a timer or a stream are the program's, and are
+    tried once.
     """
 
     _declaration: dict[str, Json]
-    _kind: Kind | None = None
+    _read: Callable[[Json], object] | None = None
     _events: Callable[[], AsyncIterator[tuple[Any, ...]]] | None = None
 
     @overload
@@ -39,7 +43,7 @@ class Trigger(Generic[*E]):
     @staticmethod
     def received(message: Kind, /) -> "Trigger[Any]":
         """After each such message that the agent receives."""
-        return Trigger({"kind": "received", **naming(message)}, message)
+        return Trigger({"kind": "received", **naming(message)}, functools.partial(read, message))
 
     @overload
     @staticmethod
@@ -50,7 +54,19 @@ class Trigger(Generic[*E]):
     @staticmethod
     def sent(message: Kind, /) -> "Trigger[Any]":
         """After each such message that the agent sends."""
-        return Trigger({"kind": "sent", **naming(message)}, message)
+        return Trigger({"kind": "sent", **naming(message)}, functools.partial(read, message))
+
+    @overload
+    @staticmethod
+    def reached(commitment: type[C], state: CommitmentState, /) -> "Trigger[Owed[C]]": ...
+    @overload
+    @staticmethod
+    def reached(commitment: str, state: CommitmentState, /) -> "Trigger[Owed[Bindings]]": ...
+    @staticmethod
+    def reached(commitment: Kind, state: CommitmentState, /) -> "Trigger[Any]":
+        """Once for each instance of the commitment that reaches this state, even if the agent was down then."""
+        declaration = {"kind": "reached", **naming(commitment, "commitment"), "state": state}
+        return Trigger(declaration, functools.partial(read_owed, commitment))
 
     @staticmethod
     def change() -> "Trigger[()]":
@@ -87,7 +103,7 @@ class Trigger(Generic[*E]):
         return self._with(delay=_seconds(delay))
 
     def named(self, name: str, /) -> "Trigger[*E]":
-        """The name by which its stored runs find it, among the triggers for the same message and direction."""
+        """The name by which its stored runs find it, among the triggers that have the same cause."""
         return self._with(name=name)
 
     def after_commit(self) -> "Trigger[*E]":

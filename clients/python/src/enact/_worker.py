@@ -94,9 +94,8 @@ class Worker:
             # A handler that awaits something which has been cancelled has failed like any other.
             if (task and task.cancelling()) or isinstance(error, KeyboardInterrupt | SystemExit | GeneratorExit):
                 raise
-            log.exception(
-                "the run for `%s` failed, and sent nothing", f"{run['kind']} {run.get('message', '')}".strip()
-            )
+            subject = run.get("message") or run.get("commitment", "")
+            log.exception("the run for `%s` failed, and sent nothing", f"{run['kind']} {subject}".strip())
             answer = _failure(run["run"], error)
         self._answers.append((run["run"], answer))
         self._has_answers.set()

@@ -7,6 +7,9 @@ use crate::generate::docs::declaration;
 use crate::generate::{GenerateError, adorned, chosen, refuse_too_large};
 use crate::model::{Adornment, Declared, Message, Protocol, Shape, Type};
 
+/// The names of each [`Group`], and of the group of commitments.
+const GROUPS: [&str; 4] = ["msg", "form", "out", "commitment"];
+
 /// A module of Python or TypeScript.
 pub struct ClientModule<'a> {
     pub(super) language: Language,
@@ -55,10 +58,11 @@ pub(super) enum FieldType {
 /// One protocol. Its lists are in the protocol's order.
 pub(super) struct Interface<'a> {
     pub(super) protocol: &'a Protocol,
-    /// In the order of [`Group::ALL`].
+    /// In the order of [`GROUPS`].
     groups: Vec<String>,
     pub(super) roles: Vec<String>,
     pub(super) messages: Vec<String>,
+    pub(super) commitments: Vec<String>,
     /// The names of the `on` handlers, and of the `when` handlers.
     methods: [Vec<String>; 2],
     pub(super) fields: Vec<Field<'a>>,
@@ -94,8 +98,8 @@ impl<'a> ClientModule<'a> {
             [_] => name.to_owned(),
             _ => format!("{} {name}", protocol.name),
         };
-        let groups = (protocols.iter())
-            .flat_map(|protocol| Group::ALL.map(|it| qualified(protocol, it.word())));
+        let groups =
+            (protocols.iter()).flat_map(|protocol| GROUPS.map(|it| qualified(protocol, it)));
         let groups = language.identifiers(Sort::Member, groups, &[]);
         let taken: Vec<&str> = groups.iter().map(String::as_str).collect();
         let roles = (protocols.iter()).flat_map(|protocol| {
@@ -109,18 +113,20 @@ impl<'a> ClientModule<'a> {
         let each = protocols
             .iter()
             .zip(scopes)
-            .zip(groups.chunks(Group::ALL.len()));
+            .zip(groups.chunks(GROUPS.len()));
         let protocols = each.map(|((&protocol, scope), groups)| {
             let messages = || protocol.messages.iter().map(|it| &it.name);
             let methods = |occasion| {
                 let names = messages().map(|name| format!("{occasion}_{name}"));
                 language.identifiers(Sort::Member, names, &[])
             };
+            let commitments = protocol.commitments.iter().map(|it| &it.table.name);
             Interface {
                 protocol,
                 groups: groups.to_vec(),
                 roles: roles.by_ref().take(protocol.roles.len()).collect(),
                 messages: language.identifiers(Sort::Class, messages(), &taken),
+                commitments: language.identifiers(Sort::Class, commitments, &taken),
                 methods: ["on", "when"].map(methods),
                 fields: parameters(protocol, &scope, language),
             }
@@ -236,10 +242,6 @@ impl Field<'_> {
 impl Group {
     pub(super) const ALL: [Self; 3] = [Self::Msg, Self::Form, Self::Out];
 
-    fn word(self) -> &'static str {
-        ["msg", "form", "out"][self as usize]
-    }
-
     pub(super) fn summary(self) -> &'static str {
         match self {
             Self::Msg => "Each message, with all the parameters that it carries.",
@@ -252,6 +254,26 @@ impl Group {
 impl<'a> Interface<'a> {
     pub(super) fn group(&self, group: Group) -> &str {
         &self.groups[group as usize]
+    }
+
+    pub(super) fn commitment_group(&self) -> &str {
+        &self.groups[Group::ALL.len()]
+    }
+
+    pub(super) fn commitment_group_docs() -> [String; 1] {
+        ["Each commitment, with the keys that tell its instances apart.".to_owned()]
+    }
+
+    pub(super) fn commitment_keys(&self, commitment: usize) -> Vec<&Field<'a>> {
+        let keys = &self.protocol.commitments[commitment].table.keys;
+        keys.iter().map(|&it| &self.fields[it]).collect()
+    }
+
+    pub(super) fn commitment_docs(&self, commitment: usize) -> Vec<String> {
+        let table = &self.protocol.commitments[commitment].table;
+        let [debtor, creditor] =
+            [table.debtor, table.creditor].map(|it| &self.protocol.roles[it.role].name);
+        followed_by(&table.docs, format!("What `{debtor}` owes `{creditor}`."))
     }
 
     /// A class with its group, such as `msg.Quote`.

@@ -70,10 +70,19 @@ pub fn message_named(
     name: &str,
 ) -> Result<(Arc<Protocol>, usize), String> {
     let directory = agent.0.engine.directory();
+    let protocol = protocol_named(&directory, protocol, system)?;
+    find_message(&directory, protocol, name).map(|(protocol, message)| (protocol, message.index()))
+}
+
+/// The one that is named, or else that of the system.
+pub(super) fn protocol_named<'a>(
+    directory: &'a Directory,
+    protocol: Option<&'a str>,
+    system: Option<&str>,
+) -> Result<Option<&'a str>, String> {
     let system =
         (system.map(|it| directory.system(it)).transpose()).map_err(|it| it.to_string())?;
-    let protocol = protocol.or(system.map(|it| &*it.protocol.name));
-    find_message(&directory, protocol, name).map(|(protocol, message)| (protocol, message.index()))
+    Ok(protocol.or(system.map(|it| &*it.protocol.name)))
 }
 
 /// # Errors

@@ -4,6 +4,7 @@ use std::sync::Mutex;
 
 use tokio::sync::oneshot;
 
+use super::commitments::FoundOwed;
 use super::queries::{Found, Source};
 use crate::adapter::{Focus, Instance, Reason, Refusal};
 use crate::agent::call::Call;
@@ -24,6 +25,7 @@ type Report = Box<dyn FnOnce(&Error) + Send>;
 /// A job that waits for a client's answer. If this is dropped, as its gateway ends, the job posts another.
 pub struct Run {
     context: Context,
+    owed: Option<Box<FoundOwed>>,
     answer: oneshot::Sender<(Answer, Report)>,
 }
 
@@ -33,11 +35,13 @@ pub struct Context(pub(super) Task);
 
 /// What a client is told of a run.
 pub struct Offer {
-    /// `on`, `when`, `received`, `sent` or `change`.
+    /// `on`, `when`, `received`, `sent`, `reached` or `change`.
     pub kind: &'static str,
     /// The place of its handler or trigger in the declaration.
     pub index: usize,
     pub subject: Option<Found>,
+    /// In place of a subject, the commitment that has reached its trigger's state.
+    pub owed: Option<FoundOwed>,
 }
 
 pub enum Answer {
@@ -72,7 +76,7 @@ impl Run {
     /// disabled, its enactment ended, or its handler or trigger left out of a later declaration.
     #[must_use]
     pub fn offer(self, agent: &Agent) -> Option<(Self, Offer)> {
-        match self.context.offer(agent) {
+        match self.context.offer(agent, self.owed.as_deref()) {
             _ if self.is_over() => None,
             Ok(Some(offer)) => Some((self, offer)),
             outcome => {
@@ -96,7 +100,7 @@ impl Context {
         matches!(self.0.kind, TaskKind::Handle(..)).then_some(self.0.system.index())
     }
 
-    fn offer(&self, agent: &Agent) -> Result<Option<Offer>> {
+    fn offer(&self, agent: &Agent, owed: Option<&FoundOwed>) -> Result<Option<Offer>> {
         let (task, engine) = (&self.0, agent.0.engine.lock());
         let directory = engine.directory();
         let (kind, index) = match &task.kind {
@@ -125,11 +129,13 @@ impl Context {
         };
         let subject = task
             .subject()
+            .filter(|_| owed.is_none())
             .map(|it| Found::new(directory, task.role, it.clone()));
         Ok(index.map(|index| Offer {
             kind,
             index,
             subject,
+            owed: owed.cloned(),
         }))
     }
 
@@ -214,10 +220,18 @@ fn stage(
 }
 
 /// Waits for as long as it takes a client to come, unless the agent is asked to stop.
-async fn ask(agent: &Agent, job: &Job) -> Result<(Answer, Report)> {
+async fn ask(agent: &Agent, job: &Job, owed: Option<&FoundOwed>) -> Result<(Answer, Report)> {
     loop {
         let ((answer, answered), context) = (oneshot::channel(), Context(job.task().clone()));
-        agent.0.mailbox.post(agent.name(), Run { context, answer });
+        let owed = owed.cloned().map(Box::new);
+        agent.0.mailbox.post(
+            agent.name(),
+            Run {
+                context,
+                owed,
+                answer,
+            },
+        );
         tokio::select! {
             biased;
             answer = answered => if let Ok(answer) = answer {
@@ -248,7 +262,7 @@ pub(in crate::agent) fn takes_task(
 }
 
 pub(in crate::agent) async fn handle(agent: &Agent, job: &Job, call: &Call<'_>) -> Result<()> {
-    let (messages, report) = match ask(agent, job).await {
+    let (messages, report) = match ask(agent, job, None).await {
         Ok((Answer::Messages(messages), report)) => (messages, report),
         Ok((Answer::Set(_), _)) => return Err(Error::new("a handler has answered with a set")),
         Ok((Answer::Failure(error), _)) | Err(error) => return unless_stopped(Err(error)),
@@ -271,14 +285,14 @@ pub(in crate::agent) async fn decide(agent: &Agent, job: &Job, trigger: TriggerI
     if awaits_commit {
         agent.await_cause(job).await?;
     }
-    let task = job.task();
-    if matches!(task.kind, TaskKind::Reached(..)) && agent.owed_for(task).await?.is_none() {
+    let owed = agent.owed_for(job.task()).await?.map(FoundOwed::new);
+    if matches!(job.task().kind, TaskKind::Reached(..)) && owed.is_none() {
         return agent.pass(job).await;
     }
-    let last_report = &Mutex::new(None);
+    let (owed, last_report) = (owed.as_ref(), &Mutex::new(None));
     let decide = |decision: Decision| async move {
         *lock(last_report) = None;
-        let (set, report) = match ask(agent, job).await? {
+        let (set, report) = match ask(agent, job, owed).await? {
             (Answer::Set(set), report) => (set, report),
             (Answer::Messages(_), report) => (Vec::new(), report),
             (Answer::Failure(error), _) => return Err(error),

@@ -23,18 +23,23 @@ pub(crate) struct Standing {
 
 /// A condition that is `None` holds for all.
 #[derive(Clone, Default)]
-pub(crate) struct CommitmentQuery {
+#[allow(
+    missing_docs,
+    unreachable_pub,
+    reason = "exported only through `__private`"
+)]
+pub struct CommitmentQuery {
     /// Its position among the protocol's.
-    pub(crate) commitment: usize,
-    pub(crate) system: Option<String>,
+    pub commitment: usize,
+    pub system: Option<String>,
     /// Some of the commitment's keys, each with the value that it must have.
-    pub(crate) keys: Vec<(usize, Value)>,
+    pub keys: Vec<(usize, Value)>,
     /// The state most lately reached.
-    pub(crate) state: Option<CommitmentState>,
+    pub state: Option<CommitmentState>,
     /// States that must all have been reached.
-    pub(crate) reached: Vec<CommitmentState>,
-    pub(crate) debtor: Option<String>,
-    pub(crate) creditor: Option<String>,
+    pub reached: Vec<CommitmentState>,
+    pub debtor: Option<String>,
+    pub creditor: Option<String>,
 }
 
 impl Standing {

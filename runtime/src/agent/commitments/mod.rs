@@ -4,6 +4,8 @@ mod finding;
 mod owed;
 mod select;
 
+#[cfg(feature = "gateway")]
+pub use self::finding::CommitmentQuery;
 pub(crate) use self::finding::Standing;
 pub use self::owed::Owed;
 pub use self::select::Commitments;

@@ -5,6 +5,7 @@ use std::ops::Deref;
 
 use super::finding::Standing;
 use crate::adapter::Instance;
+use crate::clock::timestamp;
 use crate::schema::CommitmentState;
 use crate::typed::Commitment;
 use crate::typed::values::read;
@@ -63,10 +64,6 @@ impl<C> Owed<C> {
     pub fn into_inner(self) -> C {
         self.keys
     }
-}
-
-fn timestamp(millis: i64) -> Timestamp {
-    Timestamp::from_millisecond(millis).unwrap_or(Timestamp::MAX)
 }
 
 impl<C> Deref for Owed<C> {

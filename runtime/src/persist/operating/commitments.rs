@@ -10,7 +10,7 @@ use super::report::CommitmentReport;
 use crate::persist::marks::{self, Abandoned, Mark};
 use crate::schema::{Commitment, CommitmentState, Condition, Party};
 use crate::store::{EnactmentName, Row};
-use crate::{Result, Timestamp, clock};
+use crate::{Result, clock};
 
 /// A commitment's name, its debtor and its creditor.
 #[derive(Clone, Serialize, Deserialize)]
@@ -29,21 +29,20 @@ pub(super) fn reports(
     let (protocol, now) = (&*reading.protocol, clock::now().max(last_time(rows)));
     let mut all = statuses(reading, rows, now);
     all.sort_by_key(|it| it.reached(CommitmentState::Created));
-    let report = |status: &Status| {
+    let report = |(Parties(title, debtor, creditor), status): (Parties, Status)| {
         let commitment = &protocol.commitments[status.commitment];
-        let Parties(title, debtor, creditor) = parties(reader, &name.system, reading, status);
         let is_running = reading.abandoned.is_none();
         let keys = (status.keys.iter())
             .map(|(key, value)| (protocol.parameters[*key].name.clone(), value.to_json()));
-        let awaited = awaited(commitment, status).filter(|_| is_running);
+        let awaited = awaited(commitment, &status).filter(|_| is_running);
         Ok(CommitmentReport {
             commitment: title,
             keys: keys.collect(),
             debtor,
             creditor,
             state: status.state(),
-            due: (status.due().filter(|_| is_running)).map(|it| timestamp(it.1)),
-            since: timestamp(status.since()),
+            due: (status.due().filter(|_| is_running)).map(|it| clock::timestamp(it.1)),
+            since: clock::timestamp(status.since()),
             awaits: awaited.map(|it| it.spell(protocol)),
             protocol: name.protocol.to_string(),
             role: name.role.to_string(),
@@ -51,7 +50,7 @@ pub(super) fn reports(
             enactment: name.keys.parse()?,
         })
     };
-    all.iter().map(report).collect()
+    (judged(reader, &name.system, reading, all).map(report)).collect()
 }
 
 /// Each commitment that there is or will be, with its states from the last message on, if no
@@ -64,14 +63,15 @@ pub(super) fn outlook(
     rows: &[Row],
 ) -> Vec<(Parties, States)> {
     let (last, end) = (last_time(rows), end(rows));
-    let each = statuses(reading, rows, i64::MAX).into_iter().map(|status| {
+    let all = judged(reader, system, reading, statuses(reading, rows, i64::MAX));
+    let each = all.map(|(parties, status)| {
         let mut states = States::new();
         for &(state, time) in status.course.iter().filter(|it| it.1 <= end) {
             let from = if time <= last { 0 } else { time };
             states.pop_if(|it| it.0 == from);
             states.push((from, state));
         }
-        (parties(reader, system, reading, &status), states)
+        (parties, states)
     });
     each.collect()
 }
@@ -102,6 +102,27 @@ fn end(rows: &[Row]) -> i64 {
     mark.map_or(i64::MAX, |it| it.1.time.max(last_time(rows)))
 }
 
+/// Those for which this role's history counts, each with its parties. As in the engine, of an
+/// agent's several roles that is the debtor's, or else the creditor's.
+fn judged(
+    reader: &Reader,
+    system: &str,
+    reading: &Reading,
+    all: Vec<Status>,
+) -> impl Iterator<Item = (Parties, Status)> {
+    all.into_iter().filter_map(move |status| {
+        let commitment = &reading.protocol.commitments[status.commitment];
+        let names = parties(reader, system, reading, &status);
+        let sides = [
+            (commitment.debtor, &names.1),
+            (commitment.creditor, &names.2),
+        ];
+        let own = sides.into_iter().find(|it| *it.1 == reader.agent);
+        let counts = own.is_none_or(|it| it.0.role == reading.role);
+        counts.then_some((names, status))
+    })
+}
+
 fn parties(reader: &Reader, system: &str, reading: &Reading, status: &Status) -> Parties {
     let commitment = &reading.protocol.commitments[status.commitment];
     let agent = |party: Party, member| {
@@ -124,14 +145,4 @@ fn awaited<'a>(commitment: &'a Commitment, status: &Status) -> Option<&'a Condit
         (Some(Expired), _) | (_, Created) => commitment.detach.as_ref(),
         _ => None,
     }
-}
-
-/// A hundred years after a peer's timestamp may be past the last that there is.
-fn timestamp(time: i64) -> Timestamp {
-    let nearest = if time < 0 {
-        Timestamp::MIN
-    } else {
-        Timestamp::MAX
-    };
-    Timestamp::from_millisecond(time).unwrap_or(nearest)
 }

@@ -38,7 +38,7 @@ struct Rules {
 /// An enactment, with the version of its protocol that has read it.
 pub(super) struct Reading {
     pub(super) protocol: Arc<Protocol>,
-    role: usize,
+    pub(super) role: usize,
     /// One for each of its rows that is a message.
     pub(super) instances: Vec<Instance>,
     pub(super) commitments: Arc<commitment::Rules>,

@@ -1,5 +1,6 @@
 //! What an operator asks of a store, and does to it.
 
+mod commitments;
 mod ending;
 mod listing;
 mod moves;

@@ -23,6 +23,7 @@ pub(in crate::generate::clients) fn module(module: &ClientModule<'_>, heading: &
             .filter(|it| interface.messages.contains(it));
         blocks.push(hidden.map(|role| format!("_{role} = {role}")).collect());
         blocks.push(printer.group(interface, Group::Out));
+        blocks.push(printer.commitments(interface));
     }
     let top = [
         docstring(&[heading.to_owned()]),
@@ -99,6 +100,26 @@ impl Printer<'_> {
         });
         let docs = docstring(&interface.group_docs(group));
         let head = format!("class {}:", interface.group(group));
+        suite(head, [docs].into_iter().chain(classes))
+    }
+
+    fn commitments(&mut self, interface: &Interface<'_>) -> Lines {
+        let protocol = interface.protocol;
+        if protocol.commitments.is_empty() {
+            return Lines::new();
+        }
+        let classes = protocol.commitments.iter().enumerate().map(|(id, it)| {
+            let head = format!(
+                "{}(enact.Commitment, protocol={}, name={}",
+                interface.commitments[id],
+                quoted(&protocol.name),
+                quoted(&it.table.name)
+            );
+            let keys = interface.commitment_keys(id);
+            self.dataclass(&head, &interface.commitment_docs(id), &keys, Group::Msg)
+        });
+        let docs = docstring(&Interface::commitment_group_docs());
+        let head = format!("class {}:", interface.commitment_group());
         suite(head, [docs].into_iter().chain(classes))
     }
 

@@ -37,6 +37,7 @@ pub(in crate::generate::clients) fn module(module: &ClientModule<'_>, heading: &
                 values(interface, group),
             ]);
         }
+        blocks.push(printer.commitments(interface));
         blocks.extend((0..interface.roles.len()).map(|role| role_class(interface, role)));
     }
     file(&spaced(1, blocks))
@@ -119,6 +120,36 @@ impl Printer<'_> {
             block(&head, spaced(1, interfaces)),
         ]
         .concat()
+    }
+
+    /// Their interfaces, and what stands for each in a query or a trigger.
+    fn commitments(&self, interface: &Interface<'_>) -> Lines {
+        let (protocol, group) = (interface.protocol, interface.commitment_group());
+        if protocol.commitments.is_empty() {
+            return Lines::new();
+        }
+        let (mut interfaces, mut values) = (Vec::new(), Lines::new());
+        for (id, it) in protocol.commitments.iter().enumerate() {
+            let (name, keys) = (&interface.commitments[id], interface.commitment_keys(id));
+            let docs = doc_comment(&interface.commitment_docs(id));
+            let brand = quoted(&format!("{}/{}", protocol.name, it.table.name));
+            let head = format!("interface {name} extends enact.Commitment<{brand}>");
+            let fields = keys.iter().flat_map(|it| self.field(it, Group::Msg));
+            interfaces.push([docs.clone(), block(&head, fields.collect())].concat());
+            let keys: Vec<_> = keys.iter().map(|it| quoted(&it.name)).collect();
+            values.extend(docs);
+            values.push(format!(
+                "{name}: rt.commitment<{group}.{name}>({}, {}, [{}]),",
+                table(interface),
+                quoted(&it.table.name),
+                keys.join(", ")
+            ));
+        }
+        let head = format!("export declare namespace {group}");
+        let docs = doc_comment(&Interface::commitment_group_docs());
+        let types = [docs, block(&head, spaced(1, interfaces))].concat();
+        let values = block(&format!("export const {group} ="), values);
+        spaced(1, [types, between("", values, ";")])
     }
 
     fn field(&self, field: &Field<'_>, group: Group) -> Lines {
