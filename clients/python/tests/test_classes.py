@@ -15,6 +15,7 @@ import pytest
 from conftest import command, free_port
 
 ROOT = Path(__file__).parents[3]
+RECIPE = "docs/recipes/another-language.md"
 
 
 def echoing(shop, shown):
@@ -90,7 +91,7 @@ def purchase(tmp_path):
 
 def test_mypy_accepts_the_manual_and_rejects_each_mistake(purchase):
     (purchase / "tender.py").write_text(command("gen", ROOT / "examples/protocols/tender.bspl", "--lang", "python"))
-    pages = ("docs/python.md", "docs/from-python-bspl.md", "clients/python/README.md")
+    pages = ("README.md", "docs/python.md", "docs/from-python-bspl.md", RECIPE, "clients/python/README.md")
     for number, example in enumerate(example for page in pages for example in examples(page)):
         (purchase / f"example{number}.py").write_text(example)
     mistakes = [
@@ -116,9 +117,11 @@ def test_mypy_accepts_the_manual_and_rejects_each_mistake(purchase):
     assert set(re.findall(r"^(\S+:\d+): error", report, re.MULTILINE)) == wrong, report
 
 
-def test_the_manuals_buyer_buys_from_its_seller(market, purchase, monkeypatch):
+@pytest.mark.parametrize("pages", [["docs/python.md"], ["README.md", RECIPE]])
+def test_the_manuals_buyer_buys_from_its_seller(market, purchase, monkeypatch, pages):
     monkeypatch.chdir(purchase)
-    for name, example in zip(("sally", "bob"), examples("docs/python.md"), strict=False):
+    programs = [example for page in pages for example in examples(page)]
+    for name, example in zip(("sally", "bob"), programs, strict=False):
         market.config(name).write_text(market.config(name).read_text().partition("[systems.mirror]")[0])
         (purchase / f"{name}.py").write_text(example)
     market.start(sys.executable, "sally.py")

@@ -201,7 +201,11 @@ fn the_manuals_typescript_compiles() {
     project.write("purchase.ts", generated(&purchase(), "typescript"));
     let tender = root("examples/protocols/tender.bspl");
     project.write("tender.ts", generated(&tender, "typescript"));
-    let pages = ["docs/typescript.md", "clients/typescript/README.md"];
+    let pages = [
+        "docs/typescript.md",
+        "docs/recipes/another-language.md",
+        "clients/typescript/README.md",
+    ];
     let pages = pages
         .map(|page| std::fs::read_to_string(root(page)).unwrap())
         .concat();
