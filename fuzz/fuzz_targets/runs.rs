@@ -39,7 +39,7 @@ async fn check(bytes: &[u8]) {
         .system("main", system);
     let sally = Agent::builder(config).role(purchase::role::Seller, ());
     let sally = sally.start().await.unwrap();
-    for packet in [&[before, rest, after].concat(), LAST] {
+    for packet in [[before, rest, after].concat().as_slice(), LAST] {
         bob.send(&sally.address(), packet).unwrap();
     }
     let mut reader = Reader::new();

@@ -191,10 +191,12 @@ impl ReturnPath {
 }
 
 impl Answer {
-    /// Whether it may be written. Each refusal that is uses up some of its packet's budget.
+    /// Whether it may be written, which may use up some of its packet's budget. Only the
+    /// acknowledgement of a `tell` is free, since it is never larger than what it answers.
     pub(crate) fn is_affordable(&self) -> bool {
-        let budget = &self.path.origin.packet.error_budget;
-        self.refusal.is_none() || budget.allows(self.path.label.is_some())
+        let (label, budget) = (&self.path.label, &self.path.origin.packet.error_budget);
+        matches!((label, &self.refusal), (Some(Label::Named(_)), None))
+            || budget.allows(label.is_some())
     }
 
     /// How many messages it answers.

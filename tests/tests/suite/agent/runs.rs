@@ -80,6 +80,20 @@ async fn each_message_of_a_run_gets_its_own_verdict_in_a_range() -> enact::Resul
     Ok(())
 }
 
+#[tokio::test]
+async fn a_datagram_of_alternating_verdicts_draws_only_its_share_of_answers() -> enact::Result<()> {
+    let (sally, mut bob) = with_raw_peer("sally", "bob").await?;
+    let packet = run("main", 1, &format!("{} () ", rfqs(0..1)).repeat(128));
+    bob.send(&sally, &packet).await;
+    bob.send(&sally, run("main", 1000, &rfqs(0..1))).await;
+    let mut answers = 0;
+    while summary(&bob.next(&["reply", "error"]).await) != "reply r1000 r1000" {
+        answers += 1;
+    }
+    assert_eq!(answers, 8 + packet.len() / 128);
+    Ok(())
+}
+
 async fn ask_for(bob: &Agent, items: &[&str]) -> enact::Result<()> {
     let decision = bob.decision();
     let form = decision.forms::<msg::Rfq>().one().await?;
