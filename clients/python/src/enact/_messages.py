@@ -81,7 +81,7 @@ def system_of(value: Message | Form | Bindings) -> str:
 def write(out: Out[Any, Any] | str, values: Mapping[str, object]) -> dict[str, Json]:
     """A message to send, from a generated class or from its name and its `out` values."""
     if isinstance(out, str):
-        return {"message": out, "bindings": to_json(values)}
+        return {"message": out, "bindings": {name: to_json(value) for name, value in values.items()}}
     if not isinstance(out, Out) or values:
         raise TypeError(f"expected an instance of a class in `out`, or a name and values, and found {out!r}")
     return {"message": out._name, "bindings": write_record(out)}

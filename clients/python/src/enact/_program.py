@@ -59,7 +59,7 @@ class Program:
         if run["kind"] in ("on", "when"):
             handler, sending = self._handlers[run["index"]], Call(connection, run)
             try:
-                await call(handler.call, read(handler.kind, run), Enactment[Any](sending))
+                await call(handler.call, read(handler.kind, run), Enactment(sending))
             finally:
                 sending.has_returned = True
             return {"messages": sending.messages}

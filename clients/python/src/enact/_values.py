@@ -56,6 +56,10 @@ _READERS: dict[object, Callable[[Json], object]] = {
 }
 
 
+# Most values have one of these types exactly, and finding that out is much quicker than a `match`.
+_PLAIN = frozenset({str, int, float, bool})
+
+
 class _Field(NamedTuple):
     name: str
     read: Callable[[Json], object] | None
@@ -115,6 +119,8 @@ def spelling(cls: type[Record], attribute: str) -> str:
 
 def to_json(value: object) -> Json:
     """Spells a value. Whether it fits its parameter is for the agent to say."""
+    if type(value) in _PLAIN:
+        return value
     match value:
         case Enum():
             return value.value
