@@ -76,6 +76,12 @@ impl Forms {
     }
 }
 
+/// Forms are in the order of the instances that enabled them. Each has room for a million.
+#[inline]
+pub(super) fn form_sequence(cause: u64, rank: u8) -> u64 {
+    cause << 20 | u64::from(rank)
+}
+
 #[derive(Debug)]
 pub(super) struct Catalogue {
     by_message: Box<[OnceCell<Forms>]>,
@@ -91,10 +97,10 @@ impl Catalogue {
         }
     }
 
-    /// Gives a new form its place in the order of age.
-    pub(super) fn stamp(&mut self, mut form: Instance) -> Instance {
-        form.sequence = self.stamps;
-        self.stamps += 1;
+    /// Gives a new form its place in the order of age, after those that the automaton makes for its cause.
+    pub(super) fn stamp(&mut self, mut form: Instance, cause: u64) -> Instance {
+        form.sequence = self.stamps.max(form_sequence(cause, u8::MAX));
+        self.stamps = form.sequence + 1;
         form
     }
 

@@ -32,7 +32,7 @@ impl Adapter {
             values: &values,
             slots: &slots,
         };
-        self.history.locate(&self.plan, name)
+        self.history.locate(&self.plan, name).ok()
     }
 
     fn view_at<'h>(&'h self, focus: &Focus, draft: Option<&'h Draft>) -> View<'h> {
@@ -50,11 +50,11 @@ impl Adapter {
         draft: Option<&'h Draft>,
         wanted: impl Fn(usize) -> bool,
     ) -> impl Iterator<Item = &'h Instance> {
-        let flat = self.plan.flat.as_ref().zip(self.keys_at(focus));
+        let flat = self.keys_at(focus).filter(|_| self.automaton.is_flat);
         let searched = flat
             .is_none()
             .then(|| self.search_context(focus, draft, &wanted));
-        let members = flat.map(|(flat, keys)| self.view_at(focus, draft).members(flat, keys));
+        let members = flat.map(|keys| self.automaton.members(self.view_at(focus, draft), keys));
         let members = members
             .into_iter()
             .flatten()
@@ -182,9 +182,9 @@ impl Adapter {
         let home = self.enactment_of(form);
         let view = self.view(form.system(), home, draft.map(|draft| &draft.table));
         if view.draft.is_none()
-            && let Some(known) = self.known(home)
+            && let Some(is_enabled) = home.and_then(|it| self.has_known_form(it, form))
         {
-            return self.plan.schema(form).sender == self.plan.role && known.allows(form);
+            return is_enabled;
         }
         if view.draft.is_none() && self.keeps_form(home, form) {
             return true;

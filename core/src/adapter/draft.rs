@@ -64,13 +64,13 @@ impl Adapter {
         if start == 0 {
             draft.checked = self.history.clock();
         }
-        if let ([member], 0) = (set, start)
-            && self.fills_kept_form(member)
-        {
-            draft.table.push(member.clone());
-        } else if !self.stage_flat(&mut draft.table, set) {
+        if !self.stage_known(&mut draft.table, set) {
             draft.table.truncate(start);
-            if let Err(refusal) = self.check_set(&mut draft.table, set) {
+            if let ([member], 0) = (set, start)
+                && self.fills_kept_form(member)
+            {
+                draft.table.push(member.clone());
+            } else if let Err(refusal) = self.check_set(&mut draft.table, set) {
                 draft.table.truncate(start);
                 return Err(refusal.stale_within(draft.begun..Instance::UNRECORDED));
             }
@@ -100,8 +100,8 @@ impl Adapter {
     /// Records a draft that was checked against the history as it is now, which uses it up.
     pub fn apply(&mut self, draft: &mut Draft, change: &mut Change) {
         for instance in draft.table.take_rows() {
-            let home = self.enactment_of(&instance);
-            self.record(instance, home, change);
+            let home = self.history.home_for(&self.plan, &instance);
+            self.record(instance, (home, None), self.history.clock(), change);
         }
         self.conclude(change);
     }
@@ -109,7 +109,7 @@ impl Adapter {
     /// Whether it may be sent, by a short cut: an enabled form has passed all rules but one.
     fn fills_kept_form(&self, member: &Instance) -> bool {
         let sending = self.plan.message(member.message()).sending.as_ref();
-        if self.plan.flat.is_some() || !sending.is_some_and(|it| it.is_local && it.uses_up_form) {
+        if !sending.is_some_and(|it| it.is_local && it.uses_up_form) {
             return false;
         }
         let home = self.enactment_of(member);

@@ -110,17 +110,14 @@ impl Adapter {
         sequence: u64,
     ) -> Change {
         let mut change = Change::default();
-        for mut instance in instances {
-            let home = self.enactment_of(&instance);
+        for instance in instances {
+            let home = self.history.home_for(&self.plan, &instance);
             // A commit that was reported as failed, and so repeated, may have been stored twice.
             if !self
-                .view(instance.system(), home, None)
+                .view(instance.system(), home.ok(), None)
                 .holds(instance.message(), &instance.probe())
             {
-                instance.sequence = sequence;
-                change
-                    .instances
-                    .push((self.history.insert(&self.plan, &instance, home), instance));
+                self.record(instance, (home, None), sequence, &mut change);
             }
         }
         self.conclude(&mut change);

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use smallvec::SmallVec;
+
 use super::instance::Instance;
 use crate::schema::{Message, Protocol};
 use crate::value::Value;
@@ -81,11 +83,24 @@ impl Focus {
 
     /// Its values, if they are just the `in` values of a message.
     #[inline]
-    pub fn as_ins_of(&self, protocol: &Protocol, message: usize) -> Option<&Arc<[Value]>> {
+    pub(super) fn as_ins_of(&self, protocol: &Protocol, message: usize) -> Option<&Arc<[Value]>> {
         let (values, ins) = (&self.latest.values, &protocol.messages[message].ins);
         let is_same = values.len() == ins.len()
             && (self.schema(protocol).carried().zip(ins)).all(|(ours, &theirs)| ours == theirs);
         is_same.then_some(values)
+    }
+
+    /// Its values for the `in` parameters of a message, if it has them all.
+    #[inline]
+    pub fn ins_of(&self, protocol: &Protocol, message: usize) -> Option<SmallVec<[&Value; 8]>> {
+        if let Some(values) = self.as_ins_of(protocol, message) {
+            return Some(values.iter().collect());
+        }
+        let mut values = SmallVec::new();
+        for &parameter in &protocol.messages[message].ins {
+            values.push(self.get(protocol, parameter)?);
+        }
+        Some(values)
     }
 
     #[inline]
@@ -119,6 +134,7 @@ impl Focus {
         }))
     }
 
+    #[inline]
     pub(super) fn get(&self, protocol: &Protocol, parameter: usize) -> Option<&Value> {
         let slot = self.schema(protocol).slot(parameter);
         slot.and_then(|slot| self.latest.values.get(slot))

@@ -139,7 +139,8 @@ impl<'h> Update<'_, 'h> {
                 return;
             }
         }
-        let form = self.catalogue.stamp(to_form(message, view.system, values));
+        let form = to_form(message, view.system, values);
+        let form = self.catalogue.stamp(form, self.instance.sequence);
         if sending.is_local {
             self.local.get_or_insert_default().add(form.clone());
         }

@@ -1,15 +1,17 @@
 //! What one role has sent and received, kept by enactment.
 
 use std::cell::{Cell, OnceCell};
+use std::iter::once;
 
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 
+use super::automaton::NodeId;
 use super::catalogue::Forms;
 use super::index::{digest, spread};
 use super::instance::{Instance, narrow};
 use super::pages::Pages;
-use super::plan::{Bits, Plan};
+use super::plan::Plan;
 use super::state::Change;
 use super::table::Table;
 use crate::value::Value;
@@ -25,14 +27,22 @@ impl EnactmentId {
     }
 }
 
+/// The enactment of an instance, if it has begun.
+pub(super) type Home = Result<EnactmentId, Absent>;
+
+/// The hash of the name of an enactment that has not begun.
+#[derive(Clone, Copy)]
+pub(super) struct Absent(u32);
+
 #[derive(Debug, Default)]
 pub(super) struct Enactment {
     /// The first has the keys. It is empty only while its position is free.
     pub(super) instances: Table,
-    /// Its local forms, unless the role is flat.
+    /// Its local forms, unless it is in the automaton.
     pub(super) forms: Option<Box<Forms>>,
-    /// If the role is flat, the messages that have a form here.
-    pub(super) enabled: Bits,
+    /// Where it is in the automaton, and where it was when its forms were last brought up to date.
+    pub(super) node: NodeId,
+    pub(super) concluded: NodeId,
     /// How many of the first instances have all that completion asks of them.
     pub(super) settled: u32,
     /// The place among the required parameters of the last that the next instance lacks, if it is open.
@@ -124,7 +134,7 @@ pub(super) struct History {
 impl History {
     pub(super) fn new(plan: &Plan) -> Self {
         Self {
-            enactments: Pages::new(),
+            enactments: Pages::default(),
             free: Vec::new(),
             by_keys: HashTable::new(),
             hasher: RandomState::default(),
@@ -182,33 +192,38 @@ impl History {
     }
 
     #[inline]
-    pub(super) fn locate(&self, plan: &Plan, name: Name<'_>) -> Option<EnactmentId> {
+    pub(super) fn locate(&self, plan: &Plan, name: Name<'_>) -> Home {
         let likely = self.likely.get();
         if (self.enactments.get(likely.position())).is_some_and(|it| it.is_named(plan, name)) {
-            return Some(likely);
+            return Ok(likely);
         }
         self.look_up(plan, name)
     }
 
     #[inline(never)]
-    fn look_up(&self, plan: &Plan, name: Name<'_>) -> Option<EnactmentId> {
+    fn look_up(&self, plan: &Plan, name: Name<'_>) -> Home {
         let hash = self.hash(name);
-        let mut alike = self.by_keys.iter_hash(spread(hash));
-        let &(_, id) =
-            alike.find(|&&(other, id)| other == hash && self.enactment(id).is_named(plan, name))?;
+        let is_it = |&(other, id): &_| other == hash && self.enactment(id).is_named(plan, name);
+        let &(_, id) = self.by_keys.find(spread(hash), is_it).ok_or(Absent(hash))?;
         self.likely.set(id);
-        Some(id)
+        Ok(id)
     }
 
     /// The enactment of an instance, or of a form that has all the common keys.
     #[inline]
     pub(super) fn home_of(&self, plan: &Plan, instance: &Instance) -> Option<EnactmentId> {
-        (plan.names_enactment(instance)).then(|| self.locate(plan, Name::of(plan, instance)))?
+        (plan.names_enactment(instance)).then(|| self.home_for(plan, instance).ok())?
+    }
+
+    /// Where an instance is to be inserted.
+    #[inline]
+    pub(super) fn home_for(&self, plan: &Plan, instance: &Instance) -> Home {
+        self.locate(plan, Name::of(plan, instance))
     }
 
     /// The same, for an instance that is seldom in the enactment of the last step.
     #[inline]
-    pub(super) fn home_of_other(&self, plan: &Plan, instance: &Instance) -> Option<EnactmentId> {
+    pub(super) fn home_for_other(&self, plan: &Plan, instance: &Instance) -> Home {
         self.look_up(plan, Name::of(plan, instance))
     }
 
@@ -230,28 +245,29 @@ impl History {
         })
     }
 
-    /// `home` is what `home_of` returns for the instance.
-    pub(super) fn insert(
-        &mut self,
-        plan: &Plan,
-        instance: &Instance,
-        home: Option<EnactmentId>,
-    ) -> EnactmentId {
-        let home = home.unwrap_or_else(|| {
-            let id = self
-                .free
-                .pop()
-                .unwrap_or_else(|| EnactmentId(narrow(self.enactments.push(Enactment::default()))));
-            let hash = self.hash(Name::of(plan, instance));
-            self.by_keys
-                .insert_unique(spread(hash), (hash, id), |entry| spread(entry.0));
-            self.likely.set(id);
-            id
-        });
+    #[inline]
+    pub(super) fn insert(&mut self, plan: &Plan, instance: &Instance, home: Home) -> EnactmentId {
+        let home = home.unwrap_or_else(|absent| self.begin(absent));
         let enactment = &mut self.enactments[home.0 as usize];
         enactment.instances.push(instance.clone());
         enactment.touched = self.clock;
         self.clock += 1;
+        if !self.met[instance.message()] || self.everywhere[instance.message()].get().is_some() {
+            self.note_everywhere(plan, instance);
+        }
+        home
+    }
+
+    #[inline(never)]
+    fn begin(&mut self, Absent(hash): Absent) -> EnactmentId {
+        let id = (self.free.pop()).unwrap_or_else(|| EnactmentId(narrow(self.enactments.add())));
+        (self.by_keys).insert_unique(spread(hash), (hash, id), |entry| spread(entry.0));
+        self.likely.set(id);
+        id
+    }
+
+    #[inline(never)]
+    fn note_everywhere(&mut self, plan: &Plan, instance: &Instance) {
         if !std::mem::replace(&mut self.met[instance.message()], true) {
             for parameter in plan.schema(instance).carried() {
                 self.met_parameters[parameter] = true;
@@ -260,7 +276,6 @@ impl History {
         if let Some(table) = self.everywhere[instance.message()].get_mut() {
             table.push(instance.clone());
         }
-        home
     }
 
     pub(super) fn remove(&mut self, plan: &Plan, id: EnactmentId) {
@@ -281,6 +296,9 @@ impl History {
 
     #[inline]
     fn hash(&self, name: Name<'_>) -> u32 {
-        digest(&self.hasher, name.system as u64, name.keys())
+        match *name.slots {
+            [slot] => digest(&self.hasher, name.system as u64, once(&name.values[slot])),
+            _ => digest(&self.hasher, name.system as u64, name.keys()),
+        }
     }
 }

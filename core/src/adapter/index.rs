@@ -150,7 +150,9 @@ pub(super) fn digest<'a>(
 ) -> u32 {
     let mut state = hasher.build_hasher();
     state.write_u64(salt);
-    values.for_each(|value| value.hash(&mut state));
+    for value in values {
+        value.hash(&mut state);
+    }
     (state.finish() >> 32) as u32
 }
 

@@ -5,8 +5,10 @@
 //!
 //! From the bottom up: `plan` says which look-ups decide each rule, `history` holds what they
 //! search, `rules` makes them through a `view`, and `forms` keeps the enabled forms up to date.
+//! The `automaton` remembers what those have said, so that most steps need neither.
 //! An [`Adapter`] joins these. Start at `recording` for a reception, and at `draft` for an emission.
 
+mod automaton;
 mod candidates;
 mod catalogue;
 mod chains;
@@ -14,7 +16,6 @@ mod context;
 mod draft;
 mod enactments;
 mod fault;
-mod flat;
 mod focus;
 mod forms;
 mod history;

@@ -4,32 +4,37 @@ use std::ops::{Index, IndexMut};
 
 const PAGE: usize = 64;
 
-#[derive(Debug)]
-pub(super) struct Pages<T>(Vec<Vec<T>>);
+/// The last page is filled up with defaults.
+#[derive(Debug, Default)]
+pub(super) struct Pages<T> {
+    pages: Vec<Box<[T; PAGE]>>,
+    len: usize,
+}
 
-impl<T> Pages<T> {
-    pub(super) fn new() -> Self {
-        Self(Vec::new())
+impl<T: Default> Pages<T> {
+    /// Adds a default item, and returns its position.
+    #[inline]
+    pub(super) fn add(&mut self) -> usize {
+        if self.len.is_multiple_of(PAGE) {
+            self.add_page();
+        }
+        self.len += 1;
+        self.len - 1
     }
 
-    /// Returns its position.
-    #[inline]
-    pub(super) fn push(&mut self, item: T) -> usize {
-        if self.0.last().is_none_or(|page| page.len() == PAGE) {
-            self.0.push(Vec::with_capacity(PAGE));
-        }
-        let last = self.0.len() - 1;
-        self.0[last].push(item);
-        last * PAGE + self.0[last].len() - 1
+    #[inline(never)]
+    fn add_page(&mut self) {
+        let page: Box<[T]> = (0..PAGE).map(|_| T::default()).collect();
+        self.pages.extend(page.try_into().ok());
     }
 
     #[inline]
     pub(super) fn get(&self, position: usize) -> Option<&T> {
-        self.0.get(position / PAGE)?.get(position % PAGE)
+        Some(&self.pages.get(position / PAGE)?[position % PAGE])
     }
 
     pub(super) fn iter(&self) -> impl Iterator<Item = &T> {
-        self.0.iter().flatten()
+        self.pages.iter().flat_map(|it| it.iter()).take(self.len)
     }
 }
 
@@ -38,13 +43,13 @@ impl<T> Index<usize> for Pages<T> {
 
     #[inline]
     fn index(&self, position: usize) -> &T {
-        &self.0[position / PAGE][position % PAGE]
+        &self.pages[position / PAGE][position % PAGE]
     }
 }
 
 impl<T> IndexMut<usize> for Pages<T> {
     #[inline]
     fn index_mut(&mut self, position: usize) -> &mut T {
-        &mut self.0[position / PAGE][position % PAGE]
+        &mut self.pages[position / PAGE][position % PAGE]
     }
 }

@@ -3,7 +3,6 @@
 use smallvec::SmallVec;
 
 use super::catalogue::Forms;
-use super::flat::Known;
 use super::history::{Enactment, EnactmentId};
 use super::instance::Instance;
 use super::state::Adapter;
@@ -58,15 +57,9 @@ impl Adapter {
         enactment: &'a Enactment,
         message: usize,
     ) -> impl Iterator<Item = Instance> {
-        let flat = self.plan.flat.as_ref();
-        let implied = flat.filter(|_| enactment.enabled & 1 << message != 0);
-        let implied = implied.and_then(|flat| {
-            let ins = &self.plan.protocol.messages[message].ins;
-            Known::new(flat, Some(&enactment.instances)).form(message, ins)
-        });
         let kept = enactment.forms.iter().flat_map(|it| it.table.since(0));
         let kept = kept.filter(move |form| form.message() == message);
-        kept.cloned().chain(implied)
+        kept.cloned().chain(self.known_forms(enactment, message))
     }
 
     /// Whether an enactment keeps the form that an instance has begun with, or is.

@@ -1,8 +1,9 @@
 //! How systems and instances enter the history, and what follows from them.
 
+use super::automaton::NodeId;
 use super::forms::Update;
-use super::history::EnactmentId;
-use super::instance::{Instance, narrow, to_form};
+use super::history::{EnactmentId, Home};
+use super::instance::{Instance, to_form};
 use super::refusal::Refusal;
 use super::state::{Adapter, Change};
 use super::view::View;
@@ -14,7 +15,7 @@ impl Adapter {
         let mut change = Change::default();
         for (id, message) in self.plan.protocol.messages.iter().enumerate() {
             if message.sender == self.plan.role && message.ins.is_empty() {
-                let form = self.catalogue.stamp(to_form(id, system, &[]));
+                let form = self.catalogue.stamp(to_form(id, system, &[]), 0);
                 self.catalogue.open(id);
                 self.catalogue.enter(&form);
                 change.added.push(form);
@@ -25,70 +26,94 @@ impl Adapter {
 
     /// # Errors
     /// If the role must not accept the instance.
+    #[inline]
     pub fn receive(&mut self, instance: Instance) -> Result<Change, Refusal> {
-        let Some(receiving) = &self.plan.message(instance.message()).receiving else {
-            return Err(self.wrong_party(instance.message(), "receive"));
-        };
-        if let Some(member) = &self.plan.member {
-            self.check_recipient(member, &instance)?;
-        }
-        let home = self.history.home_of_other(&self.plan, &instance);
-        if !self.known(home).is_some_and(|it| it.accepts(&instance)) {
-            let (view, mut probe) = (self.view(instance.system(), home, None), instance.probe());
-            if view.holds(instance.message(), &probe) {
-                return Ok(Change::default());
-            }
-            view.check_reception(instance.message(), receiving, &mut probe)
-                .map_err(|fault| fault.refusal(&self.plan, &instance, "accepted"))?;
-        }
+        // A change is large, and this way it is made where the caller wants it.
         let mut change = Change::default();
-        self.record(instance, home, &mut change);
-        self.conclude(&mut change);
+        self.receive_into(instance, &mut change)?;
         Ok(change)
     }
 
-    #[inline]
+    fn receive_into(&mut self, instance: Instance, change: &mut Change) -> Result<(), Refusal> {
+        if self.plan.message(instance.message()).receiving.is_none() {
+            return Err(self.wrong_party(instance.message(), "receive"));
+        }
+        if let Some(member) = &self.plan.member {
+            self.check_recipient(member, &instance)?;
+        }
+        let home = self.history.home_for_other(&self.plan, &instance);
+        let next = self.known_reception(home.ok(), &instance);
+        if next.is_some() || self.check_reception(home.ok(), &instance)? {
+            self.record(instance, (home, next), self.history.clock(), change);
+            self.conclude(change);
+        }
+        Ok(())
+    }
+
+    /// Returns whether it is new.
+    #[inline(never)]
+    pub(super) fn check_reception(
+        &self,
+        home: Option<EnactmentId>,
+        instance: &Instance,
+    ) -> Result<bool, Refusal> {
+        let Some(receiving) = &self.plan.message(instance.message()).receiving else {
+            return Err(self.wrong_party(instance.message(), "receive"));
+        };
+        let (view, mut probe) = (self.view(instance.system(), home, None), instance.probe());
+        if view.holds(instance.message(), &probe) {
+            return Ok(false);
+        }
+        view.check_reception(instance.message(), receiving, &mut probe)
+            .map_err(|fault| fault.refusal(&self.plan, instance, "accepted"))?;
+        Ok(true)
+    }
+
+    /// `next` is where it leads in the automaton, if the caller has found that.
+    #[inline(always)]
+    #[allow(clippy::inline_always, reason = "a call would copy the instance twice")]
     pub(super) fn record(
         &mut self,
         mut instance: Instance,
-        home: Option<EnactmentId>,
+        (home, next): (Home, Option<NodeId>),
+        sequence: u64,
         change: &mut Change,
     ) {
-        instance.sequence = self.history.clock();
-        change
-            .instances
-            .push((self.history.insert(&self.plan, &instance, home), instance));
+        instance.sequence = sequence;
+        let home = self.history.insert(&self.plan, &instance, home);
+        match next {
+            Some(next) => self.history.enactment_mut(home).node = next,
+            None => self.advance(home, &instance),
+        }
+        change.instances.push((home, instance));
     }
 
     /// Works out what follows from the instances that a change has recorded.
     #[inline]
     pub(super) fn conclude(&mut self, change: &mut Change) {
-        if self.plan.flat.is_none() {
-            return self.conclude_generally(change);
-        }
         for position in 0..change.instances.len() {
-            self.conclude_flat(position, change);
+            if !self.conclude_known(position, change) {
+                self.conclude_by_rules(position, change);
+            }
         }
     }
 
     #[inline(never)]
-    fn conclude_generally(&mut self, change: &mut Change) {
-        for position in 0..change.instances.len() {
-            let (home, ref instance) = change.instances[position];
-            let mut local = self.history.enactment_mut(home).forms.take();
-            let mut update = Update {
-                view: View::new(&self.plan, &self.history, instance.system(), Some(home)),
-                instance,
-                local: &mut local,
-                catalogue: &mut self.catalogue,
-                added: &mut change.added,
-                removed: &mut change.removed,
-            };
-            update.run();
-            self.history.enactment_mut(home).forms = local;
-            self.settle(home, instance);
-            (self.history.enactment_mut(home)).note_completion(change, position);
-        }
+    fn conclude_by_rules(&mut self, position: usize, change: &mut Change) {
+        let (home, ref instance) = change.instances[position];
+        let mut local = self.history.enactment_mut(home).forms.take();
+        let mut update = Update {
+            view: View::new(&self.plan, &self.history, instance.system(), Some(home)),
+            instance,
+            local: &mut local,
+            catalogue: &mut self.catalogue,
+            added: &mut change.added,
+            removed: &mut change.removed,
+        };
+        update.run();
+        self.history.enactment_mut(home).forms = local;
+        self.settle(home, instance);
+        (self.history.enactment_mut(home)).note_completion(change, position);
     }
 
     /// Notes how far an enactment is complete, after a new instance. An instance that has what it
@@ -105,17 +130,9 @@ impl Adapter {
             return;
         }
         let view = View::new(plan, &self.history, new.system(), Some(id));
-        let (mut passed, mut awaited) = (0, None);
-        // What is declared last tends to be bound last.
-        for instance in enactment.instances.since(enactment.settled as usize) {
-            awaited = (0..plan.required.len()).rfind(|&it| !view.is_bound(instance, it));
-            if awaited.is_some() {
-                break;
-            }
-            passed += 1;
-        }
+        let (passed, awaited) = view.settle(enactment.instances.since(enactment.settled as usize));
         let enactment = self.history.enactment_mut(id);
-        enactment.settled += narrow(passed);
+        enactment.settled += passed;
         enactment.awaited = awaited
             .and_then(|it| it.try_into().ok())
             .unwrap_or(u16::MAX);

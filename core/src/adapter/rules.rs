@@ -221,6 +221,24 @@ impl<'h> View<'h> {
         Ok(view.check_consistent(message, &mut probe)?)
     }
 
+    /// How many of the first of these have all that completion asks of them, and the place among the
+    /// required parameters of one that the next lacks.
+    pub(super) fn settle(
+        &self,
+        instances: impl Iterator<Item = &'h Instance>,
+    ) -> (u32, Option<usize>) {
+        let mut passed = 0;
+        for instance in instances {
+            // What is declared last tends to be bound last.
+            let lacking = (0..self.plan.required.len()).rfind(|&it| !self.is_bound(instance, it));
+            if lacking.is_some() {
+                return (passed, lacking);
+            }
+            passed += 1;
+        }
+        (passed, None)
+    }
+
     /// Whether a public `out` is bound in the context of an instance's keys. `position` is its place
     /// among those that the plan requires.
     pub(super) fn is_bound(&self, instance: &'h Instance, position: usize) -> bool {

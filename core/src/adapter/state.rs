@@ -4,11 +4,12 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
+use super::automaton::{Automaton, Bits};
 use super::catalogue::Catalogue;
 use super::forms::FormList;
 use super::history::{EnactmentId, History};
 use super::instance::Instance;
-use super::plan::{Bits, Plan, Room, Sending};
+use super::plan::{Plan, Room, Sending};
 use super::refusal::{Reason, Refusal};
 use super::table::Table;
 use super::view::View;
@@ -20,7 +21,8 @@ pub struct Adapter {
     pub(super) plan: Plan,
     pub(super) history: History,
     pub(super) catalogue: Catalogue,
-    /// If the role is flat, the messages whose forms a change leaves out.
+    pub(super) automaton: Automaton,
+    /// The messages whose forms a change may leave out.
     pub(super) unlisted: Bits,
 }
 
@@ -49,7 +51,7 @@ impl Adapter {
         Self::with_room(protocol, role, Some(name), Room::USUAL)
     }
 
-    /// One that keeps only so many bytes of look-ups. With few, tests can make a small protocol
+    /// One that keeps only so many bytes of look-ups and nodes. With few, tests can make a small protocol
     /// take the path of a large one.
     pub fn with_room(
         protocol: Arc<Protocol>,
@@ -62,6 +64,7 @@ impl Adapter {
         Self {
             history: History::new(&plan),
             catalogue: Catalogue::new(&plan),
+            automaton: Automaton::new(&plan, bytes),
             plan,
             unlisted: 0,
         }

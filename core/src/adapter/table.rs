@@ -121,6 +121,15 @@ impl Table {
 
     #[inline]
     pub(super) fn push(&mut self, instance: Instance) {
+        self.messages |= 1 << (instance.message() % 64);
+        if self.rows.len() == self.rows.capacity() || self.indexes.0.get().is_some() {
+            return self.push_to_many(instance);
+        }
+        self.rows.push(Some(instance));
+    }
+
+    #[inline(never)]
+    fn push_to_many(&mut self, instance: Instance) {
         self.register(self.rows.len(), &instance);
         if self.rows.len() == self.rows.capacity() {
             // Left to itself, it would go from three rows to four, and then to eight.

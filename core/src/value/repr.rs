@@ -78,7 +78,10 @@ impl Value {
 
     #[inline]
     pub(crate) fn or_null(value: Option<&Self>) -> Self {
-        value.map_or(Self::Null, Self::clone)
+        match value {
+            Some(value) => value.clone(),
+            None => Self::Null,
+        }
     }
 
     pub(super) fn meaning(&self) -> Option<&Meaning> {
@@ -138,6 +141,7 @@ impl PartialEq for Value {
         match (self, other) {
             (Self::Uuid(a), Self::Uuid(b)) => a == b,
             (Self::Int(a), Self::Int(b)) => a == b,
+            (Self::Text(a), Self::Text(b)) => a == b,
             _ => std::ptr::eq(self, other) || self.equals(other),
         }
     }
@@ -147,7 +151,6 @@ impl Value {
     #[allow(clippy::float_cmp, reason = "values are equal or not")]
     fn equals(&self, other: &Self) -> bool {
         match (self, other) {
-            (Self::Text(a), Self::Text(b)) => a == b,
             (Self::Null, Self::Null) => true,
             (Self::Bool(a), Self::Bool(b)) => a == b,
             (Self::Float(a), Self::Float(b)) => a == b,

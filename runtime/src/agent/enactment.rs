@@ -1,5 +1,6 @@
 //! The handle that a handler sends through.
 
+use std::borrow::Cow;
 use std::marker::PhantomData;
 
 use super::call::Call;
@@ -30,6 +31,8 @@ use crate::typed::{BindsKey, BindsNoKey, ChoosesMember, Emit, Message, Out, Role
 pub struct Enactment<'a, R, S> {
     call: &'a Call<'a>,
     focus: Focus,
+    /// What the focus has still to move to. Most handles that `send` returns are dropped unused.
+    latest: Option<Instance>,
     types: PhantomData<fn() -> (R, S)>,
 }
 
@@ -38,6 +41,7 @@ impl<'a, R: Role, S> Enactment<'a, R, S> {
         Self {
             call,
             focus,
+            latest: None,
             types: PhantomData,
         }
     }
@@ -51,8 +55,9 @@ impl<'a, R: Role, S> Enactment<'a, R, S> {
     where
         O::Message: Emit<R, S> + BindsNoKey,
     {
-        let sent = self.stage(out)?;
-        Ok(self.moved_to(sent))
+        let (call, focus) = (self.call, self.into_focus());
+        let sent = Self::stage(call, &focus, out)?;
+        Ok(Self::after(call, focus, sent))
     }
 
     /// Sends a message that binds a key, and returns a handle for the context that it opens.
@@ -64,8 +69,9 @@ impl<'a, R: Role, S> Enactment<'a, R, S> {
     where
         O::Message: Emit<R, S> + BindsKey,
     {
-        let sent = self.stage(out)?;
-        Ok(self.moved_to(sent))
+        let focus = self.focus();
+        let sent = Self::stage(self.call, &focus, out)?;
+        Ok(Self::after(self.call, focus.into_owned(), sent))
     }
 
     /// Sends a message to each present member of a role, with what `out` makes of its name. The
@@ -77,7 +83,7 @@ impl<'a, R: Role, S> Enactment<'a, R, S> {
     where
         O::Message: Emit<R, S> + ChoosesMember,
     {
-        let (call, focus) = (self.call, &self.focus);
+        let (call, focus) = (self.call, &self.focus());
         let form = call.with(|adapter, draft| adapter.form_at(focus, draft, O::Message::INDEX))?;
         let members = call.members(O::Message::ROLE).into_iter();
         let set = members.map(|it| fill(&form, out(it), call.agent_name()));
@@ -104,7 +110,7 @@ impl<'a, R: Role, S> Enactment<'a, R, S> {
             .enabled_form::<M>()
             .and_then(|form| Some((read(&form).ok()?, form)))
         {
-            Some((values, form)) => Ok((values, self.moved_to(form))),
+            Some((values, form)) => Ok((values, Self::after(self.call, self.into_focus(), form))),
             None => Err(self),
         }
     }
@@ -112,7 +118,7 @@ impl<'a, R: Role, S> Enactment<'a, R, S> {
     /// A handle that leaves every check to the adapter, for loops and for branches that rejoin.
     #[must_use]
     pub fn unchecked(self) -> Enactment<'a, R, Unchecked> {
-        Enactment::new(self.call, self.focus)
+        Enactment::new(self.call, self.into_focus())
     }
 
     /// The instances of `M` that the role has sent or received in this context.
@@ -120,9 +126,10 @@ impl<'a, R: Role, S> Enactment<'a, R, S> {
     /// # Errors
     /// If a type of yours refuses a value that it accepted on arrival.
     pub fn seen<M: Message<Protocol = R::Protocol>>(&self) -> Result<Vec<M>> {
+        let focus = self.focus();
         let instances: Vec<Instance> = self.call.with(|adapter, draft| {
             adapter
-                .context(&self.focus, Some(draft), |message| message == M::INDEX)
+                .context(&focus, Some(draft), |message| message == M::INDEX)
                 .cloned()
                 .collect()
         });
@@ -142,29 +149,44 @@ impl<'a, R: Role, S> Enactment<'a, R, S> {
     }
 
     fn enabled_form<M: Message>(&self) -> Option<Instance> {
+        let focus = self.focus();
         self.call.with(|adapter, draft| {
-            let form = adapter.form_at(&self.focus, draft, M::INDEX).ok()?;
+            let form = adapter.form_at(&focus, draft, M::INDEX).ok()?;
             adapter.is_enabled(&form, Some(draft)).then_some(form)
         })
     }
 
-    fn stage<O: Out>(&self, out: O) -> Result<Instance, Refusal> {
-        let (focus, message) = (&self.focus, O::Message::INDEX);
-        let instance = if let Some(ins) = focus.as_ins_of(R::Protocol::TABLES, message) {
-            complete(focus.system(), ins, out, self.call.agent_name())?
+    fn stage<O: Out>(call: &Call<'_>, focus: &Focus, out: O) -> Result<Instance, Refusal> {
+        let message = O::Message::INDEX;
+        let instance = if let Some(ins) = focus.ins_of(R::Protocol::TABLES, message) {
+            complete(focus.system(), &ins, out, call.agent_name())?
         } else {
-            let form = (self.call).with(|adapter, draft| adapter.form_at(focus, draft, message))?;
-            fill(&form, out, self.call.agent_name())?
+            let form = call.with(|adapter, draft| adapter.form_at(focus, draft, message))?;
+            fill(&form, out, call.agent_name())?
         };
-        self.call.stage(&instance)?;
+        call.stage(&instance)?;
         Ok(instance)
     }
 
-    fn moved_to<T>(&self, instance: Instance) -> Enactment<'a, R, T> {
-        Enactment::new(
-            self.call,
-            self.focus.moved_to(R::Protocol::TABLES, instance),
-        )
+    fn after<T>(call: &'a Call<'a>, focus: Focus, latest: Instance) -> Enactment<'a, R, T> {
+        Enactment {
+            latest: Some(latest),
+            ..Enactment::new(call, focus)
+        }
+    }
+
+    fn focus(&self) -> Cow<'_, Focus> {
+        match &self.latest {
+            Some(latest) => Cow::Owned(self.focus.moved_to(R::Protocol::TABLES, latest.clone())),
+            None => Cow::Borrowed(&self.focus),
+        }
+    }
+
+    fn into_focus(self) -> Focus {
+        match self.latest {
+            Some(latest) => self.focus.moved_to(R::Protocol::TABLES, latest),
+            None => self.focus,
+        }
     }
 }
 

@@ -1,5 +1,7 @@
 //! Moves values between instances and the fields of generated structs, in slot order.
 
+use std::borrow::Borrow;
+
 use smallvec::SmallVec;
 
 use super::{Message, Out, Tables};
@@ -85,7 +87,7 @@ pub(crate) fn fill<O: Out>(form: &Instance, out: O, sender: &str) -> Result<Inst
 /// The instance of `O`'s message that has these `in` values.
 pub(crate) fn complete<O: Out>(
     system: usize,
-    ins: &[Value],
+    ins: &[impl Borrow<Value>],
     out: O,
     sender: &str,
 ) -> Result<Instance, Refusal> {
@@ -104,7 +106,7 @@ pub(crate) fn complete<O: Out>(
         Err(refusal) => return Err(refusal.clone()),
     };
     let values = (0..ins.len() + outs.len()).map(|slot| match ins.get(slot) {
-        Some(value) => value.clone(),
+        Some(value) => value.borrow().clone(),
         None => std::mem::replace(&mut outs[slot - ins.len()], Value::Null),
     });
     Ok(Instance::new(O::Message::INDEX, system, values.collect()))

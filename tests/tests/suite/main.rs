@@ -4,6 +4,7 @@
 
 mod adapter;
 mod agent;
+mod automaton;
 mod commitments;
 mod compile_errors;
 mod data;

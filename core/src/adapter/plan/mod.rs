@@ -8,7 +8,6 @@ mod census;
 mod completion;
 mod conflicts;
 mod effects;
-mod flat;
 mod layout;
 mod link;
 mod memo;
@@ -25,7 +24,6 @@ use std::sync::Arc;
 pub(super) use self::completion::Completion;
 pub(super) use self::conflicts::Agreement;
 pub(super) use self::effects::{Effect, Slots, Trigger};
-pub(super) use self::flat::{Bits, Flat};
 pub(super) use self::layout::Layout;
 pub(super) use self::link::{Conflict, Link};
 pub(super) use self::memo::{Entries, Entry, Memo, Room, Weigh};
@@ -41,8 +39,6 @@ pub(super) struct Plan {
     projection: Projection,
     messages: Vec<OnceCell<Box<MessagePlan>>>,
     pub(super) room: Room,
-    /// If the role's messages all have the same keys.
-    pub(super) flat: Option<Flat>,
 }
 
 #[derive(Debug)]
@@ -77,7 +73,6 @@ impl Plan {
         Self {
             messages: projection.layouts.iter().map(|_| OnceCell::new()).collect(),
             room: Room::new(room),
-            flat: projection.flatten(),
             projection,
         }
     }

@@ -128,6 +128,15 @@ impl Projection {
         common.count() == self.common_keys.len()
     }
 
+    #[inline]
+    pub(in crate::adapter) fn are_of_one_enactment(&self, a: &Instance, b: &Instance) -> bool {
+        let slots = |it: &Instance| self.common_slots[it.message()].iter();
+        a.system() == b.system()
+            && slots(a)
+                .zip(slots(b))
+                .all(|(&i, &j)| a.values[i] == b.values[j])
+    }
+
     /// An instance's values for the common keys. A form may lack some.
     pub(in crate::adapter) fn common_values<'a>(
         &'a self,

@@ -14,7 +14,7 @@ use futures_util::future::BoxFuture;
 use tokio::runtime::Handle;
 use tokio::task::JoinSet;
 
-use super::jobs::{self, Place, Program, Runner};
+use super::jobs::{self, Program, Runner, Site};
 use crate::agent::handle::Agent;
 use crate::clock;
 use crate::engine::{CommitWait, Engine};
@@ -75,9 +75,9 @@ impl Dispatch {
             drop(engine);
             if runner.is_slow() {
                 self.workers.spawn_blocking(move || {
-                    begin(jobs::run(runner, first, Place::Worker)).map(|it| (generation, it))
+                    begin(jobs::run(runner, first, Site::Worker)).map(|it| (generation, it))
                 });
-            } else if let Some(rest) = begin(jobs::run(runner, first, Place::Driver)) {
+            } else if let Some(rest) = begin(jobs::run(runner, first, Site::Driver)) {
                 self.waiting.spawn(rest);
             }
         }
@@ -86,10 +86,10 @@ impl Dispatch {
     fn collect_workers(&mut self, cx: &mut Context<'_>) {
         while let Poll::Ready(Some(ended)) = self.workers.poll_join_next(cx) {
             match ended {
-                Ok(Some((generation, rest))) => {
-                    if self.runner.engine().lock().generation() == generation {
-                        self.waiting.spawn(rest);
-                    }
+                Ok(Some((generation, rest)))
+                    if self.runner.engine().lock().generation() == generation =>
+                {
+                    self.waiting.spawn(rest);
                 }
                 // The user's panics have been caught, so this is a fault of the agent's own.
                 Err(error) if error.is_panic() => std::panic::resume_unwind(error.into_panic()),

@@ -48,7 +48,7 @@ pub(super) struct Runner {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Place {
+pub(super) enum Site {
     Driver,
     Worker,
 }
@@ -76,8 +76,8 @@ impl Runner {
         self.is_closed.store(true, Ordering::Relaxed);
     }
 
-    fn has_jobs_for(&self, place: Place) -> bool {
-        self.is_slow() == (place == Place::Worker) && !self.is_closed.load(Ordering::Relaxed)
+    fn has_jobs_for(&self, site: Site) -> bool {
+        self.is_slow() == (site == Site::Worker) && !self.is_closed.load(Ordering::Relaxed)
     }
 }
 
@@ -89,9 +89,9 @@ pub(super) fn take(engine: &mut Engine) -> Option<(Job, Emission)> {
     Some((job, engine.emission(role)))
 }
 
-/// Runs one job after another for as long as they belong in this place, up to and including the
+/// Runs one job after another for as long as they belong at this site, up to and including the
 /// first that has to wait. It is spawned only then, since most handlers never wait.
-pub(super) async fn run(runner: Arc<Runner>, first: (Job, Emission), place: Place) {
+pub(super) async fn run(runner: Arc<Runner>, first: (Job, Emission), site: Site) {
     let (engine, mut has_waited, mut next) = (runner.engine(), false, Some(first));
     let mut timing = runner.pace.as_ref().map(|it| (it, Stopwatch::start()));
     while let Some((job, emission)) = next {
@@ -115,7 +115,7 @@ pub(super) async fn run(runner: Arc<Runner>, first: (Job, Emission), place: Plac
             Ok(()) => engine.handle_success(job),
             Err(setback) => engine.handle_setback(clock::instant(), job, setback),
         }
-        if has_waited || generation != engine.generation() || !runner.has_jobs_for(place) {
+        if has_waited || generation != engine.generation() || !runner.has_jobs_for(site) {
             return;
         }
         next = take(&mut engine);

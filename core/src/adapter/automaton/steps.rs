@@ -1,0 +1,188 @@
+//! An adapter's steps in the enactments that are in the tree. What fails here goes to the rules,
+//! which have the last word and give the reason.
+
+use smallvec::SmallVec;
+
+use super::NodeId;
+use super::node::{Node, Rows};
+use crate::adapter::history::{Enactment, EnactmentId};
+use crate::adapter::instance::Instance;
+use crate::adapter::state::{Adapter, Change};
+use crate::adapter::table::Table;
+use crate::adapter::view::View;
+
+impl Adapter {
+    /// Lets changes leave out the forms of the messages that are not `wanted`.
+    pub fn list_forms_of(&mut self, wanted: impl Fn(usize) -> bool) {
+        let sent = (self.automaton.nodes.first().into_iter()).flat_map(|_| &self.plan.sent);
+        self.unlisted = (sent.filter(|&&it| !wanted(it))).fold(0, |bits, it| bits | 1 << it);
+    }
+
+    #[inline]
+    fn position<'a>(&'a self, home: Option<&'a Enactment>) -> Option<(&'a Node, Rows<'a>)> {
+        let node = (self.automaton).node(home.map(|it| it.node).unwrap_or_default())?;
+        Some((node, Rows::of(&self.plan, home.map(|it| &it.instances))))
+    }
+
+    /// Where the instance leads, if it is known to be new and acceptable.
+    #[inline]
+    pub(in crate::adapter) fn known_reception(
+        &self,
+        home: Option<EnactmentId>,
+        instance: &Instance,
+    ) -> Option<NodeId> {
+        let (node, rows) = self.position(home.map(|it| self.history.enactment(it)))?;
+        let (id, next) = self.automaton.next(node, rows, instance)?;
+        let judge = || self.check_reception(home, instance).is_ok_and(|it| it);
+        next.is_receivable.get_or_init(judge).then_some(id)
+    }
+
+    /// Adds a set to a draft if each member is known to be new and allowed, and no two are of one
+    /// enactment. Otherwise it returns `false`, and may have added a part.
+    #[inline]
+    pub(in crate::adapter) fn stage_known(&self, draft: &mut Table, set: &[Instance]) -> bool {
+        let earlier = draft.len();
+        !self.automaton.nodes.is_empty()
+            && set.iter().all(|member| {
+                let passes = self.known_emission(draft, earlier, member) == Some(true);
+                if passes {
+                    draft.push(member.clone());
+                }
+                passes
+            })
+    }
+
+    /// The first `earlier` rows of the draft are of earlier sets.
+    #[inline]
+    fn known_emission(&self, draft: &Table, earlier: usize, member: &Instance) -> Option<bool> {
+        let (automaton, home) = (&self.automaton, self.enactment_of(member));
+        let (mut node, rows) = self.position(home.map(|it| self.history.enactment(it)))?;
+        let mut drafted = SmallVec::<[&Instance; 4]>::new();
+        if draft.is_small() {
+            for (row, other) in draft.rows().iter().flatten().enumerate() {
+                if self.plan.are_of_one_enactment(other, member) {
+                    if row >= earlier {
+                        return None;
+                    }
+                    (_, node) = automaton.next(node, rows.with(&drafted), other)?;
+                    drafted.push(other);
+                }
+            }
+        } else if !self.is_alone(draft, member) {
+            return None;
+        }
+        let (_, next) = automaton.next(node, rows.with(&drafted), member)?;
+        let judge = || self.may_send(self.view(member.system(), home, Some(draft)), member);
+        Some(*next.is_sendable.get_or_init(judge))
+    }
+
+    #[inline(never)]
+    fn is_alone(&self, draft: &Table, member: &Instance) -> bool {
+        let view = self.view(member.system(), None, Some(draft));
+        let keys = self.plan.common_values(member).map(Some).collect();
+        self.automaton.members(view, keys).next().is_none()
+    }
+
+    #[cold]
+    fn may_send(&self, view: View<'_>, member: &Instance) -> bool {
+        let mut probe = member.probe();
+        self.sending(member.message()).is_ok_and(|sending| {
+            view.check_known(sending, &probe).is_ok()
+                && view.check_unbound(sending, &probe).is_ok()
+                && view.check_consistent(member.message(), &mut probe).is_ok()
+        })
+    }
+
+    /// Moves an enactment on by its last instance, which may take it out of the tree.
+    #[inline]
+    pub(in crate::adapter) fn advance(&mut self, id: EnactmentId, last: &Instance) {
+        let Some((node, rows)) = self.position(Some(self.history.enactment(id))) else {
+            return;
+        };
+        match self.automaton.next(node, rows, last) {
+            Some((next, _)) => self.history.enactment_mut(id).node = next,
+            None => self.explore(id, last.system()),
+        }
+    }
+
+    #[cold]
+    fn explore(&mut self, id: EnactmentId, system: usize) {
+        let view = View::new(&self.plan, &self.history, system, Some(id));
+        let next = self.automaton.grow(self.history.enactment(id).node, view);
+        let enactment = self.history.enactment_mut(id);
+        enactment.node = next.unwrap_or(NodeId::OUTSIDE);
+        if next.is_none() {
+            // The rules take over from where its forms were last brought up to date.
+            let rows = Rows::of(&self.plan, Some(&enactment.instances));
+            let concluded = self.automaton.node(enactment.concluded);
+            enactment.forms = concluded.and_then(|it| it.kept_forms(rows));
+            enactment.awaited = u16::MAX;
+        }
+    }
+
+    /// Brings the forms and completion of an instance's enactment up to date, if that is in the tree.
+    #[inline]
+    pub(in crate::adapter) fn conclude_known(
+        &mut self,
+        position: usize,
+        change: &mut Change,
+    ) -> bool {
+        let enactment = self.history.enactment_mut(change.instances[position].0);
+        let Some(node) = self.automaton.node(enactment.node) else {
+            return false;
+        };
+        let before = std::mem::replace(&mut enactment.concluded, enactment.node);
+        let before = self.automaton.node(before).map_or(0, |it| it.enabled);
+        let rows = Rows::of(&self.plan, Some(&enactment.instances));
+        for (forms, are_enabled) in [
+            (before & !node.enabled, false),
+            (node.enabled & !before, true),
+        ] {
+            for recipe in node.forms(forms) {
+                let message = recipe.message();
+                if self.unlisted & 1 << message != 0 && self.catalogue.forms_of(message).is_none() {
+                    continue;
+                }
+                let Some(form) = recipe.make(rows) else {
+                    continue;
+                };
+                if are_enabled {
+                    self.catalogue.enter(&form);
+                    change.added.push(form);
+                } else {
+                    self.catalogue.strike(&self.plan, &form);
+                    change.removed.push(form);
+                }
+            }
+        }
+        enactment.settled = node.settled;
+        enactment.note_completion(change, position);
+        true
+    }
+
+    /// The enabled forms of a message in an enactment that is in the tree.
+    pub(in crate::adapter) fn known_forms<'a>(
+        &'a self,
+        home: &'a Enactment,
+        message: usize,
+    ) -> impl Iterator<Item = Instance> {
+        self.position(Some(home))
+            .into_iter()
+            .flat_map(move |(node, rows)| {
+                let recipes = node.forms(node.enabled);
+                (recipes.filter(move |it| it.message() == message))
+                    .filter_map(move |it| it.make(rows))
+            })
+    }
+
+    /// Whether a form of this enactment is enabled, if that is in the tree.
+    #[inline]
+    pub(in crate::adapter) fn has_known_form(
+        &self,
+        home: EnactmentId,
+        form: &Instance,
+    ) -> Option<bool> {
+        let (node, rows) = self.position(Some(self.history.enactment(home)))?;
+        (!form.values.is_empty()).then(|| node.forms(node.enabled).any(|it| it.makes(rows, form)))
+    }
+}
