@@ -93,7 +93,7 @@ pub(super) fn take(engine: &mut Engine) -> Option<(Job, Emission)> {
 /// first that has to wait. It is spawned only then, since most handlers never wait.
 pub(super) async fn run(runner: Arc<Runner>, first: (Job, Emission), site: Site) {
     let (engine, mut has_waited, mut next) = (runner.engine(), false, Some(first));
-    let mut timing = runner.pace.as_ref().map(|it| (it, Stopwatch::start()));
+    let mut stopwatch = runner.pace.as_ref().map(Stopwatch::start);
     while let Some((job, emission)) = next {
         let outcome = {
             // The handler's own panic is caught, and logged, further in. This is for its error's text.
@@ -102,10 +102,10 @@ pub(super) async fn run(runner: Arc<Runner>, first: (Job, Emission), site: Site)
                 let takes_turns = matches!(job.task().kind, TaskKind::Decide(_, None, _));
                 let _turn = (takes_turns && !has_waited).then(|| lock(&runner.deciding_on_change));
                 let poll = engine.as_job(job.run, || catch(|| running.as_mut().poll(cx)));
-                if let Some((pace, stopwatch)) = timing.as_mut().filter(|_| !has_waited) {
-                    pace.add_job(stopwatch.lap());
+                stopwatch.iter_mut().for_each(Stopwatch::count_job);
+                if matches!(poll, Ok(Poll::Pending)) {
+                    (has_waited, stopwatch) = (true, None);
                 }
-                has_waited |= matches!(poll, Ok(Poll::Pending));
                 poll.unwrap_or_else(|panic| Poll::Ready(Err(Setback::Failed(panic.to_string()))))
             });
             outcome.await

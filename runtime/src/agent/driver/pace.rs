@@ -13,6 +13,8 @@ const SLOW: u64 = 10 * ALLOWANCE;
 const AT_FIRST: u64 = 4 * SLOW;
 /// However long a job was, 5,000 quick ones make up for it.
 const MOST: u64 = 5_000 * ALLOWANCE;
+/// How many jobs may share a reading of the clock, which costs a fiftieth of a quick one.
+const LONGEST_LAP: u64 = 16;
 
 /// A leaky bucket of the time by which jobs have exceeded their allowance. It stays full while their
 /// mean does, even if most of them are quick.
@@ -27,10 +29,13 @@ impl Pace {
         self.0.load(Ordering::Relaxed) > SLOW
     }
 
-    pub(super) fn add_job(&self, time: Duration) {
+    fn add(&self, jobs: u64, time: Duration) {
         let time = u64::try_from(time.as_nanos()).unwrap_or(u64::MAX);
         _ = (self.0).fetch_update(Ordering::Relaxed, Ordering::Relaxed, |old| {
-            let new = old.saturating_add(time).saturating_sub(ALLOWANCE).min(MOST);
+            let new = old
+                .saturating_add(time)
+                .saturating_sub(jobs * ALLOWANCE)
+                .min(MOST);
             (new != old).then_some(new)
         });
     }
@@ -38,23 +43,48 @@ impl Pace {
 
 /// Times one thread. It leaves out waits for locks, or quick jobs that contend for the engine on
 /// many threads would seem slow, and stay there.
-pub(super) struct Stopwatch {
+pub(super) struct Stopwatch<'a> {
+    pace: &'a Pace,
     began: Instant,
     waited: Duration,
+    /// How many jobs this lap has had, and is to have.
+    jobs: u64,
+    lap: u64,
 }
 
-impl Stopwatch {
-    pub(super) fn start() -> Self {
+impl<'a> Stopwatch<'a> {
+    pub(super) fn start(pace: &'a Pace) -> Self {
         Self {
+            pace,
             began: Instant::now(),
             waited: time_waited(),
+            jobs: 0,
+            lap: 1,
         }
     }
 
-    /// The time since the last lap.
-    pub(super) fn lap(&mut self) -> Duration {
-        let last = std::mem::replace(self, Self::start());
-        (self.began - last.began).saturating_sub(self.waited.saturating_sub(last.waited))
+    #[inline]
+    pub(super) fn count_job(&mut self) {
+        self.jobs += 1;
+        if self.jobs == self.lap {
+            self.end_lap();
+        }
+    }
+
+    fn end_lap(&mut self) {
+        let (now, waited) = (Instant::now(), time_waited());
+        let time = (now - self.began).saturating_sub(waited.saturating_sub(self.waited));
+        self.pace.add(self.jobs, time);
+        (self.began, self.waited, self.jobs) = (now, waited, 0);
+        self.lap = LONGEST_LAP.min(2 * self.lap);
+    }
+}
+
+impl Drop for Stopwatch<'_> {
+    fn drop(&mut self) {
+        if self.jobs > 0 {
+            self.end_lap();
+        }
     }
 }
 
@@ -63,7 +93,7 @@ mod tests {
     use super::*;
 
     fn after(pace: &Pace, count: usize, micros: u64) -> bool {
-        (0..count).for_each(|_| pace.add_job(Duration::from_micros(micros)));
+        (0..count).for_each(|_| pace.add(1, Duration::from_micros(micros)));
         pace.is_slow()
     }
 
