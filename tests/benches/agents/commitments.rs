@@ -172,9 +172,8 @@ pub(super) async fn many_open(has_store: bool) -> Result<()> {
             "no peer has been told `busy`"
         );
         println!(
-            "  {} of {} open enactments are in memory",
-            counts.resident.min(counts.open),
-            counts.open
+            "  {} enactments are in memory, and {} are open",
+            counts.resident, counts.open
         );
         group.shutdown().await;
     }
