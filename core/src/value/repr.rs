@@ -91,7 +91,8 @@ impl Value {
         }
     }
 
-    pub(super) fn as_uuid(&self) -> Option<&Uuid> {
+    #[inline]
+    pub fn as_uuid(&self) -> Option<&Uuid> {
         match (self, self.meaning()) {
             (Self::Uuid(uuid), _) | (_, Some(Meaning::Uuid(uuid))) => Some(uuid),
             _ => None,

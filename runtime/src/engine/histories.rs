@@ -3,8 +3,10 @@
 
 use foldhash::{HashMap, HashSet};
 use smallvec::SmallVec;
+use uuid::Uuid;
 
 use super::ids::{MessageId, RoleId, SystemId};
+use super::key_bound::KeyBound;
 use super::ledgers::{Ledgers, Timeline};
 use super::setup::{PlayedRole, Step, Storage};
 use crate::adapter::{Adapter, Change, Draft, EnactmentId, Instance, Query, Refusal};
@@ -96,6 +98,8 @@ struct RoleHistory {
     is_evictable: bool,
     /// Whether memory has every enactment that the store has.
     is_whole: bool,
+    /// If not, above which key it does.
+    bound: KeyBound,
     /// By message: how many enactments that are not in memory have such a form.
     forms_away: Vec<u64>,
     /// The adapter's clock when the last commit began, and when the last that has ended did.
@@ -110,6 +114,20 @@ struct RoleHistory {
 impl RoleHistory {
     fn count(&mut self, change: &Change) {
         self.open = self.open.saturating_add_signed(change.opened);
+        if self.is_evictable {
+            for (_, instance) in &change.instances {
+                self.bound.see(self.adapter.common_values(instance).next());
+            }
+        }
+    }
+
+    /// Whether the store has nothing of an instance's scope that memory lacks, if loads last.
+    #[inline]
+    fn has(&self, instance: &Instance) -> bool {
+        self.is_whole
+            || (self.is_evictable
+                && (self.bound).is_below(self.adapter.common_values(instance).next()))
+            || self.cached(instance).is_some()
     }
 
     /// The enactment that stands for an instance's scope, if it is one and is in memory.
@@ -121,6 +139,7 @@ impl RoleHistory {
         self.adapter.evict(id, |_| {});
         self.ledgers.remove(id);
         self.cursors.remove(&Some(id));
+        self.bound.raise();
     }
 }
 
@@ -143,6 +162,7 @@ impl Histories {
                 ledgers: Ledgers::new(role.commitments.clone()),
                 is_evictable: role.is_evictable,
                 is_whole: true,
+                bound: KeyBound::new(Uuid::nil()),
                 forms_away: vec![0; role.protocol.messages.len()],
                 committing: 0,
                 committed: 0,
@@ -241,7 +261,7 @@ impl Histories {
     #[inline]
     pub(super) fn is_current(&self, role: RoleId, instance: &Instance) -> bool {
         let (history, lasts) = (&self.roles[role.index()], !self.loads_expire);
-        (lasts && (history.is_whole || history.cached(instance).is_some()))
+        (lasts && history.has(instance))
             || self.scope(role, instance).is_none_or(|scope| {
                 self.loaded.contains(&scope) || (lasts && self.forgotten.contains_key(&scope))
             })
@@ -302,8 +322,13 @@ impl Histories {
     /// Notes that the store may have enactments of the role, and forms too, that memory does not.
     pub(super) fn expect_stored(&mut self, role: RoleId, has_forms: bool) {
         let history = &mut self.roles[role.index()];
-        history.is_whole = false;
+        (history.is_whole, history.bound) = (false, KeyBound::new(Uuid::max()));
         history.forms_away.fill(if has_forms { MANY } else { 0 });
+    }
+
+    /// Notes that none of the role's enactments so far has a higher first key, even an erased one.
+    pub(super) fn bound_keys(&mut self, role: RoleId, highest: Uuid) {
+        self.roles[role.index()].bound = KeyBound::new(highest);
     }
 
     /// Takes up one stored enactment, or all of a role whose enactments are not evictable.
@@ -405,12 +430,18 @@ impl Histories {
                 touched < history.committed && !is_busy(role, id) && !held.contains(&(role, id))
             });
             let mut idle: Vec<_> = idle.collect();
+            let count = excess + self.capacity / 8;
+            if count < idle.len() {
+                idle.select_nth_unstable(count);
+                idle.truncate(count);
+            }
             idle.sort_unstable();
-            for (_, id, _) in idle.into_iter().take(excess + self.capacity / 8) {
+            for (_, id, _) in idle {
                 (history.adapter).evict(id, |message| history.forms_away[message] += 1);
                 history.ledgers.remove(id);
                 history.cursors.remove(&Some(id));
                 history.is_whole = false;
+                history.bound.raise();
                 self.version += 1;
             }
         }
@@ -453,6 +484,8 @@ impl Histories {
             history.remove(id);
         }
         history.is_whole = false;
+        history.bound.see(key.values.first());
+        history.bound.raise();
         self.forgotten.insert(Scope::Enactment(key.clone()), false);
         self.ended.insert(key, ending);
         self.version += 1;
@@ -473,6 +506,7 @@ impl Histories {
             history.ledgers.clear();
             history.cursors.clear();
             (history.open, history.is_whole) = (0, false);
+            history.bound = KeyBound::new(Uuid::max());
         }
         self.loaded.clear();
         self.forgotten.clear();

@@ -2,7 +2,6 @@
 //!
 //! One commit syncs at a time. Meanwhile the journal gathers the next.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -14,6 +13,7 @@ use super::membership::Party;
 use super::output::Output;
 use super::setup::Storage;
 use super::task::{Fault, HistoryEvent, Task};
+use super::task_changes::TaskChanges;
 use crate::presence::Presence;
 use crate::wire::{Answer, TraceContext};
 
@@ -32,7 +32,7 @@ pub(crate) struct Commit {
     pub(crate) events: Vec<Arc<HistoryEvent>>,
     /// The enactments in which a deadline has fired triggers, each with the time.
     pub(crate) reviews: Vec<(EnactmentKey, i64)>,
-    pub(crate) tasks: BTreeMap<TaskId, TaskChange>,
+    pub(crate) tasks: TaskChanges,
     pub(crate) parties: Vec<(Party, Presence)>,
     /// Each after its key.
     pub(crate) notes: Vec<(String, String)>,
@@ -40,13 +40,6 @@ pub(crate) struct Commit {
     pub(crate) traces: Vec<(EnactmentKey, TraceContext)>,
     /// By role: how many enactments are incomplete afterwards.
     pub(crate) open: SmallVec<[u64; 4]>,
-}
-
-pub(crate) enum TaskChange {
-    Add(Task),
-    /// With its fault if it is parked.
-    Update(Task, Option<Fault>),
-    Remove,
 }
 
 /// What follows from a commit.
@@ -150,17 +143,14 @@ impl Journal {
     #[inline]
     pub(super) fn add_task(&mut self, task: &Task) {
         if self.is_durable {
-            self.next
-                .tasks
-                .insert(task.id, TaskChange::Add(task.clone()));
+            self.next.tasks.add(task);
             self.touch();
         }
     }
 
     pub(super) fn update_task(&mut self, task: &Task, fault: Option<&Fault>) {
         if self.is_durable {
-            let change = TaskChange::Update(task.clone(), fault.cloned());
-            self.next.tasks.insert(task.id, change);
+            self.next.tasks.update(task, fault);
             self.touch();
         }
     }
@@ -168,7 +158,7 @@ impl Journal {
     #[inline]
     pub(super) fn end_task(&mut self, id: TaskId) {
         if self.is_durable {
-            self.remove_task(id);
+            self.next.tasks.remove(id);
             self.touch();
         }
     }
@@ -176,15 +166,8 @@ impl Journal {
     #[inline]
     pub(super) fn end_delivery(&mut self, now: Instant, id: TaskId) {
         if self.is_durable {
-            self.remove_task(id);
+            self.next.tasks.remove(id);
             self.deadline.get_or_insert_with(|| now + LONGEST_DELAY);
-        }
-    }
-
-    /// Most tasks end within the commit that began them, and never reach the store.
-    fn remove_task(&mut self, id: TaskId) {
-        if !matches!(self.next.tasks.remove(&id), Some(TaskChange::Add(_))) {
-            self.next.tasks.insert(id, TaskChange::Remove);
         }
     }
 
@@ -263,7 +246,8 @@ mod tests {
         let (mut journal, now) = (Journal::new(storage(false)), epoch());
         (1..=2).for_each(|id| journal.add_task(&task(0, id)));
         journal.end_task(TaskId(1));
-        assert!(journal.begin_commit(now, 0).tasks.keys().eq(&[TaskId(2)]));
+        let commit = journal.begin_commit(now, 0);
+        assert!(commit.tasks.iter().map(|it| it.0).eq([TaskId(2)]));
         journal.end_commit(now, &mut Vec::new());
 
         journal.end_delivery(now, TaskId(2));

@@ -37,6 +37,7 @@ mod ids;
 mod inbox;
 mod joining;
 mod journal;
+mod key_bound;
 mod ledgers;
 mod membership;
 mod output;
@@ -51,6 +52,7 @@ mod setup;
 mod sql_emission;
 mod storing;
 mod task;
+mod task_changes;
 #[cfg(test)]
 mod testing;
 #[cfg(test)]
@@ -78,7 +80,7 @@ pub(crate) use self::ids::{
 };
 use self::inbox::Inbox;
 use self::joining::NewSystem;
-pub(crate) use self::journal::{Commit, TaskChange};
+pub(crate) use self::journal::Commit;
 use self::journal::{Effect, Journal};
 pub(crate) use self::ledgers::Timeline;
 use self::membership::Membership;
@@ -92,6 +94,7 @@ pub use self::setup::Step;
 pub(crate) use self::setup::{Cause, PlayedRole, Setup, Storage, TriggerRule};
 pub(crate) use self::sql_emission::SqlEmission;
 pub(crate) use self::task::{Awaits, Fault, HistoryEvent, Run, Task, TaskKind, Waiter};
+pub(crate) use self::task_changes::TaskChange;
 pub(crate) use self::touched::Touched;
 pub(crate) use self::traces::Lineage;
 use self::traces::Traces;

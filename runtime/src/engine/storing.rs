@@ -275,6 +275,11 @@ impl Engine {
         self.histories.expect_stored(role, has_forms);
     }
 
+    /// Notes that none of the role's enactments so far has a higher first key, even an erased one.
+    pub(crate) fn bound_keys(&mut self, role: RoleId, highest: uuid::Uuid) {
+        self.histories.bound_keys(role, highest);
+    }
+
     /// Takes up one stored enactment, or all of a role whose enactments are not evictable.
     pub(crate) fn restore(&mut self, role: RoleId, timeline: Timeline) {
         self.histories.restore(role, timeline);

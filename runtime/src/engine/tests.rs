@@ -179,11 +179,9 @@ impl Node {
                 assert!(!self.has_stored(instance), "a message is stored twice");
                 self.stored.push(instance.clone());
             }
-            for (id, change) in commit.tasks {
+            for (id, change) in commit.tasks.iter() {
                 match change {
-                    TaskChange::Add(it) | TaskChange::Update(it, _) => {
-                        self.stored_tasks.insert(id, it)
-                    }
+                    TaskChange::Put(it, _) => self.stored_tasks.insert(id, it.clone()),
                     TaskChange::Remove => self.stored_tasks.remove(&id),
                 };
             }

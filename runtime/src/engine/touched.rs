@@ -43,12 +43,16 @@ impl Engine {
             let has_commitments = !self.directory[event.role].protocol.commitments.is_empty();
             for (_, instance) in &event.change.instances {
                 let key = self.histories.key(event.role, instance);
+                touched.is_used = true;
+                if has_commitments || event.change.completing.is_empty() {
+                    *touched.counts.entry(key).or_default() += 1;
+                    continue;
+                }
                 let count = touched.counts.remove(&key).unwrap_or(0) + 1;
                 let is_over = |id| adapter.is_complete(id) && adapter.size(id) == count;
-                if has_commitments || !adapter.enactment_of(instance).is_some_and(is_over) {
+                if !adapter.enactment_of(instance).is_some_and(is_over) {
                     touched.counts.insert(key, count);
                 }
-                touched.is_used = true;
             }
         }
         if touched.counts.len() > MOST {

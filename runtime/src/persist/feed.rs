@@ -118,8 +118,8 @@ impl Feed {
             let instances = completing.map(|&it| &event.change.instances[it].1);
             out.extend(instances.map(|it| outcome(&directory, event.role, it, None)));
         }
-        for change in commit.tasks.values() {
-            if let TaskChange::Update(task, Some(fault)) = change
+        for (_, change) in commit.tasks.iter() {
+            if let TaskChange::Put(task, Some(fault)) = change
                 && let TaskKind::Send(_, instance) = &task.kind
             {
                 out.push(outcome(&directory, task.role, instance, Some(&fault.text)));

@@ -36,6 +36,7 @@ mod traces;
 #[cfg(feature = "sqlite")]
 pub(crate) mod transfer;
 mod upkeep;
+mod writes;
 
 use std::sync::Arc;
 

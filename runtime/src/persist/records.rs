@@ -1,18 +1,16 @@
-//! The engine's changes as a store's rows and notes, and back.
+//! The engine's enactments, messages and tasks as a store's rows and notes, and back.
 
-use foldhash::{HashMap, HashSet};
 use serde_json::value::RawValue;
 
 use super::marks::{self, Abandoned, Mark};
-use super::{rows, traces};
+use super::rows;
 use crate::adapter::Instance;
 use crate::engine::{
-    Awaits, Commit, Directory, EnactmentKey, Engine, Fault, HistoryEvent, MessageId, Party,
-    PlayedRole, RoleId, Scope, Step, SystemEntry, SystemId, Task, TaskChange, TaskId, TaskKind,
+    Awaits, Directory, EnactmentKey, Engine, Fault, MessageId, PlayedRole, RoleId, Scope, Step,
+    SystemEntry, SystemId, Task, TaskId, TaskKind,
 };
-use crate::presence::Presence;
 use crate::schema::Protocol;
-use crate::store::notes::{self, MemberNote, Note, RetiredNote, StoredKind, SystemNote, TaskNote};
+use crate::store::notes::{self, StoredKind, SystemNote, TaskNote};
 use crate::store::parked::Parked;
 use crate::store::{EnactmentName, Entry, Row, Search, Write};
 use crate::value::Value;
@@ -174,122 +172,19 @@ fn key_value(protocol: &Protocol, key: usize, keys: &Json) -> Result<Value> {
     value.and_then(|it| parameter.check(it)).map_err(Error::new)
 }
 
-fn entry(role: &PlayedRole, enactment: EnactmentName, instance: &Instance, time: i64) -> Entry {
-    Entry {
-        enactment,
-        message: role.schema(MessageId::of(instance)).name.clone(),
-        bindings: rows::bindings(&role.protocol, instance),
-        time,
-    }
-}
-
 pub(super) fn add_form(
     role: &PlayedRole,
-    name: EnactmentName,
+    enactment: EnactmentName,
     form: &Instance,
     time: i64,
 ) -> Write {
-    Write::AddForm(
-        entry(role, name, form, time),
-        rows::identity(&role.protocol, form),
-    )
-}
-
-/// Adds a commit's changes to a list of writes. Its tasks belong to `owner`, if it has a number.
-pub(super) fn write(
-    directory: &Directory,
-    commit: &Commit,
-    owner: Option<u64>,
-    out: &mut Vec<Write>,
-) {
-    out.reserve(2 * commit.events.len() + commit.tasks.len());
-    let forgotten = commit.forgotten.iter();
-    let names = forgotten.map(|key| enactment_name(directory, key));
-    out.extend(names.flat_map(|name| [name.outcomes(), name].map(Write::Forget)));
-
-    let notes = commit.notes.iter().cloned();
-    out.extend(notes.map(|(key, text)| Write::Put(key, text)));
-    let parties = commit.parties.iter();
-    out.extend(parties.map(|(party, presence)| party_write(directory, party, *presence)));
-    traces::write(directory, commit, out);
-
-    // A form that comes and goes within one commit never reaches the store.
-    let (mut added, mut removed) = (HashSet::default(), HashSet::default());
-    for HistoryEvent { role, change, .. } in commit.events.iter().map(AsRef::as_ref) {
-        added.extend(change.added.iter().map(|form| (*role, form.identity())));
-        removed.extend(change.removed.iter().map(|form| (*role, form.identity())));
-    }
-    let (mut names, time) = (HashMap::default(), clock::now());
-    for &HistoryEvent {
-        role: id,
-        ref change,
-        time: recorded,
-    } in commit.events.iter().map(AsRef::as_ref)
-    {
-        let role = &directory[id];
-        let mut name = |instance| {
-            let name = names.entry(key_of(directory, id, instance));
-            name.or_insert_with_key(|key| enactment_name(directory, key))
-                .clone()
-        };
-        for (_, instance) in &change.instances {
-            out.push(Write::AddMessage(entry(
-                role,
-                name(instance),
-                instance,
-                recorded.unwrap_or(time),
-            )));
-        }
-        if !role.is_evictable {
-            continue;
-        }
-        for form in (change.removed.iter()).filter(|it| !added.contains(&(id, it.identity()))) {
-            out.push(Write::RemoveForm(
-                name(form),
-                rows::identity(&role.protocol, form),
-            ));
-        }
-        for form in change.added.iter().filter(|it| !it.values.is_empty()) {
-            if !removed.contains(&(id, form.identity())) {
-                out.push(add_form(role, name(form), form, time));
-            }
-        }
-    }
-
-    super::commitments::write_reviews(directory, commit, out);
-    out.extend(commit.tasks.iter().map(|(id, change)| {
-        let (name, (task, fault)) = (
-            notes::numbered(id.0),
-            match change {
-                TaskChange::Add(task) => (task, None),
-                TaskChange::Update(task, fault) => (task, fault.as_ref()),
-                TaskChange::Remove => return TaskNote::delete(&notes::numbered(id.0)),
-            },
-        );
-        let replica = owner;
-        TaskNote {
-            replica,
-            ..task_note(directory, task, fault)
-        }
-        .put(&name)
-    }));
-}
-
-fn party_write(directory: &Directory, party: &Party, presence: Presence) -> Write {
-    let system = &directory[party.system()];
-    match party {
-        Party::System(_) if presence == Presence::Present => RetiredNote::delete(&system.name),
-        Party::System(_) => RetiredNote { presence }.put(&system.name),
-        Party::Member(_, role, agent) => {
-            let note = MemberNote {
-                system: system.name.to_string(),
-                role: system.protocol.roles[*role].clone(),
-                agent: agent.to_string(),
-                presence,
-            };
-            note.put(&note.name())
-        }
-    }
+    let entry = Entry {
+        enactment,
+        message: role.schema(MessageId::of(form)).name.clone(),
+        bindings: rows::bindings(&role.protocol, form),
+        time,
+    };
+    Write::AddForm(entry, rows::identity(&role.protocol, form))
 }
 
 pub(super) fn system_note(system: &SystemEntry) -> SystemNote {
@@ -340,7 +235,7 @@ pub(super) fn parked_note<'a>(
     note.parked(id, Json::Object(keys.unwrap_or_default()))
 }
 
-fn task_note(directory: &Directory, task: &Task, fault: Option<&Fault>) -> TaskNote {
+pub(super) fn task_note(directory: &Directory, task: &Task, fault: Option<&Fault>) -> TaskNote {
     let role = &directory[task.role];
     let subject = task.subject().map(|instance| notes::Subject {
         system: directory[task.system].name.to_string(),

@@ -11,12 +11,12 @@ use super::evolution::{self, Company};
 use super::remembered::Remembered;
 use super::{records, rows, traces};
 use crate::config::Config;
-use crate::engine::{Engine, RoleId, Timeline};
+use crate::engine::{Engine, PlayedRole, RoleId, Timeline};
 use crate::store::notes::{Note, Tally, TaskNote};
 use crate::store::walk::{self, Walk};
-use crate::store::{Search, Store, Write};
+use crate::store::{Builtin, Search, Store, Write};
 use crate::transport::Endpoint;
-use crate::{Result, SetupError};
+use crate::{Result, SetupError, Uuid, json};
 
 /// Takes up all but the tasks, and returns the notes for the first commit.
 pub(super) async fn recover(
@@ -91,6 +91,32 @@ async fn recover_histories(
         }
     }
     Ok(())
+}
+
+/// Tells the engine the highest key of each role, so that it need not ask about a fresh one. The
+/// store must have no erased enactments, since those have no keys there.
+pub(super) async fn bound_keys(engine: &mut Engine, store: &dyn Builtin) -> Result<()> {
+    let roles = engine.directory().roles();
+    let starts: Vec<_> = (roles.filter_map(|(id, it)| Some((id, start_of_keys(it)?)))).collect();
+    for (id, start) in starts {
+        // A UUID begins with a hexadecimal digit.
+        let Some(last) = store.last_keys(format!("{start}g")).await? else {
+            continue;
+        };
+        let highest = match last.strip_prefix(&start) {
+            Some(rest) => rest.get(..36).and_then(|it| Uuid::try_parse(it).ok()),
+            None => Some(Uuid::nil()),
+        };
+        engine.bound_keys(id, highest.unwrap_or(Uuid::max()));
+    }
+    Ok(())
+}
+
+/// What a role's stored keys begin with, if they sort by its first key and that is text.
+fn start_of_keys(role: &PlayedRole) -> Option<String> {
+    let mut names = (role.common_keys.iter()).map(|&it| &role.protocol.parameters[it].name);
+    let first = names.next()?;
+    (names.all(|it| it > first)).then(|| format!("{{{}:\"", json!(first)))
 }
 
 /// Tells the engine how many enactments are set aside, and warns if that is news.

@@ -2,7 +2,6 @@
 
 use std::fmt::Display;
 
-use serde::{Serialize, Serializer};
 use serde_json::{Map, Value as Json};
 use smallvec::SmallVec;
 
@@ -11,56 +10,98 @@ use crate::schema::Protocol;
 use crate::store::Entry;
 use crate::text::excerpt;
 use crate::value::Value;
-use crate::{Error, Result};
+use crate::{Error, Result, Uuid};
 
 /// A JSON object of some values, in which equal values have equal text.
 pub(super) fn canonical<'a>(
     protocol: &Protocol,
     values: impl Iterator<Item = (usize, &'a Value)>,
 ) -> String {
-    let mut members: SmallVec<[_; 4]> = values
-        .map(|(parameter, value)| (&protocol.parameters[parameter].name, Canonical(value)))
-        .collect();
-    members.sort_unstable_by_key(|&(name, _)| name);
-    let mut text = Vec::with_capacity(128);
-    // Writing to memory cannot fail, and JSON is UTF-8.
-    let _ = serde_json::Serializer::new(&mut text).collect_map(members);
-    String::from_utf8(text).unwrap_or_default()
+    let mut text = String::with_capacity(128);
+    write_canonical(&mut text, protocol, values);
+    text
 }
 
-struct Canonical<'a>(&'a Value);
-
-impl Serialize for Canonical<'_> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        // These have only one spelling.
-        if let Value::Int(_) | Value::Text(_) | Value::Uuid(_) = self.0 {
-            return self.0.serialize(serializer);
-        }
-        let mut json = self.0.canonical();
+pub(super) fn write_canonical<'a>(
+    out: &mut String,
+    protocol: &Protocol,
+    values: impl Iterator<Item = (usize, &'a Value)>,
+) {
+    let mut members: SmallVec<[_; 4]> = values
+        .map(|(parameter, value)| (&*protocol.parameters[parameter].name, value))
+        .collect();
+    members.sort_unstable_by_key(|&(name, _)| name);
+    write_object(out, members.iter().copied(), |value| {
+        let mut json = value.canonical();
         json.sort_all_objects();
-        json.serialize(serializer)
-    }
+        json.to_string()
+    });
 }
 
 /// As on the wire, defaults are left out, so that a version without their parameters can read it.
 pub(super) fn bindings(protocol: &Protocol, instance: &Instance) -> String {
-    let mut text = Vec::with_capacity(128);
-    let _ = serde_json::Serializer::new(&mut text)
-        .collect_map(instance.bindings(protocol).travelling());
-    String::from_utf8(text).unwrap_or_default()
+    let mut text = String::with_capacity(128);
+    write_bindings(&mut text, protocol, instance);
+    text
+}
+
+pub(super) fn write_bindings(out: &mut String, protocol: &Protocol, instance: &Instance) {
+    write_object(out, instance.bindings(protocol).travelling(), |value| {
+        serde_json::to_string(value).unwrap_or_default()
+    });
 }
 
 /// What tells a form from the others in its enactment.
 pub(super) fn identity(protocol: &Protocol, form: &Instance) -> String {
-    let name = &protocol.messages[form.message()].name;
+    let mut text = String::with_capacity(128);
+    write_identity(&mut text, protocol, form);
+    text
+}
+
+pub(super) fn write_identity(out: &mut String, protocol: &Protocol, form: &Instance) {
     let is_stored =
         |(it, value): &(usize, &Value)| protocol.parameters[*it].default_value() != Some(value);
-    [
-        name,
-        " ",
-        &canonical(protocol, form.pairs(protocol).filter(is_stored)),
-    ]
-    .concat()
+    out.push_str(&protocol.messages[form.message()].name);
+    out.push(' ');
+    write_canonical(out, protocol, form.pairs(protocol).filter(is_stored));
+}
+
+/// The usual kinds of value have only one spelling, and are written in line. `spell` has the others.
+fn write_object<'a>(
+    out: &mut String,
+    members: impl Iterator<Item = (&'a str, &'a Value)>,
+    spell: impl Fn(&Value) -> String,
+) {
+    out.push('{');
+    for (place, (name, value)) in members.enumerate() {
+        if place > 0 {
+            out.push(',');
+        }
+        write_string(out, name);
+        out.push(':');
+        match value {
+            Value::Bool(truth) => out.push_str(if *truth { "true" } else { "false" }),
+            Value::Int(number) => out.push_str(itoa::Buffer::new().format(*number)),
+            Value::Text(text) => write_string(out, text),
+            Value::Uuid(uuid) => {
+                out.push('"');
+                out.push_str(uuid.hyphenated().encode_lower(&mut Uuid::encode_buffer()));
+                out.push('"');
+            }
+            _ => out.push_str(&spell(value)),
+        }
+    }
+    out.push('}');
+}
+
+pub(super) fn write_string(out: &mut String, text: &str) {
+    if text.bytes().any(|it| matches!(it, ..0x20 | b'"' | b'\\')) {
+        out.push_str(&Json::from(text).to_string());
+    } else {
+        out.push('"');
+        out.push_str(text);
+        out.push('"');
+    }
 }
 
 /// A stored message that is whole, but is of another version of its protocol.
@@ -146,4 +187,26 @@ pub(super) fn seen_by(
         return Err(OtherVersion::error(protocol, why));
     }
     Ok(instance)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Stored keys are compared as text, so a spelling may never change.
+    #[test]
+    fn values_are_spelled_as_serde_json_spells_them() {
+        let texts = (0..=0xff_u8).map(|it| Value::text(&format!("a{}", char::from(it))));
+        let others = [
+            Value::Bool(true),
+            Value::Bool(false),
+            Value::Int(i64::MIN),
+            Value::Uuid(Uuid::max()),
+        ];
+        for value in texts.chain(others) {
+            let (mut text, members) = (String::new(), [("a\"", &value), ("b", &value)]);
+            write_object(&mut text, members.into_iter(), |_| String::new());
+            assert_eq!(text, crate::json!({"a\"": value, "b": value}).to_string());
+        }
+    }
 }

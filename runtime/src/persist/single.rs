@@ -21,7 +21,7 @@ use crate::config::{Config, Peer};
 use crate::engine::{Engine, Fetch, Fetched, Lookup, Setup, Storage};
 use crate::kqml::Router;
 use crate::store::notes::{self, Note};
-use crate::store::{Row, Store, Transaction, Write};
+use crate::store::{Row, Store, Transaction, Write, WriteBuffer};
 use crate::sync::lock;
 use crate::transport::Endpoint;
 use crate::{Error, Result, SetupError, clock};
@@ -50,16 +50,21 @@ impl SingleStore {
         let notes = recovery::recover(&mut engine, &*store, config, endpoint, None).await?;
         let parked = (recovery::resume_tasks(&mut engine, &*store).await).map_err(failed)?;
         let has_erased = (HasErased::get(&*store, "").await).map_err(failed)?;
-        if store.builtin().is_some() {
+        if let Some(builtin) = store.builtin() {
+            upkeep::settle(&*store).await;
+            if has_erased.is_none() {
+                (recovery::bound_keys(&mut engine, builtin).await).map_err(failed)?;
+            }
             // The index needs to know the agent of any role that a system has gained.
             let is_system = |it: &&Write| matches!(it, Write::Put(key, _) if key.starts_with(notes::SystemNote::PREFIX));
             (store
                 .commit(notes.iter().filter(is_system).cloned().collect())
                 .await)
                 .map_err(failed)?;
-            upkeep::update_index(&store).await;
         }
+        let indexer = upkeep::update_index(&store).await;
         let stored = Stored::new(store, EngineHandle::new(engine, None), config);
+        *lock(&stored.indexer) = Some(indexer);
         stored
             .has_erased
             .store(has_erased.is_some(), Ordering::Relaxed);
@@ -110,6 +115,8 @@ impl SingleStore {
 
     async fn serve_commits(&self) {
         let (engine, borrowers) = (&self.0.engine, &self.0.borrowers);
+        // It is kept for its room.
+        let mut spare = WriteBuffer::default();
         loop {
             let is_due = |it: &mut Engine| (it.has_commit() || it.has_new_systems()).then_some(());
             engine.next(is_due).await;
@@ -117,11 +124,11 @@ impl SingleStore {
                 Some(borrower) => self.lend(borrower).await,
                 None => None,
             };
-            let writes = self.next_writes().await;
+            let writes = Arc::new(self.next_writes(spare).await);
             while let Err(error) = match &mut lent {
-                Some((transaction, ..)) => transaction.commit(writes.clone()).await,
+                Some((transaction, ..)) => transaction.commit(writes.to_writes().collect()).await,
                 None if writes.is_empty() => Ok(()),
-                None => self.0.store.commit(writes.clone()).await,
+                None => self.0.store.commit_buffer(writes.clone()).await,
             } {
                 self.0.report_failure(&error);
                 if let Some((_, closing, _)) = lent.take_if(|_| error.is_permanent()) {
@@ -131,6 +138,8 @@ impl SingleStore {
                 sleep(PAUSE).await;
             }
             self.0.report_commit();
+            spare = Arc::into_inner(writes).unwrap_or_default();
+            spare.clear();
             if let Some((_, closing, sent)) = lent {
                 closing.conclude(Ok(sent));
             }
@@ -172,7 +181,7 @@ impl SingleStore {
         self.0.engine.begin_stopping();
     }
 
-    async fn next_writes(&self) -> Arc<[Write]> {
+    async fn next_writes(&self, mut buffer: WriteBuffer) -> WriteBuffer {
         // Otherwise a handler that begins an enactment would take a sync of its own.
         self.0.let_load_be_used(PATIENCE).await;
         let mut writes = Vec::new();
@@ -189,7 +198,8 @@ impl SingleStore {
         });
         let (commit, directory) = (commit.await, self.0.engine.directory());
         writes.append(&mut self.0.take_notes());
-        records::write(&directory, &commit, None, &mut writes);
+        buffer.append(&std::mem::take(&mut writes));
+        super::writes::write(&directory, &commit, None, &mut buffer);
         self.0.feed.write_outcomes(&commit, &mut writes);
         for (id, role) in directory.roles() {
             if (commit.events.iter()).any(|it| it.role == id && !it.change.instances.is_empty()) {
@@ -197,7 +207,8 @@ impl SingleStore {
                 writes.push(notes::Tally { open }.put(&records::role_name(role)));
             }
         }
-        writes.into()
+        buffer.append(&writes);
+        buffer
     }
 }
 

@@ -10,6 +10,7 @@ use super::feed::Feed;
 use super::forms::FormFinder;
 use super::handle::EngineHandle;
 use super::loan::{Borrowers, Loan};
+use super::operating::Indexer;
 use super::{records, rows};
 use crate::adapter::Instance;
 use crate::config::{Config, Peer};
@@ -41,6 +42,8 @@ pub(crate) struct Stored {
     /// any enactment has been erased.
     pub(super) recent: Arc<Mutex<Touched>>,
     pub(super) has_erased: AtomicBool,
+    /// The one that brought the index up to date as the agent started, until upkeep takes it.
+    pub(super) indexer: Mutex<Option<Indexer>>,
     /// Whether replicas of another version may have left forms that are enabled no longer.
     pub(super) has_doubtful_forms: AtomicBool,
     /// What goes into the next commit besides the engine's changes.
@@ -60,6 +63,7 @@ impl Stored {
             requested: Notify::new(),
             recent: Arc::default(),
             has_erased: AtomicBool::new(false),
+            indexer: Mutex::default(),
             has_doubtful_forms: AtomicBool::new(false),
             notes,
         }

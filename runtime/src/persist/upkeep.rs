@@ -13,6 +13,7 @@ use crate::Result;
 use crate::engine::TaskId;
 use crate::store::Store;
 use crate::store::notes::{Note, Retry};
+use crate::sync::lock;
 
 const POLL: Duration = Duration::from_secs(1);
 const BETWEEN_SWEEPS: Duration = Duration::from_hours(1);
@@ -34,7 +35,8 @@ pub(super) async fn run(stored: &Stored, requests: Requests) {
     // A task of its own, since replaying enactments would hold up the driver.
     let mut indexing = JoinSet::new();
     if stored.store.builtin().is_some() {
-        let indexer = Indexer::new(stored.store.clone());
+        let indexer = lock(&stored.indexer).take();
+        let indexer = indexer.unwrap_or_else(|| Indexer::new(stored.store.clone()));
         indexing.spawn(indexer.run(stored.engine.clone(), stored.recent.clone()));
     }
     tokio::select! {
@@ -45,16 +47,28 @@ pub(super) async fn run(stored: &Stored, requests: Requests) {
 }
 
 /// Brings the index of a file up to date, as its agent starts or stops.
-pub(super) async fn update_index(store: &Arc<dyn Store>) {
+pub(super) async fn update_index(store: &Arc<dyn Store>) -> Indexer {
+    let mut indexer = Indexer::new(store.clone());
     if !store.is_shared()
-        && let Err(error) = Indexer::new(store.clone()).catch_up().await
+        && let Err(error) = indexer.catch_up().await
     {
         tracing::warn!(%error, "the index of open enactments falls behind");
+    }
+    indexer
+}
+
+/// Does what commits have left undone in a file. After a failure, readers still see all of those.
+pub(super) async fn settle(store: &dyn Store) {
+    if let Some(builtin) = store.builtin()
+        && let Err(error) = builtin.settle().await
+    {
+        tracing::warn!(%error, "the store's tables fall behind its commits");
     }
 }
 
 /// For when the agent has made its last commit.
 pub(crate) async fn finish(stored: &Stored) {
+    _ = timeout(LAST_UPDATE, settle(&*stored.store)).await;
     _ = timeout(LAST_UPDATE, update_index(&stored.store)).await;
 }
 
@@ -94,6 +108,7 @@ async fn take_turns(stored: &Stored, requests: Requests) {
             tokio::task::yield_now().await;
         } else {
             _ = timeout(POLL, stored.requested.notified()).await;
+            settle(&*stored.store).await;
         }
     }
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use futures_util::future::BoxFuture;
 
-use super::{Builtin, Row, Search, Session, Store, Transaction, Write};
+use super::{Builtin, Row, Search, Session, Store, Transaction, Write, WriteBuffer};
 use crate::Result;
 use crate::panics::catch_async;
 
@@ -21,6 +21,10 @@ impl<S: Store> Store for GuardedStore<S> {
 
     fn notes(&self, prefix: String) -> BoxFuture<'_, Result<Vec<(String, String)>>> {
         Box::pin(catch_async(async { self.0.notes(prefix).await }))
+    }
+
+    fn commit_buffer(&self, writes: Arc<WriteBuffer>) -> BoxFuture<'_, Result<()>> {
+        Box::pin(catch_async(async { self.0.commit_buffer(writes).await }))
     }
 
     fn join(&self) -> BoxFuture<'_, Result<Option<Box<dyn Session>>>> {

@@ -15,6 +15,7 @@
 //! # }
 //! ```
 
+pub(crate) mod buffer;
 mod builtin;
 mod guarded;
 mod location;
@@ -32,6 +33,8 @@ use std::sync::Arc;
 
 use futures_util::future::BoxFuture;
 
+#[doc(hidden)]
+pub use self::buffer::WriteBuffer;
 #[doc(hidden)]
 pub use self::builtin::{Builtin, NoteRange};
 pub(crate) use self::guarded::GuardedStore;
@@ -64,6 +67,12 @@ pub trait Store: Send + Sync + 'static {
 
     /// The keys that begin with `prefix`, in order, each with its note.
     fn notes(&self, prefix: String) -> BoxFuture<'_, Result<Vec<(String, String)>>>;
+
+    /// The same as [`commit`](Self::commit). It changes without notice.
+    #[doc(hidden)]
+    fn commit_buffer(&self, writes: Arc<WriteBuffer>) -> BoxFuture<'_, Result<()>> {
+        self.commit(writes.to_writes().collect())
+    }
 
     /// Admits a replica, if this is a store that several share. It changes without notice.
     #[doc(hidden)]
@@ -108,6 +117,10 @@ impl<T: Store + ?Sized> Store for Arc<T> {
 
     fn notes(&self, prefix: String) -> BoxFuture<'_, Result<Vec<(String, String)>>> {
         T::notes(self, prefix)
+    }
+
+    fn commit_buffer(&self, writes: Arc<WriteBuffer>) -> BoxFuture<'_, Result<()>> {
+        T::commit_buffer(self, writes)
     }
 
     fn join(&self) -> BoxFuture<'_, Result<Option<Box<dyn Session>>>> {

@@ -242,7 +242,16 @@ prefixes! {
 
 /// The name of a task's notes, which sort by it.
 pub(crate) fn numbered(id: u64) -> String {
-    format!("{id:020}")
+    let mut name = String::with_capacity(20);
+    write_numbered(&mut name, id);
+    name
+}
+
+pub(crate) fn write_numbered(out: &mut String, id: u64) {
+    let mut buffer = itoa::Buffer::new();
+    let digits = buffer.format(id);
+    out.push_str(&"00000000000000000000"[digits.len()..]);
+    out.push_str(digits);
 }
 
 impl TaskNote {

@@ -9,7 +9,7 @@ use crate::persist::loan::Borrower;
 use crate::persist::marks::{self, ErasedSearches};
 use crate::persist::records;
 use crate::store::notes::{self, DirectoryNote, Note, ReplicaNote, Retry, SystemNote};
-use crate::store::{ROSTER, Row, Search, Write};
+use crate::store::{ROSTER, Row, Search, Write, WriteBuffer};
 use crate::{Error, Result, clock};
 
 /// How long a transaction keeps its locks for a caller that is slow to wake. That one asks again.
@@ -137,7 +137,9 @@ impl Member {
         writes.extend(has_changed.then(DirectoryNote::changed));
 
         let directory = stored.engine.directory();
-        records::write(&directory, &commit, Some(number), &mut writes);
+        let mut buffer = WriteBuffer::default();
+        crate::persist::writes::write(&directory, &commit, Some(number), &mut buffer);
+        writes.extend(buffer.to_writes());
         stored.feed.write_outcomes(&commit, &mut writes);
         // One tally that all replicas wrote would make their commits wait for one another.
         for (id, role) in directory.roles() {

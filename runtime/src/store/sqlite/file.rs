@@ -9,31 +9,11 @@ use rusqlite::{Connection, ErrorCode, MAIN_DB};
 use super::claim::{Claim, FileLock};
 use super::connection::{Access, connect, has_log, uri};
 use super::damage::{self, damaged};
+use super::format::{self, VERSION};
 use crate::{Error, Result};
 
 /// "enac", in the header's field for the application.
 const APPLICATION: i32 = 0x656E_6163;
-const VERSION: i32 = 1;
-
-const TABLES: &str = "
-    CREATE TABLE histories (
-        id INTEGER PRIMARY KEY, protocol TEXT NOT NULL, role TEXT NOT NULL, system TEXT NOT NULL,
-        UNIQUE (protocol, role, system)
-    ) STRICT;
-    CREATE TABLE messages (
-        position INTEGER PRIMARY KEY, history INTEGER NOT NULL, keys TEXT NOT NULL,
-        message TEXT NOT NULL, bindings TEXT NOT NULL, time INTEGER NOT NULL
-    ) STRICT;
-    CREATE INDEX messages_by_keys ON messages (keys, history);
-    CREATE INDEX messages_by_name ON messages (history, message);
-    CREATE TABLE forms (
-        position INTEGER PRIMARY KEY, history INTEGER NOT NULL, keys TEXT NOT NULL,
-        message TEXT NOT NULL, bindings TEXT NOT NULL, time INTEGER NOT NULL, identity TEXT NOT NULL
-    ) STRICT;
-    CREATE UNIQUE INDEX forms_by_keys ON forms (keys, history, identity);
-    CREATE INDEX forms_by_name ON forms (history, message);
-    CREATE TABLE notes (key TEXT PRIMARY KEY, note TEXT NOT NULL) STRICT, WITHOUT ROWID;
-";
 
 pub(super) struct Opened {
     pub(super) reader: Connection,
@@ -146,7 +126,7 @@ fn look(path: &Path, access: Access) -> Result<Connection> {
     refuse_empty(path)?;
     let connection = connect(path, access).map_err(explain)?;
     match header(&connection)? {
-        (APPLICATION, VERSION, _) => Ok(connection),
+        (APPLICATION, 1..=VERSION, _) => Ok(connection),
         (APPLICATION, version, _) if version > VERSION => Err(Error::new(format!(
             "its format is version {version}, and this release of enact reads up to {VERSION}"
         ))),
@@ -179,9 +159,8 @@ fn create(path: &Path, claim: &Claim) -> Result<Connection> {
     if header(&connection)? == (0, 0, 0) {
         use_log(&connection)?;
         let transaction = connection.transaction()?;
-        transaction.execute_batch(TABLES)?;
+        format::create(&transaction)?;
         transaction.pragma_update(None, "application_id", APPLICATION)?;
-        transaction.pragma_update(None, "user_version", VERSION)?;
         transaction.commit()?;
         tracing::info!(store = %path.display(), "made a new store, with no history");
     }

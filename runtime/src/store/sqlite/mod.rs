@@ -1,12 +1,27 @@
 //! A store in one SQLite file.
+//!
+//! A commit only appends: a row for each message, and one for all its changes to forms and tasks.
+//! Now and then the file is *settled*, which indexes those messages and makes those changes in bulk.
+//! A reader works out for itself what has happened since, so it sees every commit.
 
 mod builtin;
+mod bulk;
 mod claim;
 mod connection;
 mod damage;
 mod file;
-mod queries;
+mod format;
+mod found;
+mod notes;
+mod packing;
+mod pending;
+mod postings;
+mod reads;
+mod settling;
 mod sql;
+#[cfg(test)]
+mod tests;
+mod writes;
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
@@ -14,7 +29,9 @@ use std::sync::{Arc, Mutex};
 use futures_util::future::BoxFuture;
 use rusqlite::Connection;
 
-use super::{Builtin, Row, Search, Store, Transaction, Write};
+use self::reads::{Snapshot, Unsettled};
+use super::buffer::Buffered;
+use super::{Builtin, Row, Search, Store, Transaction, Write, WriteBuffer};
 use crate::sync::lock;
 use crate::{Error, Result, SetupError};
 
@@ -29,6 +46,8 @@ struct Files {
     path: PathBuf,
     /// Apart from the writer, so that no read waits for the disk to sync.
     reader: Mutex<Connection>,
+    /// It is locked after the reader.
+    unsettled: Mutex<Unsettled>,
     writer: Mutex<Connection>,
     /// Held for each transaction of the writer, since a user's lasts for several calls.
     turn: Arc<tokio::sync::Mutex<sql::Turn>>,
@@ -40,10 +59,20 @@ struct Files {
 }
 
 impl Files {
-    fn note_keys(&self, writes: &[Write]) {
+    fn read<T>(
+        &self,
+        read: impl FnOnce(&mut Snapshot<'_>) -> rusqlite::Result<T>,
+    ) -> rusqlite::Result<T> {
+        let (mut reader, mut unsettled) = (lock(&self.reader), lock(&self.unsettled));
+        read(&mut Snapshot::new(&mut reader, &mut unsettled)?)
+    }
+
+    fn note_keys(&self, writes: &WriteBuffer) {
         if let Some(last) = &self.last_keys {
-            let keys = writes.iter().filter_map(|write| match write {
-                Write::AddMessage(entry) | Write::AddForm(entry, _) => Some(&*entry.enactment.keys),
+            let keys = writes.parts().1.iter().filter_map(|write| match write {
+                Buffered::AddMessage(it) | Buffered::AddForm(it, _) => {
+                    Some(&writes[it.enactment.keys])
+                }
                 _ => None,
             });
             let mut last = lock(last);
@@ -60,7 +89,8 @@ impl Files {
 }
 
 impl SqliteStore {
-    /// Opens the file for one agent, and creates it if there is none.
+    /// Opens the file for one agent, and creates it if there is none. A file of an older format is
+    /// upgraded when an agent starts on it, or a message is committed.
     ///
     /// # Errors
     /// If another agent has it open, if it is damaged, read-only or not an agent's store, or if
@@ -82,17 +112,20 @@ impl SqliteStore {
                 writer,
                 claim,
             } = opened?;
-            Ok(Files {
+            let mut files = Files {
                 path: path.to_owned(),
                 reader: Mutex::new(reader),
-                last_keys: own
-                    .then(|| queries::last_keys(&writer))
-                    .transpose()?
-                    .map(Mutex::new),
+                unsettled: Mutex::default(),
+                last_keys: None,
                 writer: Mutex::new(writer),
                 turn: Arc::default(),
                 _claim: claim,
-            })
+            };
+            if own {
+                // No byte of UTF-8 is 0xFF.
+                files.last_keys = Some(Mutex::new(files.read(|it| it.last_keys(&[0xff]))?));
+            }
+            Ok(files)
         };
         let files = connect().map_err(|error: Error| {
             SetupError::new(format!("cannot open the store {}: {error}", path.display()))
@@ -119,19 +152,29 @@ impl SqliteStore {
             outcome.map_err(|error| Error::new(format!("{}: {error}", self.0.path.display())))
         })
     }
+
+    /// Waits for the turn to write, and then runs `act` where it may block.
+    async fn write<T: Send + 'static>(
+        &self,
+        act: impl FnOnce(&Files, &mut Connection) -> rusqlite::Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let turn = self.0.turn.clone().lock_owned().await;
+        let write = move |files: &Files| {
+            let _turn = turn;
+            act(files, &mut lock(&files.writer))
+        };
+        self.run(write).await
+    }
 }
 
 impl Store for SqliteStore {
     fn commit(&self, writes: Arc<[Write]>) -> BoxFuture<'_, Result<()>> {
+        self.commit_buffer(Arc::new(WriteBuffer::from(&*writes)))
+    }
+
+    fn commit_buffer(&self, writes: Arc<WriteBuffer>) -> BoxFuture<'_, Result<()>> {
         self.0.note_keys(&writes);
-        Box::pin(async {
-            let turn = self.0.turn.clone().lock_owned().await;
-            let commit = move |files: &Files| {
-                let _turn = turn;
-                queries::commit(&mut lock(&files.writer), &writes)
-            };
-            self.run(commit).await
-        })
+        Box::pin(self.write(move |_, connection| writes::commit(connection, &writes)))
     }
 
     fn builtin(&self) -> Option<&dyn Builtin> {
@@ -147,20 +190,20 @@ impl Store for SqliteStore {
             return Box::pin(std::future::ready(Ok(vec![Vec::new(); searches.len()])));
         }
         self.run(move |files| {
-            let mut reader = lock(&files.reader);
-            let snapshot = reader.transaction()?;
-            let search = |search| {
-                if files.finds_nothing(search) {
-                    Ok(Vec::new())
-                } else {
-                    queries::search(&snapshot, search)
-                }
-            };
-            searches.iter().map(search).collect()
+            files.read(|snapshot| {
+                let search = |search| {
+                    if files.finds_nothing(search) {
+                        Ok(Vec::new())
+                    } else {
+                        snapshot.search(search)
+                    }
+                };
+                searches.iter().map(search).collect()
+            })
         })
     }
 
     fn notes(&self, prefix: String) -> BoxFuture<'_, Result<Vec<(String, String)>>> {
-        self.run(move |files| queries::notes(&lock(&files.reader), &prefix))
+        self.run(move |files| files.read(|it| notes::beginning(it, &prefix)))
     }
 }

@@ -12,7 +12,7 @@ use rusqlite::types::{Value, ValueRef};
 use rusqlite::{Connection, ErrorCode, OptionalExtension};
 use tokio::sync::OwnedMutexGuard;
 
-use super::{Files, queries};
+use super::{Files, writes};
 use crate::store::{Answer, Statement, Transaction, Write};
 use crate::sync::lock;
 use crate::{Bytes, Error, Json, Result, json};
@@ -154,8 +154,9 @@ impl Open {
                 }
             }
         }
-        self.files.note_keys(writes);
-        queries::write(connection, writes).map_err(explain)?;
+        let writes = writes.into();
+        self.files.note_keys(&writes);
+        writes::write(connection, &writes).map_err(explain)?;
         connection.execute_batch("COMMIT").map_err(explain)
     }
 }

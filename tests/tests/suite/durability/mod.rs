@@ -5,6 +5,7 @@ mod crashes;
 mod delivery;
 mod evolution;
 mod files;
+mod formats;
 mod http;
 mod memory;
 mod operation;

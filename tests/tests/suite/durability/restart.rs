@@ -1,9 +1,10 @@
-//! What is back after a restart, from a file that was just written and from one of format 1.
+//! What is back after a restart, from a file that was just written and from one of each format.
 
 use std::ffi::OsStr;
 use std::path::Path;
 use std::time::Duration;
 
+use enact::__private::archive::back_up;
 use enact::{After, Agent, Config, Decision, Enactment, Seen, Trigger, Uuid};
 use enact_tests::peer::{RawPeer, field, tell};
 use enact_tests::purchase::{self, msg, out, param, role};
@@ -38,8 +39,9 @@ async fn rescind(d: Decision, quote: Seen<msg::Quote>) -> enact::Result<()> {
 }
 
 /// Leaves one purchase finished, one quote unacknowledged with its deadline pending, one handler
-/// parked and one unfinished, and a system that was formed at run time.
-async fn leave_work_undone(store: &Path) -> enact::Result<()> {
+/// parked and one unfinished, and a system that was formed at run time. The `backup` is made before
+/// the agent stops.
+pub(super) async fn leave_work_undone(store: &Path, backup: Option<&Path>) -> enact::Result<()> {
     let mut bob = RawPeer::bind().await;
     let config = config("sally")
         .store(store)
@@ -72,6 +74,9 @@ async fn leave_work_undone(store: &Path) -> enact::Result<()> {
                 .await
                 .is("reply")
         );
+    }
+    if let Some(backup) = backup {
+        back_up(store.as_ref(), backup.as_ref())?;
     }
     sally.shutdown().await;
     Ok(())
@@ -153,20 +158,63 @@ pub(crate) async fn finish_the_work(store: impl AsRef<OsStr>) -> enact::Result<(
 #[tokio::test]
 async fn a_restarted_agent_repeats_its_first_price_and_finishes_its_work() -> enact::Result<()> {
     let folder = TempDir::new()?;
-    let store = folder.path().join("sally.db");
-    leave_work_undone(&store).await?;
-    if let Some(fixture) = std::env::var_os("ENACT_NEW_FIXTURE") {
-        std::fs::copy(&store, fixture)?;
+    let [stopped, running] = ["stopped.db", "running.db"].map(|it| folder.path().join(it));
+    leave_work_undone(&stopped, Some(&running)).await?;
+    if let Ok(fixture) = std::env::var("ENACT_NEW_FIXTURE") {
+        std::fs::copy(&stopped, &fixture)?;
+        std::fs::copy(&running, fixture.replace(".db", "-running.db"))?;
     }
-    finish_the_work(&store).await
+    tokio::try_join!(finish_the_work(&stopped), finish_the_work(&running)).map(drop)
 }
 
+/// The last has pending changes, and messages that are not indexed.
 #[tokio::test]
-async fn a_store_of_format_1_opens_whole() -> enact::Result<()> {
+async fn a_store_of_each_format_opens_whole() -> enact::Result<()> {
     let folder = TempDir::new()?;
-    let store = folder.path().join("sally.db");
-    std::fs::copy(here("fixtures/store-1.db"), &store)?;
-    finish_the_work(&store).await
+    let finish = |name: &'static str| {
+        let store = folder.path().join(name);
+        async move {
+            std::fs::copy(here(&format!("fixtures/{name}")), &store)?;
+            finish_the_work(&store).await
+        }
+    };
+    let names = ["store-1.db", "store-2.db", "store-2-running.db"];
+    futures_util::future::try_join_all(names.map(finish)).await?;
+    Ok(())
+}
+
+/// An agent asks the store only about a key that is no higher than those that have left memory.
+#[tokio::test]
+async fn a_key_that_has_left_memory_is_never_taken_for_new() -> enact::Result<()> {
+    let (mut bob, folder) = (RawPeer::bind().await, TempDir::new()?);
+    // Each start takes these in turn. A capital is another spelling of the same key.
+    let keys = [0xa2_u128, 0xa1, 0xa5, 0xa3, 0xa9, 0xa7, 0xaf];
+    for known in [0_usize, 3, 5] {
+        let config = config("sally").store(folder.path().join("sally.db"));
+        let config = (config.agent("bob", bob.address())).limits(|it| it.resident = 1);
+        let sally = Agent::builder(config)
+            .role(role::Seller, ())
+            .start()
+            .await?;
+        let (old, count) = (&keys[..known], keys.len().min(2 + known.max(1)));
+        for (item, keys, answer) in [
+            ("jam", old, "error"),
+            ("fig", &keys[known..count], "reply"),
+            ("jam", &keys[..count], "error"),
+        ] {
+            for key in keys.iter().copied().map(Uuid::from_u128) {
+                let id = if item == "fig" {
+                    format!("{key:X}")
+                } else {
+                    key.to_string()
+                };
+                let rfq = tell("bob", "a", &format!(r#"RFQ :ID "{id}" :item "{item}""#));
+                assert!(bob.ask(&sally, rfq).await.is(answer), "{item} for {id}");
+            }
+        }
+        sally.shutdown().await;
+    }
+    Ok(())
 }
 
 #[tokio::test]
