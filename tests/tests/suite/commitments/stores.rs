@@ -1,15 +1,18 @@
-//! Triggers across restarts, crashes, evictions and changes to the commitments, on virtual time.
+//! Triggers across restarts, crashes, evictions and changes to the commitments.
+//! All but the last run on virtual time.
+
+use std::time::Duration;
 
 use enact::CommitmentState::{Detached, Violated};
 use enact::history::Filter;
 use enact::sim::{Network, Simulation};
 use enact::store::{MemoryStore, Store};
-use enact::{Agent, Builder, Decision, Owed, Result, Trigger};
+use enact::{Agent, Builder, Config, Decision, Owed, Result, System, Timestamp, Trigger};
 use tokio::time::sleep;
 
 use super::supply::commitment::Delivery;
 use super::supply::{msg, param};
-use super::{bob, complain, complaints, config, quote, sally, seconds, ship};
+use super::{bob, book, claim, claims, complain, complaints, config, quote, sally, seconds, ship};
 
 /// He has room for one enactment.
 fn complaining_bob() -> Builder {
@@ -201,4 +204,41 @@ fn a_commitment_that_is_added_or_changed_holds_for_old_enactments() {
         assert_eq!(complaints(sally).await?, [2, 3]);
         Ok(())
     });
+}
+
+/// On the real clock. The second leg comes after the first has fired, so its review needs the mark.
+#[tokio::test]
+async fn a_file_remembers_which_deadlines_have_fired() -> Result<()> {
+    use super::haul::commitment::Carriage;
+    use super::haul::role;
+
+    let folder = tempfile::tempdir()?;
+    let start = || {
+        let system = System::new("Haul", [("Shipper", "ship"), ("Carrier", "ship")]);
+        let config = Config::new("ship").store(folder.path().join("ship.db"));
+        Agent::builder(config.system("main", system))
+            .role(role::Shipper, ())
+            .role(role::Carrier, ())
+            .decide_on(Trigger::reached(Violated), claim)
+            .start()
+    };
+    for leg in 0..2 {
+        let (ship, due) = (
+            start().await?,
+            Timestamp::now() + Duration::from_millis(200),
+        );
+        book(&ship, (1, leg), "ship", due).await?;
+        ship.shutdown().await;
+
+        let ship = start().await?;
+        ship.idle().await;
+        assert_eq!(
+            claims(&ship).await?,
+            (0..=leg).map(|it| (1, it)).collect::<Vec<_>>()
+        );
+        let late = ship.commitments::<Carriage>().in_state(Violated).await?;
+        assert_eq!(late.last().map(|it| it.leg), Some(leg));
+        ship.shutdown().await;
+    }
+    Ok(())
 }
