@@ -63,6 +63,8 @@ pub(super) struct Knowledge<'a> {
     explained: HashSet<Fact>,
     /// What senders have had, each with whether that is sure.
     unexplained: VecDeque<(Fact, bool)>,
+    /// The messages that are known to have been sent, each with its strays.
+    strays: Vec<(usize, Vec<usize>)>,
     status: Vec<Status>,
 }
 
@@ -77,6 +79,7 @@ impl<'a> Knowledge<'a> {
             bound: HashSet::default(),
             explained: HashSet::default(),
             unexplained: VecDeque::new(),
+            strays: situation.seen.clone(),
             status: vec![Status::Unsent; protocol.messages.len()],
         };
         for (message, strays) in &situation.seen {
@@ -115,8 +118,8 @@ impl<'a> Knowledge<'a> {
     /// Instances with the same keys must agree. So once a load has been awarded to one bidder, no
     /// other message that is sent once for the load can name another.
     fn is_for_another(&self, schema: &Message) -> bool {
-        self.situation.seen.iter().any(|(seen, strays)| {
-            let keys = &self.protocol.messages[*seen].keys;
+        self.strays.iter().any(|(sent, strays)| {
+            let keys = &self.protocol.messages[*sent].keys;
             strays.iter().any(|it| schema.ins.contains(it))
                 && keys.len() == schema.keys.len()
                 && keys.iter().all(|it| schema.keys.contains(it))
@@ -248,6 +251,12 @@ impl<'a> Knowledge<'a> {
                     || self.situation.member(*it) == Some(self.own))
         };
         let strays: Vec<_> = schema.carried().filter(is_stray).collect();
+        if is_sure {
+            // Any other key may yet have this situation's value.
+            let is_own = |it: &usize| self.situation.member(*it) == Some(self.own);
+            let own = strays.iter().copied().filter(is_own).collect();
+            self.strays.push((message, own));
+        }
         let is_owed = self.recipients(schema, &strays).any(|it| it == self.own);
         let status = if is_owed { Status::Owed } else { Status::Sent };
         self.record(message, &strays, status, is_sure);
