@@ -19,7 +19,7 @@ fn first_format(folder: &TempDir) -> Result<PathBuf> {
     Ok(path)
 }
 
-fn number(path: &Path, sql: &str) -> Result<i64> {
+pub(super) fn number(path: &Path, sql: &str) -> Result<i64> {
     Ok(rusqlite::Connection::open(path)?.query_row(sql, [], |row| row.get(0))?)
 }
 
@@ -105,21 +105,6 @@ async fn an_upgrade_that_is_killed_anywhere_loses_nothing_and_is_made_again() ->
             (format(&path)?, contents(&store).await?),
             (2, expected.clone())
         );
-    }
-    Ok(())
-}
-
-#[tokio::test]
-async fn a_stopped_agents_forms_and_tasks_can_be_read_with_sql() -> Result<()> {
-    let folder = TempDir::new()?;
-    let path = folder.path().join("sally.db");
-    super::restart::leave_work_undone(&path, None).await?;
-    let old = folder.path().join("old.db");
-    fs::copy(here("fixtures/store-1.db"), &old)?;
-    for rows in ["messages", "forms", "notes WHERE key LIKE 'task/%'"] {
-        let count = format!("SELECT count(*) FROM {rows}");
-        assert!(number(&path, &count)? > 0);
-        assert_eq!(number(&path, &count)?, number(&old, &count)?, "{rows}");
     }
     Ok(())
 }

@@ -41,7 +41,7 @@ async fn rescind(d: Decision, quote: Seen<msg::Quote>) -> enact::Result<()> {
 /// Leaves one purchase finished, one quote unacknowledged with its deadline pending, one handler
 /// parked and one unfinished, and a system that was formed at run time. The `backup` is made before
 /// the agent stops.
-pub(super) async fn leave_work_undone(store: &Path, backup: Option<&Path>) -> enact::Result<()> {
+async fn leave_work_undone(store: &Path, backup: &Path) -> enact::Result<()> {
     let mut bob = RawPeer::bind().await;
     let config = config("sally")
         .store(store)
@@ -75,9 +75,7 @@ pub(super) async fn leave_work_undone(store: &Path, backup: Option<&Path>) -> en
                 .is("reply")
         );
     }
-    if let Some(backup) = backup {
-        back_up(store.as_ref(), backup.as_ref())?;
-    }
+    back_up(store.as_ref(), backup.as_ref())?;
     sally.shutdown().await;
     Ok(())
 }
@@ -159,7 +157,12 @@ pub(crate) async fn finish_the_work(store: impl AsRef<OsStr>) -> enact::Result<(
 async fn a_restarted_agent_repeats_its_first_price_and_finishes_its_work() -> enact::Result<()> {
     let folder = TempDir::new()?;
     let [stopped, running] = ["stopped.db", "running.db"].map(|it| folder.path().join(it));
-    leave_work_undone(&stopped, Some(&running)).await?;
+    leave_work_undone(&stopped, &running).await?;
+    // Once the agent has stopped, SQL too finds all of its forms and tasks.
+    for (rows, count) in [("forms", 3), ("notes WHERE key LIKE 'task/%'", 5)] {
+        let sql = format!("SELECT count(*) FROM {rows}");
+        assert_eq!(super::formats::number(&stopped, &sql)?, count, "{rows}");
+    }
     if let Ok(fixture) = std::env::var("ENACT_NEW_FIXTURE") {
         std::fs::copy(&stopped, &fixture)?;
         std::fs::copy(&running, fixture.replace(".db", "-running.db"))?;
