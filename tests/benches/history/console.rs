@@ -83,7 +83,7 @@ pub(crate) async fn play(store: &Arc<dyn Store>, count: u128) -> Result<()> {
         "tally/Purchase/Seller".into(),
         json!({"open": count}).to_string(),
     );
-    store.commit(vec![tally]).await?;
+    store.commit([tally].into()).await?;
     let agent = start(store).await?;
     let routes = &Api::new(&Operations::new(&agent)).into_router(false);
     let forms = get(routes, "forms?limit=24").await?;
