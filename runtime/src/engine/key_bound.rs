@@ -52,7 +52,8 @@ mod tests {
         let key = |number| Value::Uuid(Uuid::from_u128(number));
         let above = |it: &KeyBound| [5, 6, 8, 9].map(|number| it.is_below(Some(&key(number))));
         let mut bound = KeyBound::new(Uuid::from_u128(5));
-        [8, 7].iter().for_each(|it| bound.see(Some(&key(*it))));
+        bound.see(Some(&key(8)));
+        bound.see(Some(&key(7)));
         assert_eq!(above(&bound), [false, true, true, true]);
         bound.raise();
         assert_eq!(above(&bound), [false, false, false, true]);
