@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::answers::{self, is_answer};
-use super::run::{self, Rows};
+use super::run::{self, ParsedRun};
 use super::skim::{self, Heading};
 use super::text::{self, text};
 use crate::adapter::{Instance, Reason, Refusal};
@@ -108,11 +108,11 @@ impl<'a> PacketReader<'a> {
 
     fn read_run(self, run: &Message, size: usize, items: &mut Vec<Item>) {
         let path = self.path_of(Some(run));
-        match Rows::of(run, size) {
-            Ok(rows) => {
+        match ParsedRun::of(run, size) {
+            Ok(parsed) => {
                 let system = self.read_heading(run);
                 let item = |(number, instance)| numbered(&path.origin, number, instance);
-                items.extend(rows.read(&system).map(item));
+                items.extend(parsed.read(&system).map(item));
             }
             Err(refusal) => items.push(Item::Message(path, Err(refusal))),
         }

@@ -8,7 +8,7 @@ mod read;
 mod tests;
 mod write;
 
-pub(super) use self::read::{Rows, is_run, skim_rows};
+pub(super) use self::read::{ParsedRun, is_run, skim_rows};
 pub(in crate::wire) use self::write::RunWriter;
 pub(super) use self::write::can_hold;
 use crate::kqml::{Expr, Message};

@@ -14,13 +14,13 @@ pub(in crate::wire::kqml) fn is_run(message: &Message) -> bool {
 }
 
 /// The messages of a run that has been parsed.
-pub(in crate::wire::kqml) struct Rows<'a> {
+pub(in crate::wire::kqml) struct ParsedRun<'a> {
     first: u64,
     layouts: &'a [Expr],
     rows: &'a [Expr],
 }
 
-impl<'a> Rows<'a> {
+impl<'a> ParsedRun<'a> {
     /// Fails unless each message of a run of this size can be told apart, and so be answered.
     pub(in crate::wire::kqml) fn of(run: &'a Message, size: usize) -> Result<Self, Refusal> {
         let list = |name| {
