@@ -20,6 +20,8 @@ const OTHER_VERSION: &str = "other-version";
 /// How many labels one acknowledgement lists, and how long each may be beside others.
 const LABELS: usize = 64;
 const SHORT_LABEL: usize = 32;
+/// It lists no more once it has this many bytes, so that its datagram is not fragmented.
+const FULL: usize = 1024;
 
 /// Writes the first of some answers, and any after it that can share its text. Returns how many
 /// it has dealt with.
@@ -29,6 +31,7 @@ pub(super) fn write(out: &mut String, sender: &str, answers: &[Answer]) -> usize
     };
     let (origin, refusal) = (&first.path.origin, first.refusal.as_ref());
     let performative = if refusal.is_some() { "error" } else { "reply" };
+    let start = out.len();
     open(out, performative, sender, origin.sender.as_deref());
     let alike = rest
         .iter()
@@ -49,6 +52,9 @@ pub(super) fn write(out: &mut String, sender: &str, answers: &[Answer]) -> usize
             label.write(out);
             if listable(first).is_some() {
                 for label in alike.map_while(listable).take(LABELS - 1) {
+                    if out.len() - start >= FULL {
+                        break;
+                    }
                     out.push_str(if count == 1 { " :also (" } else { " " });
                     label.write(out);
                     count += 1;

@@ -51,6 +51,26 @@ async fn only_a_label_that_offers_runs_draws_an_acceptance() -> enact::Result<()
 }
 
 #[tokio::test]
+async fn the_reply_to_many_offers_needs_no_fragments() -> enact::Result<()> {
+    let (sally, mut bob) = with_raw_peer("sally", "bob").await?;
+    let offer = |number: u128| {
+        let rfq = format!("RFQ :ID {} :item \"fig\"", id(number));
+        tell("bob", &format!("m{number:020}"), &rfq)
+    };
+    let packet: Vec<_> = (0..64).map(offer).collect();
+    bob.send(&sally, packet.concat()).await;
+    let mut acknowledged = 0;
+    while acknowledged < packet.len() {
+        let reply = bob.next(&["reply"]).await;
+        assert!(reply.to_string().len() < 1452, "{reply}");
+        let also = reply.get("also").and_then(Expr::as_list);
+        acknowledged += 1 + also.map_or(0, <[Expr]>::len);
+    }
+    assert_eq!(acknowledged, packet.len());
+    Ok(())
+}
+
+#[tokio::test]
 async fn each_message_of_a_run_gets_its_own_verdict_in_a_range() -> enact::Result<()> {
     let (sally, mut bob) = with_raw_peer("sally", "bob").await?;
     let faults = format!("(0 \"jam\" {0}) (1 {0}) (2 {0})", id(1));
