@@ -250,7 +250,7 @@ impl Pending {
         }
         let mut added: Vec<_> = self.added_forms().collect();
         added.sort_unstable_by_key(|it| it.1.position);
-        let sql = "INSERT OR IGNORE INTO forms";
+        let sql = "INSERT OR IGNORE INTO forms (position, history, keys, message, bindings, time, identity)";
         bulk::insert(connection, sql, &added, |(name, form)| {
             [
                 Cell::Integer(form.position),

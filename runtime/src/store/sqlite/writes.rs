@@ -143,7 +143,8 @@ impl<'a> Writer<'a> {
         if let Some((position, ..)) = self.messages.first_mut() {
             // SQLite would use a forgotten last position again, and a cursor may have passed it.
             *position = Cell::Integer(progress.last.max(progress.indexed) + 1);
-            let sql = "INSERT OR FAIL INTO messages";
+            // `OR FAIL` would override what a user's trigger on this table does about a conflict.
+            let sql = "INSERT INTO messages (position, history, keys, message, bindings, time)";
             bulk::insert(self.connection, sql, &self.messages, |it| {
                 let ((position, entry), text) = (*it, self.buffer);
                 [

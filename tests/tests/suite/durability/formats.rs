@@ -79,6 +79,34 @@ async fn only_its_own_agent_upgrades_it_and_a_reader_follows() -> Result<()> {
     Ok(())
 }
 
+#[tokio::test]
+async fn columns_and_triggers_that_a_user_has_added_do_not_stop_commits() -> Result<()> {
+    let folder = TempDir::new()?;
+    let path = first_format(&folder)?;
+    rusqlite::Connection::open(&path)?.execute_batch(
+        "ALTER TABLE messages ADD COLUMN exported INTEGER;
+        ALTER TABLE forms ADD COLUMN exported INTEGER;
+        CREATE TABLE seen (message TEXT PRIMARY KEY);
+        CREATE TRIGGER see AFTER INSERT ON messages
+            BEGIN INSERT OR IGNORE INTO seen VALUES (new.message); END",
+    )?;
+    let store = SqliteStore::open(&path)?;
+    let rows = store.search(vec![Search::default()]).await?.concat();
+    let message = || Write::AddMessage(rows[0].1.clone());
+    let form = Write::AddForm(rows[0].1.clone(), "added".into());
+    store.commit([message(), message(), form].into()).await?;
+    upgrade(&store).await?;
+    for (what, count) in [
+        ("messages WHERE position > 7", 2),
+        ("forms WHERE identity = 'added'", 1),
+        ("seen", 1),
+    ] {
+        let sql = format!("SELECT count(*) FROM {what}");
+        assert_eq!(number(&path, &sql)?, count, "{what}");
+    }
+    Ok(())
+}
+
 /// A process that is killed leaves the log with some of the upgrade's pages.
 #[tokio::test]
 async fn an_upgrade_that_is_killed_anywhere_loses_nothing_and_is_made_again() -> Result<()> {
