@@ -138,10 +138,13 @@ fn parties(reader: &Reader, system: &str, reading: &Reading, status: &Status) ->
 
 /// The clause that its next deadline is for or, with none, the next that it has not met.
 fn awaited<'a>(commitment: &'a Commitment, status: &Status) -> Option<&'a Condition> {
-    use CommitmentState::{Created, Detached, Expired, Violated};
+    use CommitmentState::{Created, Detached, Discharged, Expired, Violated};
 
+    // One that is discharged in advance ends as detached.
+    let is_discharged = status.reached(Discharged).is_some();
     match (status.due().map(|it| it.0), status.state()) {
-        (Some(Violated), _) | (_, Detached) => Some(&commitment.discharge),
+        (Some(Violated), _) => Some(&commitment.discharge),
+        (_, Detached) if !is_discharged => Some(&commitment.discharge),
         (Some(Expired), _) | (_, Created) => commitment.detach.as_ref(),
         _ => None,
     }

@@ -326,3 +326,57 @@ async fn a_deadline_passes_with_no_agent_unless_its_enactment_was_abandoned() ->
     assert_eq!(last.awaits.as_deref(), Some("Repay[, by]"));
     Ok(())
 }
+
+enact::protocol! {
+    Prepay {
+        roles Buyer, Seller
+        parameters out order: key int, out paid: bool, out taken: bool
+
+        Buyer -> Seller: Order[out order]
+        Buyer -> Seller: Pay[in order, out paid]
+        Buyer -> Seller: Take[in order, out taken]
+
+        commitment Payment Buyer to Seller
+            create Order
+            detach Take
+            discharge Pay
+    }
+}
+
+#[tokio::test]
+async fn one_that_was_discharged_in_advance_awaits_nothing() -> Result<()> {
+    use prepay::{msg, out, param, role};
+
+    let folder = TempDir::new()?;
+    let system = System::new("Prepay", [("Buyer", "bob"), ("Seller", "bob")]);
+    let config = Config::new("bob").store(folder.path().join("bob.db"));
+    let agent = Agent::builder(config.system("main", system));
+    let agent = agent.role(role::Buyer, ()).role(role::Seller, ());
+    let agent = agent.start().await?;
+    for order in [1, 2] {
+        (agent.begin(role::Buyer, "main", out::Order { order })).await?;
+    }
+    let d = agent.decision();
+    let form = d.forms::<msg::Pay>().with(param::ORDER, 1).one().await?;
+    d.send(&form, out::Pay { paid: true })?;
+    d.commit().await?;
+    let d = agent.decision();
+    for form in d.forms::<msg::Take>().await? {
+        d.send(&form, out::Take { taken: true })?;
+    }
+    d.commit().await?;
+    agent.idle().await;
+
+    let (history, all) = (agent.history(), Filter::default());
+    let page = history.commitments(&all, Cursor::default(), 9).await?;
+    let shown = (page.commitments.iter())
+        .map(|it| (it.keys["order"].as_i64(), it.state, it.awaits.as_deref()));
+    let mut shown: Vec<_> = shown.collect();
+    shown.sort_unstable();
+    assert_eq!(
+        shown,
+        [(Some(1), Detached, None), (Some(2), Detached, Some("Pay"))]
+    );
+    agent.shutdown().await;
+    Ok(())
+}
