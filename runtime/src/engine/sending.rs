@@ -486,7 +486,15 @@ impl Engine {
     /// A server has said what became of some messages.
     pub(crate) fn handle_response(&mut self, now: Instant, response: &Response) {
         for peer in self.directory.peers_at(&response.peer) {
-            self.counts.refused += self.delivery.handle_response(now, peer, response);
+            let write = |message: &Outgoing| {
+                let (task, mut text) = (&message.task, String::new());
+                if let Some(instance) = task.subject() {
+                    let envelope = envelope(&self.directory, task.id, peer, instance);
+                    self.formats.get(message.codec).encode(&envelope, &mut text);
+                }
+                text
+            };
+            self.counts.refused += self.delivery.handle_response(now, peer, response, write);
         }
         self.follow_delivery(now);
     }

@@ -341,12 +341,14 @@ impl Delivery {
         refused
     }
 
-    /// The same for a server's response, which knows messages by their text.
+    /// The same for a server's response, which knows messages by their text. `write` gives that of
+    /// one which has none, since it was posted before its peer moved to that server.
     pub(super) fn handle_response(
         &mut self,
         now: Instant,
         peer: PeerId,
         response: &Response,
+        mut write: impl FnMut(&Outgoing) -> String,
     ) -> u64 {
         let verdict = match &response.status {
             Status::Accepted => Verdict::Accepted,
@@ -359,10 +361,12 @@ impl Delivery {
             self.messages
                 .get(id)
                 .is_some_and(|Pending { message, .. }| {
-                    (message.text.as_ref())
-                        .is_some_and(|it| texts.contains(it.trim_end().as_bytes()))
-                        && (verdict != Verdict::Accepted
-                            || message.sending == Sending::UntilAnswered)
+                    let is_cited = |text: &str| texts.contains(text.trim_end().as_bytes());
+                    (verdict != Verdict::Accepted || message.sending == Sending::UntilAnswered)
+                        && match &message.text {
+                            Some(text) => is_cited(text),
+                            None => is_cited(&write(message)),
+                        }
                 })
         });
         self.handle_verdict(now, peer, ids.into_iter(), &verdict)

@@ -99,6 +99,18 @@ async fn a_status_that_will_not_change_parks_the_messages_with_what_was_said() -
 }
 
 #[tokio::test]
+async fn a_status_parks_what_was_sent_before_its_peer_moved_to_the_server() -> enact::Result<()> {
+    let silent = tokio::net::UdpSocket::bind("127.0.0.1:0").await?;
+    let bob = buyer(&format!("udp://{}", silent.local_addr()?), Codec::Kqml).await?;
+    ask_many(&bob, 3).await?;
+    let sally = server(|_| (404, String::new())).await;
+    bob.add_peer("sally", Peer::new(sally.as_str()))?;
+    timeout(PATIENCE, bob.idle()).await?;
+    assert_eq!(bob.parked().len(), 3);
+    Ok(())
+}
+
+#[tokio::test]
 async fn a_server_that_is_unavailable_is_reported_and_tried_again() -> enact::Result<()> {
     let (log, mut statuses) = (Log::capture(), vec![429, 503]);
     let sally = server(move |body| match statuses.pop() {
