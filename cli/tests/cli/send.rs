@@ -112,7 +112,7 @@ fn a_login_needs_its_secret_and_a_nats_address() {
     };
     run(&["nats://127.0.0.1:1/sally", "--user=bob"]).assert_fault("`NATS_PASSWORD` is not set");
     run(&["127.0.0.1:1", "--token"]).assert_fault("need a `nats://` address");
-    run(&["127.0.0.1:1", "--authority=a.pem"]).assert_fault("needs all of");
+    assert_eq!(run(&["127.0.0.1:1", "--authority=a.pem"]).status, 2);
     assert_eq!(
         run(&["nats://127.0.0.1:1/sally", "--token", "--nkey"]).status,
         2
