@@ -41,11 +41,13 @@ pub(super) fn brief(it: &CommitmentReport) -> Json {
     })
 }
 
+/// A system, and the keys that name an enactment in it.
+type Place = (String, Vec<(String, String)>);
+
 /// Finds the commitments that bear on some forms or events, and reads each enactment once.
 pub(super) struct Pressing<'a> {
     operations: &'a Operations,
-    /// By system, and the keys that name an enactment.
-    read: HashMap<(String, Vec<(String, String)>), Vec<CommitmentReport>>,
+    read: HashMap<Place, Vec<CommitmentReport>>,
 }
 
 impl<'a> Pressing<'a> {

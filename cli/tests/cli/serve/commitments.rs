@@ -144,8 +144,8 @@ fn a_model_is_told_their_terms_and_what_is_due_where_it_can_act() {
     let whole = call("history", json!({"keys": {"loan": 2}}));
     assert_eq!(whole["enactments"][0]["commitments"][0]["due"], FUTURE);
 
-    let lend = |loan| json!({"message": "Lend", "bindings": {"loan": loan, "by": PAST}});
-    let many = json!({"messages": (4..200).map(lend).collect::<Value>()});
+    let overdue_loan = |loan| json!({"message": "Lend", "bindings": {"loan": loan, "by": PAST}});
+    let many = json!({"messages": (4..200).map(overdue_loan).collect::<Value>()});
     assert_eq!(lena.post("/v1/send", &many).0, 200);
     let first = call("history", json!({"commitments": true, "limit": 1000}));
     let length = first.to_string().len();
