@@ -51,7 +51,8 @@ impl SingleStore {
         let parked = (recovery::resume_tasks(&mut engine, &*store).await).map_err(failed)?;
         let has_erased = (HasErased::get(&*store, "").await).map_err(failed)?;
         if let Some(builtin) = store.builtin() {
-            upkeep::settle(&*store).await;
+            // This also upgrades a file of an older format, which could take no commit.
+            builtin.settle().await.map_err(failed)?;
             if has_erased.is_none() {
                 (recovery::bound_keys(&mut engine, builtin).await).map_err(failed)?;
             }

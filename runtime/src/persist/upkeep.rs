@@ -58,7 +58,7 @@ pub(super) async fn update_index(store: &Arc<dyn Store>) -> Indexer {
 }
 
 /// Does what commits have left undone in a file. After a failure, readers still see all of those.
-pub(super) async fn settle(store: &dyn Store) {
+async fn settle(store: &dyn Store) {
     if let Some(builtin) = store.builtin()
         && let Err(error) = builtin.settle().await
     {
