@@ -126,6 +126,11 @@ fn look(path: &Path, access: Access) -> Result<Connection> {
     refuse_empty(path)?;
     let connection = connect(path, access).map_err(explain)?;
     match header(&connection)? {
+        (APPLICATION, VERSION, _) if !format::has_tables(&connection).map_err(explain)? => {
+            Err(damaged(&format!(
+                "its format is version {VERSION}, but it lacks that format's tables"
+            )))
+        }
         (APPLICATION, 1..=VERSION, _) => Ok(connection),
         (APPLICATION, version, _) if version > VERSION => Err(Error::new(format!(
             "its format is version {version}, and this release of enact reads up to {VERSION}"

@@ -51,6 +51,11 @@ pub(super) fn is_first(connection: &Connection) -> Result<bool> {
     Ok(version.query_row([], |row| row.get::<_, i32>(0))? == 1)
 }
 
+/// Whether it has the tables that format 2 adds.
+pub(super) fn has_tables(connection: &Connection) -> Result<bool> {
+    connection.table_exists(None::<&str>, "enact_settled")
+}
+
 /// It is part of the open transaction, so a crash leaves the file in format 1.
 pub(super) fn upgrade(connection: &Connection) -> Result<()> {
     if is_first(connection)? {

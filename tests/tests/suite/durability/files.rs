@@ -30,6 +30,7 @@ fn a_newer_format_or_another_kind_of_file_is_refused_and_left_alone() -> enact::
     let with_byte = |at: usize, byte| [&fixture[..at], &[byte], &fixture[at + 1..]].concat();
     // The header has the version in bytes 60 to 63, and the application in 68 to 71.
     for (contents, says) in [
+        (with_byte(63, 2), "lacks that format's tables"),
         (with_byte(63, 3), "its format is version 3"),
         (with_byte(71, 0), "not the store of an agent"),
         (b"my notes".repeat(99), "not a database"),
