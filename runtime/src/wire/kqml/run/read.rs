@@ -54,7 +54,7 @@ impl<'a> ParsedRun<'a> {
         system: &Result<NumberedSystem<'_>, Refusal>,
     ) -> impl Iterator<Item = (u64, Result<Instance, Refusal>)> {
         let read = |row| system.clone().and_then(|it| self.read_row(row, it));
-        (self.first..).zip(self.rows.iter().map(read))
+        (self.first..=u64::MAX).zip(self.rows.iter().map(read))
     }
 
     fn read_row(&self, row: &Expr, system: NumberedSystem<'_>) -> Result<Instance, Refusal> {
