@@ -92,18 +92,21 @@ impl Session<'_> {
     }
 
     /// Shows only what changed, so that the output does not grow with the forms that wait.
-    fn show_step(&mut self, step: Played) -> miette::Result<()> {
+    /// Returns how many messages the step has sent.
+    fn show_step(&mut self, step: Played) -> miette::Result<usize> {
         let before = self.table.forms.last_number();
         for system in self.table.take_up_systems() {
             output::line(format!("joined {system}"))?;
         }
         let mut followed = self.table.follow(step);
+        let mut sent = 0;
         match &followed.news {
             News::Received(it) => output::line(format!("received {}", self.describe(it)))?,
             News::Refused { message, by, why } => {
-                return output::line(format!("{by} refused {}: {why}", self.describe(message)));
+                output::line(format!("{by} refused {}: {why}", self.describe(message)))?;
+                return Ok(0);
             }
-            News::Sent(_) => {}
+            News::Sent(count) => sent = *count,
         }
         if !followed.disabled.is_empty() {
             followed.disabled.sort_unstable();
@@ -112,7 +115,8 @@ impl Session<'_> {
             numbers.extend((followed.disabled.len() > PAGE).then(|| "…".to_owned()));
             output::line(format!("  no longer enabled: {}", numbers.join(", ")))?;
         }
-        self.list_after(before)
+        self.list_after(before)?;
+        Ok(sent)
     }
 
     /// Lists the next page, or the first again after the last.
@@ -261,12 +265,20 @@ impl Session<'_> {
             [first, rest @ ..] => format!("{}, and {} more", self.describe(first), rest.len()),
         };
         let tell = |why: &str| drop(output::line(format!("waiting: {why}")));
-        let outcome = match self.table.operations.emit(&set, tell).await {
+        let sent = self.table.operations.emit(&set, tell).await;
+        let outcome = match &sent {
             Ok(0) => format!("already sent {what}"),
             Ok(_) => format!("sent {what}"),
             Err(refusal) => format!("not sent: {refusal}"),
         };
         output::line(outcome)?;
+        // The step may come a moment after its commit, and belongs before the next prompt.
+        let mut shown = 0;
+        while shown < *sent.as_ref().unwrap_or(&0)
+            && let Some(step) = self.table.player.next().await
+        {
+            shown += self.show_step(step)?;
+        }
         self.show_waiting_steps()
     }
 

@@ -134,15 +134,18 @@ pub fn host_parties(parties: Vec<(Option<Token>, Router)>, hosts: Hosts) -> Rout
 }
 
 fn admit<T>(hosts: &Hosts, request: &Request, party: Option<T>) -> Result<T, Box<Response>> {
+    // The request's body is left unread, so a client must not use the connection again.
+    let close = [(header::CONNECTION, "close")];
     if let Some(objection) = hosts.objection(request) {
-        return Err(Box::new(refuse(StatusCode::FORBIDDEN, objection)));
+        let refusal = refuse(StatusCode::FORBIDDEN, objection);
+        return Err(Box::new((close, refusal).into_response()));
     }
     party.ok_or_else(|| {
         let reason = "this needs the agent's token, as `Authorization: Bearer TOKEN`";
         let challenge = [(header::WWW_AUTHENTICATE, "Bearer")];
         let refusal = || refuse(StatusCode::UNAUTHORIZED, reason);
         let answer = console::for_signing_in(request).unwrap_or_else(refusal);
-        Box::new(private((challenge, answer).into_response()))
+        Box::new(private((close, challenge, answer).into_response()))
     })
 }
 

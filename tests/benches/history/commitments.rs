@@ -19,7 +19,7 @@ fn loan(number: u128, count: u128) -> Vec<Write> {
         system: ["bob", "zoe"][usize::from(number + PAGE as u128 >= count)].into(),
         keys: json!({"loan": number}).to_string().into(),
     };
-    let (start, late) = (if number % 2 == 0 { 1 } else { 1 << 42 }, 1 << 40);
+    let (start, late) = (if number.is_multiple_of(2) { 1 } else { 1 << 42 }, 1 << 40);
     let by = Timestamp::from_millisecond(start + fastrand::i64(0..late)).unwrap();
     let lend = ("Lend", json!({"loan": number, "by": by}), 0);
     let repay = ("Repay", json!({"loan": number, "repaid": true}), late + 1);
@@ -32,7 +32,10 @@ fn loan(number: u128, count: u128) -> Vec<Write> {
             time,
         })
     };
-    (rows.take(1 + usize::from(number % 4 == 0)).map(row)).collect()
+    (rows
+        .take(1 + usize::from(number.is_multiple_of(4)))
+        .map(row))
+    .collect()
 }
 
 async fn start(store: &Arc<dyn Store>) -> Result<Agent> {
