@@ -265,8 +265,8 @@ impl Session<'_> {
             [first, rest @ ..] => format!("{}, and {} more", self.describe(first), rest.len()),
         };
         let tell = |why: &str| drop(output::line(format!("waiting: {why}")));
-        let sent = self.table.operations.emit(&set, tell).await;
-        let outcome = match &sent {
+        let result = self.table.operations.emit(&set, tell).await;
+        let outcome = match &result {
             Ok(0) => format!("already sent {what}"),
             Ok(_) => format!("sent {what}"),
             Err(refusal) => format!("not sent: {refusal}"),
@@ -274,7 +274,7 @@ impl Session<'_> {
         output::line(outcome)?;
         // The step may come a moment after its commit, and belongs before the next prompt.
         let mut shown = 0;
-        while shown < *sent.as_ref().unwrap_or(&0)
+        while shown < *result.as_ref().unwrap_or(&0)
             && let Some(step) = self.table.player.next().await
         {
             shown += self.show_step(step)?;
