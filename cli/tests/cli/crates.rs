@@ -99,7 +99,8 @@ fn a_crate_with_the_default_features_can_use_sqlx_too() {
         "Cargo.toml",
         manifest.replace("[dependencies]", &format!("[dependencies]\n{sqlx}")),
     );
-    app.cargo("check").success();
+    // Cargo resolves both. Only enact is compiled, with the rusqlite that leaves room for sqlx.
+    app.cargo("check --package enact").success();
     assert!(app.read("Cargo.lock").contains("name = \"sqlx-sqlite\""));
 }
 

@@ -6,7 +6,6 @@ mod adapter;
 mod agent;
 mod automaton;
 mod commitments;
-mod compile_errors;
 mod data;
 mod discovery;
 mod durability;

@@ -1,0 +1,10 @@
+use enact::{After, Enactment};
+use protocols::purchase::{msg, out, role};
+
+fn handler(e: Enactment<'_, role::Buyer, After<msg::Quote>>) -> enact::Result<()> {
+    e.send(out::Buy { done: true })?;
+    e.send(out::Reject { done: true })?;
+    Ok(())
+}
+
+fn main() {}

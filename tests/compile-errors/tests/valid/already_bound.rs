@@ -1,0 +1,7 @@
+use enact::{After, Enactment};
+use protocols::purchase::{msg, out, role};
+
+fn handler(e: Enactment<'_, role::Buyer, After<msg::Quote>>) -> enact::Result<()> {
+    e.send(out::Reject { done: true })?;
+    Ok(())
+}

@@ -1,0 +1,8 @@
+use protocols::review::out;
+
+fn submission() -> out::Submit {
+    out::Submit {
+        paper: "p1".into(),
+        text: "…".into(),
+    }
+}

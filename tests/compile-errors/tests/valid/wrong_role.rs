@@ -1,0 +1,7 @@
+use enact::{After, Enactment};
+use protocols::purchase::{msg, out, role};
+
+fn handler(e: Enactment<'_, role::Seller, After<msg::Rfq>>) -> enact::Result<()> {
+    e.send(out::Quote { price: 1 })?;
+    Ok(())
+}

@@ -1,8 +1,0 @@
-use enact_tests::review::out;
-
-fn submission() -> out::Submit {
-    out::Submit {
-        paper: "p1".into(),
-        text: "…".into(),
-    }
-}

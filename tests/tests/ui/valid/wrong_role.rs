@@ -1,7 +1,0 @@
-use enact::{After, Enactment};
-use enact_tests::purchase::{msg, out, role};
-
-fn handler(e: Enactment<'_, role::Seller, After<msg::Rfq>>) -> enact::Result<()> {
-    e.send(out::Quote { price: 1 })?;
-    Ok(())
-}
