@@ -52,7 +52,7 @@ pub(super) async fn update_index(store: &Arc<dyn Store>) -> Indexer {
     if !store.is_shared()
         && let Err(error) = indexer.catch_up().await
     {
-        tracing::warn!(%error, "the index of open enactments falls behind");
+        tracing::warn!(%error, "the store failed, so its index of open enactments falls behind");
     }
     indexer
 }
@@ -62,7 +62,7 @@ async fn settle(store: &dyn Store) {
     if let Some(builtin) = store.builtin()
         && let Err(error) = builtin.settle().await
     {
-        tracing::warn!(%error, "the store's tables fall behind its commits");
+        tracing::warn!(%error, "the store failed, so its tables fall behind its commits");
     }
 }
 

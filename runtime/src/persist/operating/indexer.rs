@@ -61,7 +61,7 @@ impl Indexer {
             };
             if let Err(error) = round {
                 let agent = engine.directory().own_name().to_owned();
-                tracing::warn!(agent, %error, "the index of open enactments falls behind");
+                tracing::warn!(agent, %error, "the store failed, so its index of open enactments falls behind");
                 (self.session, self.head) = (None, None);
                 sleep(10 * PAUSE).await;
             }
