@@ -81,6 +81,19 @@ impl Table {
         names.collect()
     }
 
+    /// Whether a step only tells of joining a system that has been taken up already.
+    pub(super) fn is_old_news(&self, step: &Played) -> bool {
+        let Played::Step(step) = step else {
+            return false;
+        };
+        let change = step.change();
+        let mut new_systems = untyped::systems_from(self.agent(), self.systems.len());
+        change.instances.is_empty()
+            && change.removed.is_empty()
+            && change.added.iter().all(|it| it.values.is_empty())
+            && new_systems.next().is_none()
+    }
+
     /// The forms that begin enactments come and go with systems and members, and not by steps.
     pub(super) fn review_openings(&mut self) {
         let is_opening = |it: &Instance| it.values.is_empty() && it.system() < self.systems.len();

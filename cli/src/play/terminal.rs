@@ -65,11 +65,14 @@ pub(super) async fn play(table: &mut Table) -> miette::Result<()> {
 impl Session<'_> {
     /// Shows what arrives until a line is typed. Returns `None` at the end of the input.
     async fn ask(&mut self, prompt: &str) -> miette::Result<Option<String>> {
+        to_stdout(prompt)?;
         loop {
-            to_stdout(prompt)?;
             tokio::select! {
                 biased;
                 Some(step) = self.table.player.next() => {
+                    if self.table.is_old_news(&step) {
+                        continue;
+                    }
                     to_stdout("\n")?;
                     self.show_step(step)?;
                     self.show_waiting_steps()?;
@@ -81,6 +84,7 @@ impl Session<'_> {
                     }
                 }
             }
+            to_stdout(prompt)?;
         }
     }
 
