@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use enact::__private::archive::Wait;
-use enact::__private::parse_duration;
+use enact::__private::{parse_duration, select_by_text};
 use enact::CommitmentState;
 use enact::history::{self, CommitmentReport, History, Report};
 use miette::miette;
@@ -82,7 +82,8 @@ impl Filter {
     pub(crate) fn conditions(&self) -> history::Filter {
         let mut filter = history::Filter::default();
         (filter.protocol, filter.role) = (self.protocol.clone(), self.role.clone());
-        (filter.system, filter.keys) = (self.system.clone(), self.keys.clone());
+        filter.system.clone_from(&self.system);
+        select_by_text(&mut filter, self.keys.clone());
         (filter.waiting_on, filter.idle) = (self.waiting_on.clone(), self.idle);
         (filter.incomplete, filter.abandoned) = (self.incomplete, self.abandoned);
         (filter.set_aside, filter.party) = (self.set_aside, self.party.clone());

@@ -5,7 +5,7 @@ use std::ffi::{OsStr, OsString};
 use std::process::ExitCode;
 
 use enact::__private::archive::{Member, back_up, move_store};
-use enact::history::{CommitmentReport, DeliveryState, History, Report, Step};
+use enact::history::{CommitmentReport, Cursor, DeliveryState, History, Report, Step};
 use enact::json;
 use miette::bail;
 
@@ -322,7 +322,8 @@ async fn discard(history: &History, ids: &[u64]) -> miette::Result<()> {
 async fn abandon(history: &History, filter: &Filter, reason: &str) -> miette::Result<()> {
     let filter = filter.conditions();
     let count = history.abandon(&filter, reason).await.map_err(report)?;
-    if count == 0 && (history.page(&filter, 0, 1).await.map_err(report)?.next).is_some() {
+    let first = history.enactments(&filter, Cursor::default(), 1);
+    if count == 0 && first.await.map_err(report)?.next.is_some() {
         return to_stdout("What matches has been abandoned already.\n");
     }
     conclude("Abandoned", count)

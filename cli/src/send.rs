@@ -5,8 +5,9 @@ use std::io::{self, Read};
 use std::process::ExitCode;
 use std::time::Duration;
 
+use enact::__private::Status;
 use enact::kqml::{Message, Reader};
-use enact::transport::{self, Address, Event, Status, Transport};
+use enact::transport::{self, Address, Event, Transport};
 use miette::{IntoDiagnostic, WrapErr, bail, ensure};
 use tokio::time::{sleep, timeout};
 

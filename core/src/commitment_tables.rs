@@ -62,9 +62,12 @@ pub enum Event {
 }
 
 /// A state of an instance of a commitment. One that has been reached stays reached.
+///
+/// It displays and parses as a protocol spells it, as in `violated`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[cfg_attr(feature = "adapter", derive(serde::Serialize, serde::Deserialize))]
 #[cfg_attr(feature = "adapter", serde(rename_all = "lowercase"))]
+#[non_exhaustive]
 pub enum CommitmentState {
     /// Its `create` has happened.
     Created,
@@ -130,6 +133,7 @@ impl Connective {
 
 impl CommitmentState {
     /// All five, in this order.
+    #[doc(hidden)]
     pub const ALL: [Self; 5] = [
         Self::Created,
         Self::Detached,
@@ -139,6 +143,7 @@ impl CommitmentState {
     ];
 
     /// Its name in a protocol, as in `violated`.
+    #[doc(hidden)]
     pub fn keyword(self) -> &'static str {
         match self {
             Self::Created => "created",
@@ -150,6 +155,7 @@ impl CommitmentState {
     }
 
     /// The state of that name.
+    #[doc(hidden)]
     pub fn from_keyword(word: &str) -> Option<Self> {
         Self::ALL.into_iter().find(|it| it.keyword() == word)
     }

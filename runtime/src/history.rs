@@ -3,12 +3,12 @@
 //!
 //! ```no_run
 //! # async fn late() -> enact::Result<()> {
-//! use enact::history::{Filter, History};
+//! use enact::history::{Cursor, Filter, History};
 //!
 //! let history = History::open("ship.db").await?;
 //! let mut filter = Filter::default();
 //! filter.idle = Some(std::time::Duration::from_hours(4));
-//! for load in history.page(&filter, 0, 100).await?.enactments {
+//! for load in history.enactments(&filter, Cursor::default(), 100).await?.enactments {
 //!     println!("{} waits on {:?}", load.keys, load.waiting_on);
 //! }
 //! # Ok(())

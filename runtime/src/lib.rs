@@ -59,7 +59,7 @@
 //! | `tls` | | mutual TLS for `tcp://` and `http://` |
 //! | `postgres` | | the store that replicas share |
 //! | `facilitator` | | `kqml::Facilitator`, the server; its clients need only `tcp` |
-//! | `gateway` | | what the package `enact-gateway` needs, which turns it on |
+//! | `gateway` | | nothing public; the package `enact-gateway` turns it on for itself |
 //! | `metrics` | | counters and gauges, through the `metrics` crate |
 //! | `opentelemetry` | | one trace for each enactment, through `tracing-opentelemetry` |
 //! | `sim` | | `sim`, the simulator |
@@ -136,12 +136,13 @@ pub mod __private {
     pub use crate::adapter::{Adapter, Change, Instance, given_values, lacking};
     pub use crate::agent::methods::{Handler, Plays, handler, ignore};
     pub use crate::engine::Step;
-    pub use crate::persist::operating::parse_duration;
+    pub use crate::persist::operating::{parse_duration, select_by_text};
     pub use crate::schema::{Message, Parameter, Protocol, Shape};
     pub use crate::text::{excerpt, is_unprintable, one_line, suggestion, visible};
     pub use crate::transport::clients::client;
     #[cfg(feature = "mail")]
     pub use crate::transport::mail::Mail;
+    pub use crate::transport::packet::Status;
     pub use crate::typed::fields::{deserialize, serialize};
     pub use crate::typed::knowledge::{Knows, Lacks};
     pub use crate::typed::logic::{D0, D1};

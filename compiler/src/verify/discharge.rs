@@ -108,7 +108,7 @@ impl Encoder<'_, '_> {
             CommitmentState::Discharged => discharge,
             CommitmentState::Expired if may_expire => create,
             CommitmentState::Violated if can_lapse(&commitment.discharge) => detach,
-            CommitmentState::Expired | CommitmentState::Violated => never,
+            _ => never,
         });
         let states = further.map(|it| self.runs.solver.all(&[create, it]));
         self.states.push(states);

@@ -1,13 +1,12 @@
 //! The routes for an operator, beside their descriptions.
 
 use std::collections::BTreeMap;
-use std::str::FromStr;
 
 use axum::Json as Answer;
 use axum::extract::State;
 use axum::routing::{get, post};
-use enact::__private::parse_duration;
-use enact::history::{Filter, Page};
+use enact::__private::{parse_duration, select_by_text};
+use enact::history::{Cursor, Filter, Page};
 use enact::{CommitmentState, Json, json};
 use serde::Deserialize;
 
@@ -112,7 +111,7 @@ async fn enactments(
 }
 
 /// The filter that a query has, with its `after` and its `limit`.
-pub(super) fn read_listing<Cursor: FromStr + Default>(
+pub(super) fn read_listing(
     pairs: Vec<(String, String)>,
 ) -> Result<(Filter, Cursor, Option<usize>), Failure> {
     let mut filter = Filter::default();
@@ -142,7 +141,8 @@ pub(super) fn read_listing<Cursor: FromStr + Default>(
         ("after", &mut after),
         ("limit", &mut limit),
     ];
-    filter.keys = sort_out(pairs, settings)?;
+    let keys = sort_out(pairs, settings)?;
+    select_by_text(&mut filter, keys);
     filter.idle = (idle.map(|it| parse_duration(&it)).transpose())
         .map_err(|why| Failure::Unreadable(format!("`idle` cannot be read: {why}")))?;
     filter.incomplete = read_flag("incomplete", incomplete.as_deref())?;
@@ -254,9 +254,8 @@ struct Ending {
 
 impl Ending {
     fn filter(self) -> Filter {
-        let (mut filter, keys) = (Filter::default(), self.keys.into_iter());
-        filter.keys = keys.map(|(name, it)| (name, it.to_string())).collect();
-        filter.is_exact = true;
+        let mut filter = Filter::default();
+        filter.keys = self.keys.into_iter().collect();
         (filter.protocol, filter.role, filter.system) = (self.protocol, self.role, self.system);
         filter
     }

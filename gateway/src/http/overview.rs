@@ -272,8 +272,7 @@ async fn enactment(
 ) -> Outcome {
     let keys = read_json::<Map<String, Json>>(query.keys.as_bytes())?.into_iter();
     let mut filter = Filter::default();
-    filter.keys = keys.map(|(name, it)| (name, it.to_string())).collect();
-    filter.is_exact = true;
+    filter.keys = keys.collect();
     (filter.protocol, filter.role, filter.system) = (query.protocol, query.role, query.system);
     let lines = Lines {
         find: query.find,

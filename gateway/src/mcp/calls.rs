@@ -1,6 +1,5 @@
 //! What each tool does.
 
-use std::str::FromStr;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
@@ -202,9 +201,8 @@ impl Calls {
 
     async fn history(&self, arguments: Arguments) -> Result<Answer, Failure> {
         let asked: History = read(arguments)?;
-        let keys = asked.keys.into_iter().flatten();
         let mut filter = Filter::default();
-        filter.keys = keys.map(|(name, it)| (name, it.to_string())).collect();
+        filter.keys = asked.keys.into_iter().flatten().collect();
         (filter.system, filter.waiting_on) = (asked.system, asked.waiting_on);
         filter.incomplete = asked.incomplete.unwrap_or_default();
         (filter.commitment, filter.state) = (asked.commitment, asked.state);
@@ -351,9 +349,9 @@ fn read<T: DeserializeOwned>(arguments: Arguments) -> Result<T, Failure> {
 }
 
 /// A number for enactments, and a string for commitments.
-fn cursor<T: FromStr + Default>(after: Option<Json>) -> Result<T, Failure> {
+fn cursor(after: Option<Json>) -> Result<Cursor, Failure> {
     let read = match after {
-        None => Ok(T::default()),
+        None => Ok(Cursor::default()),
         Some(Json::String(text)) => text.parse(),
         Some(other) => other.to_string().parse(),
     };

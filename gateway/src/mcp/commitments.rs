@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use enact::__private::Protocol;
 use enact::__private::untyped::System;
-use enact::history::{CommitmentReport, Filter};
+use enact::history::{CommitmentReport, Cursor, Filter};
 use enact::{CommitmentState, Json, json};
 
 use crate::operations::{Failure, Operations};
@@ -42,7 +42,7 @@ pub(super) fn brief(it: &CommitmentReport) -> Json {
 }
 
 /// A system, and the keys that name an enactment in it.
-type Place = (String, Vec<(String, String)>);
+type Place = (String, Vec<(String, Json)>);
 
 /// Finds the commitments that bear on some forms or events, and reads each enactment once.
 pub(super) struct Pressing<'a> {
@@ -98,9 +98,10 @@ impl<'a> Pressing<'a> {
         if !self.read.contains_key(&place) {
             let mut filter = Filter::default();
             (filter.system, filter.keys) = (Some(place.0.clone()), place.1.clone());
-            filter.is_exact = true;
             let operator = self.operations.operator();
-            let page = operator.enactments(&filter, 0, Some(1)).await?;
+            let page = operator
+                .enactments(&filter, Cursor::default(), Some(1))
+                .await?;
             let all = page.enactments.into_iter().flat_map(|it| it.commitments);
             let is_pressing =
                 |it: &CommitmentReport| it.due.is_some() || it.state == CommitmentState::Violated;
@@ -114,10 +115,10 @@ impl<'a> Pressing<'a> {
 
 /// The values of the keys that all of a role's messages have. A form that would begin an enactment
 /// lacks some.
-fn naming_keys(protocol: &Protocol, role: usize, bindings: &Json) -> Option<Vec<(String, String)>> {
+fn naming_keys(protocol: &Protocol, role: usize, bindings: &Json) -> Option<Vec<(String, Json)>> {
     let messages = || protocol.messages.iter().filter(|it| it.involves(role));
     let keys = messages().next()?.keys.iter();
     let common = keys.filter(|key| messages().all(|it| it.keys.contains(key)));
     let names = common.map(|&it| &protocol.parameters[it].name);
-    (names.map(|name| Some((name.clone(), bindings.get(name)?.to_string())))).collect()
+    (names.map(|name| Some((name.clone(), bindings.get(name)?.clone())))).collect()
 }

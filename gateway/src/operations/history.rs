@@ -2,7 +2,7 @@
 
 use enact::__private::untyped::{self, Backlog};
 use enact::__private::{excerpt, suggestion};
-use enact::history::{Filter, History, Page, Waiting};
+use enact::history::{Cursor, Filter, History, Page, Waiting};
 use enact::{Error, Parked};
 use serde::Serialize;
 
@@ -57,16 +57,16 @@ impl Operator {
         self.running.as_ref()
     }
 
-    /// What `enact history` shows. `after` is 0, or the `next` of the page before.
+    /// What `enact history` shows. `after` is the default, or the `next` of the page before.
     pub async fn enactments(
         &self,
         filter: &Filter,
-        after: u64,
+        after: Cursor,
         limit: Option<usize>,
     ) -> Result<Page, Failure> {
         let (history, limit) = (self.history(Some(filter)).await?, page_size(limit)?);
         within(STORE_PATIENCE, async {
-            Ok(history.page(filter, after, limit).await?)
+            Ok(history.enactments(filter, after, limit).await?)
         })
         .await
     }

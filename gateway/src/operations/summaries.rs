@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
-use enact::history::{DeliveryState, Filter, Move, Page, Report, Step};
+use enact::history::{Cursor, DeliveryState, Filter, Move, Page, Report, Step};
 use enact::{CommitmentState, Json, json};
 
 use super::{Failure, Operator, STORE_PATIENCE, page_size, within};
@@ -47,7 +47,7 @@ impl Operator {
         &self,
         filter: &Filter,
         sieve: &Sieve,
-        mut after: u64,
+        mut after: Cursor,
         limit: Option<usize>,
     ) -> Result<Json, Failure> {
         let (limit, began, mut found) = (page_size(limit)?, Instant::now(), Vec::new());
@@ -72,7 +72,8 @@ impl Operator {
             let mut names = report.keys.as_object().into_iter().flatten();
             names.all(|(name, _)| filter.keys.iter().any(|it| it.0 == *name))
         };
-        let found = self.enactments(filter, 0, Some(1)).await?.enactments.pop();
+        let page = self.enactments(filter, Cursor::default(), Some(1));
+        let found = page.await?.enactments.pop();
         let missing = || Failure::NotFound("no enactment has these keys".to_owned());
         let report = found.filter(is_named).ok_or_else(missing)?;
         let history = self.history(None).await?;

@@ -80,7 +80,7 @@ pub(crate) async fn find(stored: &Stored, name: &str) -> Result<Option<Answer>> 
 
 pub(crate) fn shared_day(stored: &Stored) -> Option<u64> {
     let (now, day) = (clock::now(), clock::millis(Duration::from_hours(24)));
-    (stored.store.is_shared()).then(|| (now - now % day).cast_unsigned())
+    (stored.store.is_shared_by_replicas()).then(|| (now - now % day).cast_unsigned())
 }
 
 /// Removes every answer that is too old, so that none long outlasts what retention removes.

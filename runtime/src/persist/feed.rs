@@ -77,7 +77,7 @@ pub(super) async fn oldest_cursor(store: &dyn Store) -> Result<u64> {
 pub(super) async fn settled_rows(store: &dyn Store, search: &Search) -> Result<Vec<Row>> {
     let rows = walk::search(store, search.clone()).await?;
     let last = rows.last().map_or(search.after, |it| it.0);
-    if !store.is_shared() || last - search.after == rows.len() as u64 {
+    if !store.is_shared_by_replicas() || last - search.after == rows.len() as u64 {
         return Ok(rows);
     }
     store.await_writers().await?;
@@ -171,7 +171,7 @@ impl Feed {
             if deadline <= Instant::now() {
                 return Ok(None);
             }
-            let recheck = (self.store.is_shared()).then(|| Instant::now() + RECHECK);
+            let recheck = (self.store.is_shared_by_replicas()).then(|| Instant::now() + RECHECK);
             tokio::select! {
                 biased;
                 () = self.engine.stopped() => return Err(Stopped.into()),

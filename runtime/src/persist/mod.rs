@@ -89,7 +89,7 @@ pub(crate) async fn open(
     }
     let single = single::SingleStore::open(setup, config, store.clone(), endpoint).await?;
     if !statements.is_empty() {
-        let mut transaction = store.begin().await.map_err(SetupError::new)?;
+        let mut transaction = store.begin_users_sql().await.map_err(SetupError::new)?;
         (loan::run_all(&mut *transaction, statements).await).map_err(SetupError::new)?;
         transaction.commit([].into()).await.map_err(failed)?;
     }

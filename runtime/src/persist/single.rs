@@ -154,7 +154,7 @@ impl SingleStore {
 
     /// Returns the open transaction and the number of messages, if the engine has taken those.
     async fn lend(&self, borrower: Borrower) -> Option<(Box<dyn Transaction>, Closing, usize)> {
-        let mut transaction = match self.0.store.begin().await {
+        let mut transaction = match self.0.store.begin_users_sql().await {
             Ok(transaction) => transaction,
             Err(error) => {
                 borrower.refuse(error.to_string());

@@ -49,7 +49,7 @@ pub(super) async fn run(stored: &Stored, requests: Requests) {
 /// Brings the index of a file up to date, as its agent starts or stops.
 pub(super) async fn update_index(store: &Arc<dyn Store>) -> Indexer {
     let mut indexer = Indexer::new(store.clone());
-    if !store.is_shared()
+    if !store.is_shared_by_replicas()
         && let Err(error) = indexer.catch_up().await
     {
         tracing::warn!(%error, "the store failed, so its index of open enactments falls behind");

@@ -31,16 +31,16 @@ impl<S: Store> Store for GuardedStore<S> {
         Box::pin(catch_async(async { self.0.join().await }))
     }
 
-    fn begin(&self) -> BoxFuture<'_, Result<Box<dyn Transaction>>> {
-        self.0.begin()
+    fn begin_users_sql(&self) -> BoxFuture<'_, Result<Box<dyn Transaction>>> {
+        self.0.begin_users_sql()
     }
 
     fn builtin(&self) -> Option<&dyn Builtin> {
         self.0.builtin()
     }
 
-    fn is_shared(&self) -> bool {
-        self.0.is_shared()
+    fn is_shared_by_replicas(&self) -> bool {
+        self.0.is_shared_by_replicas()
     }
 
     fn await_writers(&self) -> BoxFuture<'_, Result<()>> {

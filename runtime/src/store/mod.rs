@@ -31,12 +31,11 @@ pub(crate) mod walk;
 
 use std::sync::Arc;
 
-use futures_util::future::BoxFuture;
+#[doc(inline)]
+pub use futures_util::future::BoxFuture;
 
-#[doc(hidden)]
-pub use self::buffer::WriteBuffer;
-#[doc(hidden)]
-pub use self::builtin::{Builtin, NoteRange};
+pub(crate) use self::buffer::WriteBuffer;
+pub(crate) use self::builtin::{Builtin, NoteRange};
 pub(crate) use self::guarded::GuardedStore;
 pub(crate) use self::location::{Location, Purpose};
 pub use self::memory::MemoryStore;
@@ -44,8 +43,7 @@ pub use self::memory::MemoryStore;
 pub use self::postgres::PostgresStore;
 #[cfg(feature = "sqlite")]
 pub use self::sqlite::SqliteStore;
-#[doc(hidden)]
-pub use self::transaction::{Answer, Statement, Transaction};
+pub(crate) use self::transaction::{Answer, Statement, Transaction};
 use crate::Result;
 
 /// The lock under which replicas start, and take one another's work over.
@@ -82,7 +80,7 @@ pub trait Store: Send + Sync + 'static {
 
     /// Begins a transaction for a user's SQL. Other commits wait for it. It changes without notice.
     #[doc(hidden)]
-    fn begin(&self) -> BoxFuture<'_, Result<Box<dyn Transaction>>> {
+    fn begin_users_sql(&self) -> BoxFuture<'_, Result<Box<dyn Transaction>>> {
         Box::pin(async { Err(transaction::unsupported()) })
     }
 
@@ -94,7 +92,7 @@ pub trait Store: Send + Sync + 'static {
 
     /// Whether replicas share it. It changes without notice.
     #[doc(hidden)]
-    fn is_shared(&self) -> bool {
+    fn is_shared_by_replicas(&self) -> bool {
         false
     }
 
@@ -105,6 +103,8 @@ pub trait Store: Send + Sync + 'static {
     }
 }
 
+// A method of this trait hides one of the same name that a store in an `Arc` has itself. So those
+// that are added have names that no other store is likely to use.
 /// For one that is chosen at run time, or that its owner keeps a handle on.
 impl<T: Store + ?Sized> Store for Arc<T> {
     fn commit(&self, writes: Arc<[Write]>) -> BoxFuture<'_, Result<()>> {
@@ -127,16 +127,16 @@ impl<T: Store + ?Sized> Store for Arc<T> {
         T::join(self)
     }
 
-    fn begin(&self) -> BoxFuture<'_, Result<Box<dyn Transaction>>> {
-        T::begin(self)
+    fn begin_users_sql(&self) -> BoxFuture<'_, Result<Box<dyn Transaction>>> {
+        T::begin_users_sql(self)
     }
 
     fn builtin(&self) -> Option<&dyn Builtin> {
         T::builtin(self)
     }
 
-    fn is_shared(&self) -> bool {
-        T::is_shared(self)
+    fn is_shared_by_replicas(&self) -> bool {
+        T::is_shared_by_replicas(self)
     }
 
     fn await_writers(&self) -> BoxFuture<'_, Result<()>> {

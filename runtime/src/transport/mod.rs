@@ -39,7 +39,7 @@ mod mail_options;
 #[cfg(feature = "nats")]
 mod nats;
 mod nats_options;
-mod packet;
+pub(crate) mod packet;
 mod receipt;
 mod security;
 #[cfg(feature = "tcp")]
@@ -69,8 +69,7 @@ pub use nats::Nats;
 pub use nats_options::NatsOptions;
 pub(crate) use packet::Hold;
 pub use packet::{Event, Packet};
-#[doc(hidden)]
-pub use packet::{Response, Status};
+pub(crate) use packet::{Response, Status};
 pub use receipt::Receipt;
 pub use security::Security;
 #[cfg(feature = "tcp")]

@@ -13,7 +13,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use enact::history::{Filter, History};
+use enact::history::{Cursor, Filter, History};
 use enact::store::{EnactmentName, Entry, PostgresStore, SqliteStore, Store, Write};
 use enact::{Agent, Config, Result, System, Uuid, json};
 use enact_tests::postgres::Postgres;
@@ -110,14 +110,15 @@ async fn measure(place: &str, count: u128) -> Result<()> {
         let mut filter = Filter::default();
         change(&mut filter);
         time(what, async || {
-            assert_eq!(history.page(&filter, 0, PAGE).await?.enactments.len(), size);
+            let page = history.enactments(&filter, Cursor::default(), PAGE);
+            assert_eq!(page.await?.enactments.len(), size);
             Ok(())
         })
         .await
     };
     let (id, item) = (Uuid::from_u128(count - 1), format!("item {}", count - 1));
     page("a look-up by key", 1, &|it| {
-        it.keys = vec![("ID".into(), id.to_string())];
+        it.keys = vec![("ID".into(), id.to_string().into())];
     })
     .await?;
     page("the first 100 that are incomplete", PAGE, &|it| {
@@ -147,7 +148,7 @@ async fn measure(place: &str, count: u128) -> Result<()> {
     page("that none is abandoned", 0, &|it| it.abandoned = true).await?;
     page("that none is set aside", 0, &|it| it.set_aside = true).await?;
     page("a look-up by another parameter", 1, &|it| {
-        it.keys = vec![("item".into(), item.clone())];
+        it.keys = vec![("item".into(), item.clone().into())];
     })
     .await?;
     time("how many wait on whom", async || {
@@ -179,7 +180,10 @@ async fn long_order() -> Result<()> {
     })
     .await?;
     time("the report on its 10,000 undelivered lines", async || {
-        let page = mel.history().page(&Filter::default(), 0, 1).await?;
+        let page = mel
+            .history()
+            .enactments(&Filter::default(), Cursor::default(), 1)
+            .await?;
         assert_eq!(page.enactments[0].next.len(), 10_001);
         Ok(())
     })
@@ -228,7 +232,7 @@ async fn main() -> Result<()> {
         measure(&place, count).await?;
         console::screens(History::open(&place).await?).await?;
         let mut last = Filter::default();
-        last.keys = vec![("ID".into(), Uuid::from_u128(count - 1).to_string())];
+        last.keys = vec![("ID".into(), Uuid::from_u128(count - 1).to_string().into())];
         let (history, start) = (History::open(&place).await?, Instant::now());
         assert_eq!(history.erase(&last).await?, 1);
         println!("| erasing one | {:.2?} |", start.elapsed());

@@ -170,6 +170,7 @@ impl Scan<'_> {
                 CommitmentState::Violated => {
                     (detached().iter()).any(|it| !self.cannot(discharge, it).is_empty())
                 }
+                _ => unreachable!("the model has no state `{state}`"),
             }
         };
         all.map(|it| it.0).filter(holds).collect()

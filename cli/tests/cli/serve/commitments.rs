@@ -67,7 +67,7 @@ fn they_are_filtered_counted_and_paged_even_with_no_store_in_the_configuration()
         ("state=overdue", "violated"),
         ("commitment=Repaymnt", "`Repayment`"),
         ("dbtor=bob", "no filter"),
-        ("after=7", "`next`"),
+        ("after=7-", "`next`"),
         ("limit=1001", "`limit`"),
         ("count=some", "`count`"),
     ] {

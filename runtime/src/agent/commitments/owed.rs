@@ -54,10 +54,9 @@ impl<C> Owed<C> {
         self.standing.status.reached(state).map(timestamp)
     }
 
-    /// Its next deadline, after the state that it will then reach unless a message comes first.
-    pub fn due(&self) -> Option<(CommitmentState, Timestamp)> {
-        let (state, time) = self.standing.status.due()?;
-        Some((state, timestamp(time)))
+    /// Its next deadline, if it has one. It expires or is violated then, unless a message comes first.
+    pub fn due(&self) -> Option<Timestamp> {
+        self.standing.status.due().map(|it| timestamp(it.1))
     }
 
     /// The keys alone.

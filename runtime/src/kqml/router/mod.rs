@@ -17,8 +17,6 @@ mod topic;
 use std::sync::Arc;
 use std::time::Duration;
 
-use futures_util::StreamExt;
-
 pub use builder::RouterBuilder;
 pub(super) use conversations::Demand;
 pub use handles::{Request, Router};

@@ -2,8 +2,6 @@
 
 use std::time::Duration;
 
-use futures_util::StreamExt;
-
 use super::link::{Status, about};
 use super::{Replies, Router};
 use crate::backoff::Backoff;

@@ -12,6 +12,7 @@ use crate::{Json, clock};
 ///
 /// ```
 /// let mut filter = enact::history::Filter::default();
+/// filter.keys = vec![("load".into(), enact::json!(7))];
 /// filter.waiting_on = Some("acme".into());
 /// filter.idle = Some(std::time::Duration::from_hours(4));
 /// ```
@@ -25,12 +26,9 @@ pub struct Filter {
     pub role: Option<String>,
     /// Only in this system.
     pub system: Option<String>,
-    /// Only those in which a message has each of these values for a key or other parameter. A value
-    /// comes after its parameter's name, as JSON or as a string without its quotes.
-    pub keys: Vec<(String, String)>,
-    /// Whether `keys` has only JSON, so that `7` cannot also mean `"7"`.
-    #[doc(hidden)]
-    pub is_exact: bool,
+    /// Only those in which a message has each of these values for a key or other parameter. Each
+    /// value comes after its parameter's name, and is written as in a [`Report`].
+    pub keys: Vec<(String, Json)>,
     /// Only those that are open: neither complete nor abandoned.
     pub incomplete: bool,
     /// Only those in which it is this agent's move.
@@ -54,6 +52,8 @@ pub struct Filter {
     pub party: Option<String>,
     /// Only those that have any commitment.
     pub(super) has_commitment: bool,
+    /// Whether a string in `keys` also stands for the value that it spells as JSON.
+    pub(super) keys_are_text: bool,
 }
 
 impl Filter {
@@ -107,10 +107,17 @@ impl Filter {
             && (is(self.party.as_deref(), debtor) || is(self.party.as_deref(), creditor))
     }
 
+    /// The values that one of `keys` may mean.
+    pub(super) fn readings(&self, given: &Json) -> Vec<Json> {
+        let text = given.as_str().filter(|_| self.keys_are_text);
+        let spelled = text.and_then(|it| it.parse().ok());
+        std::iter::once(given.clone()).chain(spelled).collect()
+    }
+
     /// A value for one of the commitment's own keys chooses among those of an enactment.
     pub(super) fn admits_commitment(&self, it: &CommitmentReport) -> bool {
-        let fits = |(name, text): &(String, String)| {
-            (it.keys.get(name)).is_none_or(|value| readings(text).contains(value))
+        let fits = |(name, given): &(String, Json)| {
+            (it.keys.get(name)).is_none_or(|value| self.readings(given).contains(value))
         };
         self.admits_parties(&it.commitment, &it.debtor, &it.creditor)
             && self.state.is_none_or(|state| state == it.state)
@@ -118,11 +125,11 @@ impl Filter {
     }
 
     pub(super) fn admits(&self, report: &Report) -> bool {
-        let has = |(name, text): &(String, String)| {
+        let has = |(name, given): &(String, Json)| {
             let objects = report.messages.iter().map(|it| &it.bindings);
             let mut values = objects.chain([&report.keys]).filter_map(|it| it.get(name));
-            let readings = readings(text);
-            values.any(|it| readings[usize::from(self.is_exact)..].contains(it))
+            let readings = self.readings(given);
+            values.any(|it| readings.contains(it))
         };
         let is_open = !report.complete && report.abandoned.is_none();
         let latest = self.latest();
@@ -142,10 +149,11 @@ fn is(wanted: Option<&str>, found: &str) -> bool {
     wanted.is_none_or(|it| it == found)
 }
 
-/// The values that a text may mean. The first is the text itself, since a shell takes the quotes off a string.
-pub(super) fn readings(text: &str) -> Vec<Json> {
-    let as_json = text.parse().ok();
-    std::iter::once(text.into()).chain(as_json).collect()
+/// Sets a filter's `keys` from a command line or a URL, where a string has no quotes. So `7` selects
+/// both the number and the string.
+pub fn select_by_text(filter: &mut Filter, keys: Vec<(String, String)>) {
+    filter.keys = keys.into_iter().map(|it| (it.0, it.1.into())).collect();
+    filter.keys_are_text = true;
 }
 
 /// Reads a time such as `90s`, `4h` or `1d 12h`.

@@ -9,14 +9,14 @@ use std::sync::Weak;
 
 use serde::Serialize;
 
-use super::commitment_page::{CommitmentPage, Cursor};
 use super::ending::Action;
 use super::filter::Filter;
 use super::index::Head;
 use super::listing::Listing;
 use super::ordering::Access;
+use super::pages::{CommitmentPage, Cursor, Page};
 use super::reader::Reader;
-use super::report::{CommitmentReport, Page, Report, Waiting};
+use super::report::{CommitmentReport, Report, Waiting};
 use super::scan::{Count, Scan};
 use super::scrub;
 use crate::persist::description::OtherVersions;
@@ -64,20 +64,10 @@ impl History {
     }
 
     /// At most `limit` of the enactments that match, and at least one if there is any. For the
-    /// first page `after` is 0, and for each other it is the [`next`](Page::next) of the last.
-    pub async fn page(&self, filter: &Filter, after: u64, limit: usize) -> Result<Page> {
+    /// first page `after` is the default, and for each other it is the [`next`](Page::next) of the last.
+    pub async fn enactments(&self, filter: &Filter, after: Cursor, limit: usize) -> Result<Page> {
         let store = self.0.store()?;
-        let (mut listing, mut enactments) =
-            (Listing::new(&*store, filter, after).await?, Vec::new());
-        while let Some(found) = listing.next(|| Continue(())).await? {
-            enactments.push(found.report);
-            if enactments.len() >= limit {
-                let next = Some(found.first);
-                return Ok(Page { enactments, next });
-            }
-        }
-        let next = None;
-        Ok(Page { enactments, next })
+        Page::fill(Listing::new(&*store, filter, after.start()).await?, limit).await
     }
 
     /// How many open enactments wait on each agent, for each message. They are in order of agent.
@@ -201,9 +191,9 @@ impl History {
         self.end(filter, Action::Abandon(reason.to_owned())).await
     }
 
-    /// Removes the enactments that match, with their work, and returns how many that is. A digest
-    /// of their keys stays, so that nothing more is sent or accepted under those. A SQLite file is
-    /// rewritten before this returns, which holds up its agent's commits.
+    /// Removes the enactments that match, with their work, and returns how many that is. The default
+    /// filter matches them all. A digest of their keys stays, so that nothing more is sent or accepted
+    /// under those. A SQLite file is rewritten before this returns, which holds up its agent's commits.
     ///
     /// If this is cancelled, they may still be erased.
     ///

@@ -54,7 +54,7 @@ impl Indexer {
         while let Some(builtin) = store.builtin() {
             let longest = u32::try_from(std::mem::take(&mut self.longest)).unwrap_or(u32::MAX);
             sleep(PAUSE + PAUSE_A_ROW * longest).await;
-            let round = if store.is_shared() {
+            let round = if store.is_shared_by_replicas() {
                 self.catch_up_unless_another_does().await
             } else {
                 self.follow(builtin, &engine, &recent).await

@@ -6,7 +6,6 @@
 //! which lays `entries` in each `block` of the index, and `retention` and `scrub`, in the background.
 
 mod block;
-mod commitment_page;
 mod commitments;
 mod ending;
 mod entries;
@@ -21,22 +20,21 @@ mod orders;
 mod outbox;
 #[cfg(feature = "gateway")]
 mod overview;
+mod pages;
 mod reader;
 mod report;
 mod retention;
 mod scan;
 mod scrub;
 
-pub use self::commitment_page::{CommitmentPage, Cursor};
-pub use self::filter::{Filter, parse_duration};
+pub use self::filter::{Filter, parse_duration, select_by_text};
 pub use self::handle::History;
 pub(super) use self::indexer::Indexer;
 pub(super) use self::orders::take_orders;
 #[cfg(feature = "gateway")]
 pub use self::overview::Backlog;
-pub use self::report::{
-    CommitmentReport, Delivery, DeliveryState, Move, Page, Report, Step, Waiting,
-};
+pub use self::pages::{CommitmentPage, Cursor, Page};
+pub use self::report::{CommitmentReport, Delivery, DeliveryState, Move, Report, Step, Waiting};
 pub(super) use self::retention::Sweep;
 pub(super) use self::scrub::scrub_if_due;
 #[cfg(feature = "sqlite")]

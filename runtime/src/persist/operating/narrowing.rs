@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::filter::{Filter, readings};
+use super::filter::Filter;
 use super::reader::Reader;
 use crate::Result;
 use crate::persist::rows;
@@ -59,8 +59,8 @@ fn spellings(protocol: &Protocol, keys: &[usize], filter: &Filter) -> Option<Vec
     (keys.len() <= MOST_KEYS).then_some(())?;
     for &key in keys {
         let parameter = &protocol.parameters[key];
-        let (_, text) = filter.keys.iter().find(|it| it.0 == parameter.name)?;
-        let values = readings(text).into_iter();
+        let (_, given) = filter.keys.iter().find(|it| it.0 == parameter.name)?;
+        let values = filter.readings(given).into_iter();
         let values = values.filter_map(|it| {
             parameter
                 .check(Value::from_json(it, parameter.ty).ok()?)
@@ -92,10 +92,10 @@ async fn has_any_role(store: &dyn Store, agent: &str, roles: &[(String, String)]
 pub(super) fn by_text(reader: &Reader, filter: &Filter) -> Option<Search> {
     let versions = reader.protocols.values().flat_map(|it| &it.versions);
     let parameters = versions.flat_map(|it| &it.parameters);
-    let containing = filter.keys.iter().find_map(|(name, text)| {
+    let containing = filter.keys.iter().find_map(|(name, given)| {
         // A default is left out of a row, and the fields of an object may be in any order.
         let has_default = (parameters.clone()).any(|it| it.name == *name && it.default.is_some());
-        let values = readings(text);
+        let values = filter.readings(given);
         let is_plain = values.iter().all(|it| !it.is_object() && !it.is_array());
         let member = |value| format!("{}:{value}", crate::json!(name));
         (is_plain && !has_default).then(|| values.iter().map(member).collect())

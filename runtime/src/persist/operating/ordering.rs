@@ -56,7 +56,7 @@ impl Access {
             .chunks(Self::BATCH)
             .chain(names.is_empty().then_some(names));
         let orders = batches.map(|it| Order::new(action.clone(), it));
-        if store.is_shared()
+        if store.is_shared_by_replicas()
             && let Some(mut session) = store.join().await?
         {
             for order in orders {

@@ -5,16 +5,6 @@ use serde::Serialize;
 use crate::schema::CommitmentState;
 use crate::{Json, Timestamp};
 
-/// Some enactments, in the order in which they began.
-#[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct Page {
-    /// Those that match.
-    pub enactments: Vec<Report>,
-    /// If the page is full, the cursor for the next one, which may be empty.
-    pub next: Option<u64>,
-}
-
 /// One enactment, as one of the agent's roles has seen it.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]

@@ -131,7 +131,7 @@ impl<'a> Sweep<'a> {
 
     async fn expire(&mut self, order: Order) -> Result<()> {
         let store = &*self.stored.store;
-        if self.session.is_none() && store.is_shared() {
+        if self.session.is_none() && store.is_shared_by_replicas() {
             self.session = store.join().await?;
         }
         match &mut self.session {

@@ -53,7 +53,7 @@ impl Note for Rest {
 }
 
 fn is_file(store: &dyn Store) -> bool {
-    store.builtin().is_some() && !store.is_shared()
+    store.builtin().is_some() && !store.is_shared_by_replicas()
 }
 
 /// The note for the commit that removes something, if the store needs one.

@@ -112,7 +112,7 @@ impl Store for PostgresStore {
         Some(self)
     }
 
-    fn is_shared(&self) -> bool {
+    fn is_shared_by_replicas(&self) -> bool {
         true
     }
 

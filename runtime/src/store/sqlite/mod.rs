@@ -181,7 +181,7 @@ impl Store for SqliteStore {
         Some(self)
     }
 
-    fn begin(&self) -> BoxFuture<'_, Result<Box<dyn Transaction>>> {
+    fn begin_users_sql(&self) -> BoxFuture<'_, Result<Box<dyn Transaction>>> {
         Box::pin(async { Ok(Box::new(sql::SqliteTransaction::begin(self.0.clone()).await?) as _) })
     }
 

@@ -2,6 +2,7 @@
 
 mod configuration;
 mod handlers;
+mod interface;
 mod json_codec;
 mod lifecycle;
 mod panics;

@@ -30,7 +30,7 @@ fn each_state_is_reached_at_its_time_and_a_query_finds_it() {
         assert_eq!(states, [Discharged, Detached, Created]);
         let owed = all().with(param::ID, 2).one().await?;
         let deadline = owed.reached(Detached).unwrap() + seconds(50);
-        assert_eq!(owed.due(), Some((Violated, deadline)));
+        assert_eq!(owed.due(), Some(deadline));
         assert_eq!(
             [owed.system(), owed.debtor(), owed.creditor()],
             ["main", "sally", "bob"]
@@ -51,10 +51,7 @@ fn each_state_is_reached_at_its_time_and_a_query_finds_it() {
         );
         assert!(all().creditor("sally").await?.is_empty());
         let refund = sally.decision().commitments::<Refund>().one().await?;
-        assert_eq!(
-            (refund.id, refund.due()),
-            (2, Some((Violated, deadline + seconds(10))))
-        );
+        assert_eq!((refund.id, refund.due()), (2, Some(deadline + seconds(10))));
 
         let error = all().with(param::PRICE, 4).await.unwrap_err().to_string();
         assert_eq!(error, "`Delivery` has no key `price` to select by");

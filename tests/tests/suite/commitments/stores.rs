@@ -63,7 +63,7 @@ fn a_deadline_that_passes_while_the_agent_is_down_fires_once() {
                 .one()
                 .await?;
             assert_eq!(after.reached(Detached), before.reached(Detached));
-            assert_eq!(after.reached(Violated), before.due().map(|it| it.1));
+            assert_eq!(after.reached(Violated), before.due());
             ship(sally, 2).await.ok();
             group.idle().await;
             bob.shutdown().await;
@@ -109,13 +109,13 @@ fn an_enactment_that_is_abandoned_or_erased_fires_nothing() {
         for id in 1..=3 {
             sell(&group["sally"], id).await?;
         }
-        let keyed = |id: &str| {
+        let keyed = |id: i64| {
             let mut filter = Filter::default();
             filter.keys = vec![("id".into(), id.into())];
             filter
         };
-        assert_eq!(bob.history().abandon(&keyed("1"), "a mistake").await?, 1);
-        assert_eq!(bob.history().erase(&keyed("2")).await?, 1);
+        assert_eq!(bob.history().abandon(&keyed(1), "a mistake").await?, 1);
+        assert_eq!(bob.history().erase(&keyed(2)).await?, 1);
         bob.idle().await;
         assert_eq!(complaints(&bob).await?, [3]);
         assert_eq!(bob.commitments::<Delivery>().one().await?.id, 3);

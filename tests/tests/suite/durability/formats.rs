@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use enact::__private::archive::back_up;
-use enact::history::{Filter, History};
+use enact::history::{Cursor, Filter, History};
 use enact::store::{Row, Search, SqliteStore, Store, Write};
 use enact::{Agent, Config, Result, Uuid};
 use enact_tests::here;
@@ -54,10 +54,10 @@ async fn only_its_own_agent_upgrades_it_and_a_reader_follows() -> Result<()> {
     let folder = TempDir::new()?;
     let (path, copy) = (first_format(&folder)?, folder.path().join("copy.db"));
     let mut second = Filter::default();
-    second.keys = vec![("ID".into(), Uuid::from_u128(2).to_string())];
+    second.keys = vec![("ID".into(), Uuid::from_u128(2).to_string().into())];
     let (bytes, history) = (fs::read(&path)?, History::open(&path).await?);
     let messages = async || -> Result<usize> {
-        let page = history.page(&second, 0, 9).await?;
+        let page = history.enactments(&second, Cursor::default(), 9).await?;
         Ok(page.enactments[0].messages.len())
     };
     assert_eq!(messages().await?, 2);

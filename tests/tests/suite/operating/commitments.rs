@@ -200,7 +200,7 @@ async fn assert_filters(history: &History) -> Result<()> {
             &|it| it.state == Expired && waits_on_eve(it),
         ),
         (
-            filter(|it| it.keys = vec![("item".into(), "1".into())]),
+            filter(|it| it.keys = vec![("item".into(), 1.into())]),
             &|it| it.keys["item"] == 1,
         ),
     ];
@@ -290,7 +290,7 @@ async fn a_deadline_passes_with_no_agent_unless_its_enactment_was_abandoned() ->
     let agent = (agent.role(loan::role::Lender, ())).role(loan::role::Borrower, Borrower);
     let agent = agent.store(store.clone()).start().await?;
     let lend = |loan, by| agent.begin(loan::role::Lender, "main", loan::out::Lend { loan, by });
-    let keyed = |loan: &str| filter(|it| it.keys = vec![("loan".into(), loan.into())]);
+    let keyed = |loan: i64| filter(|it| it.keys = vec![("loan".into(), loan.into())]);
 
     // Once the index follows the agent's commits, a loan is complete before it has looked.
     lend(4, Timestamp::MAX).await?;
@@ -307,7 +307,7 @@ async fn a_deadline_passes_with_no_agent_unless_its_enactment_was_abandoned() ->
     let soon = Timestamp::now() + Duration::from_millis(700);
     lend(3, soon).await?;
     agent.idle().await;
-    agent.history().abandon(&keyed("3"), "forgiven").await?;
+    agent.history().abandon(&keyed(3), "forgiven").await?;
     let was_in_time = Timestamp::now() < soon;
     lend(2, soon).await?;
     agent.idle().await;
@@ -319,10 +319,10 @@ async fn a_deadline_passes_with_no_agent_unless_its_enactment_was_abandoned() ->
     until(async || overdue(2).await).await;
     if was_in_time {
         assert_eq!(history.count_commitments(&late).await?, 2);
-        let forgiven = &commitments(&history, &keyed("3")).await?[0];
+        let forgiven = &commitments(&history, &keyed(3)).await?[0];
         assert_eq!((forgiven.state, forgiven.due), (Detached, None));
     }
-    let last = &commitments(&history, &keyed("4")).await?[0];
+    let last = &commitments(&history, &keyed(4)).await?[0];
     assert_eq!(last.awaits.as_deref(), Some("Repay[, by]"));
     Ok(())
 }

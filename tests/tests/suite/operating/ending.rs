@@ -285,7 +285,7 @@ async fn where_rules_span_enactments_one_is_abandoned_but_not_erased() -> Result
     for order in [1, 2] {
         assert!(depot.ask(&cat, deliver(order, 4)).await.is("reply"));
     }
-    let first = filter(|it| it.keys = vec![("order".into(), "1".into())]);
+    let first = filter(|it| it.keys = vec![("order".into(), 1.into())]);
     let error = cat.history().erase(&first).await.unwrap_err();
     assert!(
         error.to_string().contains("look across enactments"),

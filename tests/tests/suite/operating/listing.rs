@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use enact::__private::select_by_text;
 use enact::history::{Filter, History, Report};
 use enact::store::{EnactmentName, Entry, PostgresStore, Search, SqliteStore, Store, Write};
 use enact::{Agent, Config, Json, Result, json};
@@ -64,7 +65,8 @@ async fn assert_filters(history: &History) {
     let has = |it: &Report, name: &str, value: Json| {
         it.messages.iter().any(|it| it.bindings[name] == value)
     };
-    let key = |name: &str, value: &str| vec![(name.to_owned(), value.to_owned())];
+    let key = |name: &str, value: Json| vec![(name.to_owned(), value)];
+    let three = || vec![("price".to_owned(), "3".to_owned())];
     let some = all[all.len() / 2].keys["ID"].clone();
     let cases: [Case<'_>; 8] = [
         (filter(|it| it.incomplete = true), &|it| !it.complete),
@@ -82,14 +84,13 @@ async fn assert_filters(history: &History) {
             filter(|it| (it.incomplete, it.system) = (true, Some("side".into()))),
             &|it| !it.complete && it.system == "side",
         ),
-        (
-            filter(|it| it.keys = key("ID", some.as_str().unwrap())),
-            &|it| it.keys["ID"] == some,
-        ),
-        (filter(|it| it.keys = key("ID", &some.to_string())), &|it| {
+        (filter(|it| it.keys = key("ID", some.clone())), &|it| {
             it.keys["ID"] == some
         }),
-        (filter(|it| it.keys = key("price", "3")), &|it| {
+        (filter(|it| select_by_text(it, three())), &|it| {
+            has(it, "price", json!(3))
+        }),
+        (filter(|it| it.keys = key("price", json!(3))), &|it| {
             has(it, "price", json!(3))
         }),
     ];
@@ -102,6 +103,8 @@ async fn assert_filters(history: &History) {
             "{filter:?}"
         );
     }
+    let of_another_type = filter(|it| it.keys = key("price", json!("3")));
+    assert!(reports(history, &of_another_type).await.is_empty());
     let open = all.iter().filter(|it| !it.complete).count();
     assert_eq!(history.count_open().await.unwrap(), open as u64);
     let waiting = history.waiting().await.unwrap();

@@ -8,7 +8,7 @@ mod retention;
 
 use std::path::Path;
 
-use enact::history::{Filter, History, Report};
+use enact::history::{Cursor, Filter, History, Report};
 use enact::{Config, Uuid};
 use enact_tests::peer::{RawPeer, tell};
 use enact_tests::purchase_system;
@@ -45,14 +45,14 @@ fn filter(change: impl FnOnce(&mut Filter)) -> Filter {
 }
 
 fn keyed(number: u8) -> Filter {
-    filter(|it| it.keys = vec![("ID".into(), id(number).to_string())])
+    filter(|it| it.keys = vec![("ID".into(), id(number).to_string().into())])
 }
 
 /// All that match, by small pages.
 async fn reports(history: &History, filter: &Filter) -> Vec<Report> {
-    let (mut all, mut next) = (Vec::new(), Some(0));
+    let (mut all, mut next) = (Vec::new(), Some(Cursor::default()));
     while let Some(after) = next {
-        let page = history.page(filter, after, 7).await.unwrap();
+        let page = history.enactments(filter, after, 7).await.unwrap();
         all.extend(page.enactments);
         next = page.next;
     }

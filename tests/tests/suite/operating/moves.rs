@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use enact::__private::version::Description;
 use enact::__private::{Adapter, Protocol};
-use enact::history::{Filter, History, Report};
+use enact::history::{Cursor, Filter, History, Report};
 use enact::store::{EnactmentName, Entry, SqliteStore, Store, Write};
 use enact::{Json, json};
 use enact_compiler::internal::{Source, lower, resolve};
@@ -55,7 +55,9 @@ async fn read(mut writes: Vec<Write>) -> Vec<Report> {
     let store = SqliteStore::open(&path).unwrap();
     store.commit(writes.into()).await.unwrap();
     let page = History::open(&path).await.unwrap();
-    let page = page.page(&Filter::default(), 0, usize::MAX).await;
+    let page = page
+        .enactments(&Filter::default(), Cursor::default(), usize::MAX)
+        .await;
     page.unwrap().enactments
 }
 

@@ -214,7 +214,7 @@ async fn erasing_an_enactment_leaves_nothing_of_its_trace() -> enact::Result<()>
     assert_eq!([&id, &trace, "user=ann"].map(is_stored), [true; 3]);
 
     let mut filter = enact::history::Filter::default();
-    filter.keys = vec![("ID".to_owned(), id.clone())];
+    filter.keys = vec![("ID".to_owned(), id.clone().into())];
     assert_eq!(sally.history().erase(&filter).await?, 1);
     assert!(bob.ask(&sally, rfq(1, "fig", &fields)).await.is("error"));
     sally.shutdown().await;
