@@ -4,7 +4,9 @@ use std::time::Duration;
 
 use axum::http::{Method, StatusCode};
 use enact::sim::{Network, Simulation};
+use enact::store::SqliteStore;
 use enact::{Config, Stopped, System, json};
+use futures_util::future::try_join_all;
 use tokio::net::TcpListener;
 use tokio::time::sleep;
 
@@ -204,5 +206,33 @@ async fn the_front_door_tells_new_repeated_changed_and_faulty_orders_apart() -> 
         code(Method::GET, "1", "").await?.0,
         StatusCode::SERVICE_UNAVAILABLE
     );
+    Ok(())
+}
+
+#[tokio::test]
+async fn of_requests_that_place_one_order_at_once_only_one_creates_it() -> enact::Result<()> {
+    let folder = tempfile::tempdir()?;
+    let store = SqliteStore::open(folder.path().join("shop.db"))?;
+    let group = enact::Group::start([
+        shop::agent(config("shop"), SHORT_DEADLINE).store(store),
+        warehouse::agent(config("warehouse")),
+        bank::agent(config("bank")),
+        courier::agent(config("courier")),
+    ])
+    .await?;
+    let listener = TcpListener::bind("127.0.0.1:0").await?;
+    let door = listener.local_addr()?;
+    let routes = front_door::routes(group["shop"].clone(), SYSTEM.into());
+    tokio::spawn(axum::serve(listener, routes).into_future());
+
+    let body = order(&[("mug", 1)]).to_string();
+    for id in ["1", "2", "3"] {
+        let requests = [(); 4].map(|()| request(door, Method::PUT, id, body.clone()));
+        let answers = try_join_all(requests).await?;
+        let mut codes: Vec<_> = answers.iter().map(|it| it.0.as_u16()).collect();
+        codes.sort_unstable();
+        assert_eq!(codes, [200, 200, 200, 201], "order {id}");
+    }
+    group.shutdown().await;
     Ok(())
 }
