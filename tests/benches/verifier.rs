@@ -119,7 +119,7 @@ fn repeat(size: usize, text: &str) -> String {
     (0..size).map(copy).collect()
 }
 
-/// `docs/verification.md` describes the families.
+/// `docs/performance.md` describes the families.
 fn generate(family: &str, size: usize) -> Option<Source> {
     let each = |text: &str| repeat(size, text);
     let finish = |more| {
