@@ -165,7 +165,7 @@ fn an_incompatible_change_is_named_with_what_to_do_instead() {
         (
             &[("price: int", "price: decimal")],
             "Bid",
-            "`decimal` for `int`",
+            "it was `int`, and is now `decimal`",
         ),
         (&[("int = 1", "int = 2")], "Bid", "another default"),
         (
@@ -177,7 +177,7 @@ fn an_incompatible_change_is_named_with_what_to_do_instead() {
         (
             &[("Shipper -> Bank", "Carrier -> Bank")],
             "Pay",
-            "its sender is another",
+            "it has a different sender",
         ),
         (&[("out paid", "out paid key")], "Pay", "has become a key"),
         (&[("Decline", "Refuse")], "Decline", "it is gone"),

@@ -195,3 +195,44 @@ fn a_role_that_many_agents_play_needs_a_name() {
     let file = root("tests/logs/tender.bspl");
     enact(&["replay", &file, "--role", "Carrier"]).assert_fault("--agent NAME");
 }
+
+#[test]
+fn a_refusal_says_what_differs_and_what_must_go_first() {
+    let folder = tempfile::TempDir::new().unwrap();
+    let file = crate::support::write(
+        &folder.path().join("order.bspl"),
+        "Order { roles A, B  parameters out id key, out item, out paid
+           A -> B: Ask[out id, out item]  A -> B: Pay[in id, out paid] }",
+    );
+    let ask = |id: u8, item| json!({"message": "Ask", "bindings": {"id": id, "item": item}});
+    let pay = |id: u8, paid: u8| json!({"message": "Pay", "bindings": {"id": id, "paid": paid}});
+    let reasons = |role, events: &[serde_json::Value]| {
+        let lines: Vec<_> = events.iter().map(ToString::to_string).collect();
+        let input = lines.join("\n");
+        let lines = enact_with_input(&["replay", &file, "--role", role], input.as_bytes());
+        let reason = |it: &serde_json::Value| it["reason"].as_str().map(str::to_owned);
+        lines
+            .json_lines()
+            .iter()
+            .filter_map(reason)
+            .collect::<Vec<_>>()
+    };
+    let sets = [
+        vec![ask(1, "fig")],
+        vec![ask(1, "jam")],
+        vec![pay(1, 4)],
+        vec![pay(1, 5)],
+        vec![ask(2, "fig"), pay(2, 4)],
+    ];
+    assert_eq!(
+        reasons("A", &sets.map(|it| json!({"emit": it}))),
+        [
+            r#"`Ask` cannot be sent: `id` is already bound, in `Ask`. The one with `id` = 1 has `item` = "fig", not "jam". Give `id` a new value, or repeat the message as it was"#,
+            "`Pay` cannot be sent: `paid` is already bound, in `Pay`. The one with `id` = 1 has `paid` = 4, not 5. A message can be repeated only with the same values",
+            "`Pay` cannot be sent: `id` is not known to be 2 here. `Ask` binds it in the same set, and the messages of a set cannot depend on one another. Send `Ask` first",
+        ]
+    );
+    let misshapen = reasons("A", &[json!({"emit": ask(1, "fig")}), json!({"emti": []})]);
+    assert!(misshapen[0].contains("an object, expected a list"));
+    assert!(misshapen[1].ends_with("did you mean `emit`?"));
+}

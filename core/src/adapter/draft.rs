@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::fault::Fault;
+use super::fault::{self, Fault};
 use super::instance::Instance;
 use super::refusal::Refusal;
 use super::state::{Adapter, Change};
@@ -120,7 +120,7 @@ impl Adapter {
     }
 
     fn check_set(&self, draft: &mut Table, set: &[Instance]) -> Result<(), Refusal> {
-        let refusal = |member, fault: Fault<'_>| fault.refusal(&self.plan, member, "sent");
+        let refusal = |member, fault: Fault<'_>| fault::in_set(fault, &self.plan, member, set);
         let mut members: SmallVec<[_; 2]> = SmallVec::new();
         for member in set {
             let (sending, home) = (self.sending(member.message())?, self.enactment_of(member));

@@ -8,6 +8,9 @@ use crate::text::excerpt;
 /// How many values a refusal names.
 const LISTED: usize = 12;
 
+/// What cannot be done with a message of our own.
+pub(super) const SENT: &str = "sent";
+
 /// A broken rule, with the parameters at fault. It costs nothing until it is put into words.
 #[derive(Clone, Copy)]
 pub(super) enum Fault<'h> {
@@ -76,7 +79,10 @@ impl Fault<'_> {
                 (Reason::Unknown, why)
             }
             Self::Bound(_, other) => {
-                let why = format!("`{name}` is already bound, {}", place(other));
+                // A peer is not shown the values of the other message, which may be a rival's.
+                let detail = (verb == SENT).then(|| reuse(plan, instance, other, parameter));
+                let detail = detail.flatten().unwrap_or_default();
+                let why = format!("`{name}` is already bound, {}{detail}", place(other));
                 (Reason::Bound, why)
             }
             Self::Inconsistent(_, other) => {
@@ -94,6 +100,61 @@ impl Fault<'_> {
             }
             Self::Untold(_) | Self::Apart(_) | Self::Unvouched(..) => refusal,
         }
+    }
+}
+
+/// Says what differs, if a message is being sent again with other values, or a key is being reused.
+fn reuse(plan: &Plan, instance: &Instance, other: &Instance, bound: usize) -> Option<String> {
+    let schema = plan.schema(instance);
+    let is_key = schema.keys.contains(&bound);
+    let name = |parameter: usize| &plan.protocol.parameters[parameter].name;
+    let value = excerpt(plan.value(instance, bound)?);
+    let differs = |&it: &usize| {
+        (plan.value(instance, it)).is_some_and(|ours| Some(ours) != plan.value(other, it))
+    };
+    if instance.message() != other.message() || schema.keys.iter().any(differs) {
+        return is_key.then(|| format!(". Give it a new value in place of {value}"));
+    }
+    let parameter = schema.carried().find(differs)?;
+    let advice = if is_key {
+        format!(
+            "Give `{}` a new value, or repeat the message as it was",
+            name(bound)
+        )
+    } else {
+        "A message can be repeated only with the same values".to_owned()
+    };
+    Some(format!(
+        ". The one with {} has `{}` = {}, not {}. {advice}",
+        listed(plan, other, &schema.keys),
+        name(parameter),
+        value_in(plan, other, parameter),
+        value_in(plan, instance, parameter),
+    ))
+}
+
+/// The refusal of a member of a set, which says so if it needs a value from another member.
+#[cold]
+pub(super) fn in_set(
+    fault: Fault<'_>,
+    plan: &Plan,
+    member: &Instance,
+    set: &[Instance],
+) -> Refusal {
+    let refusal = fault.refusal(plan, member, SENT);
+    let Fault::Untold(parameter) = fault else {
+        return refusal;
+    };
+    let binder = set.iter().find(|it| {
+        it.system() == member.system()
+            && plan.schema(it).outs.contains(&parameter)
+            && plan.value(it, parameter) == plan.value(member, parameter)
+    });
+    match binder.map(|it| &plan.schema(it).name) {
+        Some(name) => refusal.adding(&format!(
+            ". `{name}` binds it in the same set, and the messages of a set cannot depend on one another. Send `{name}` first"
+        )),
+        None => refusal,
     }
 }
 

@@ -245,11 +245,13 @@ impl Comparison<'_> {
                     None => self.note(new, what, Effect::Neutral, sender, STRANDS),
                 }
             } else if were_out.contains(parameter) != are_out.contains(parameter) {
-                self.breaks(
-                    new,
-                    format!("`{parameter}` is adorned anew"),
-                    SECOND_MESSAGE,
-                );
+                let change = if are_out.contains(parameter) {
+                    "`in` to `out`"
+                } else {
+                    "`out` to `in`"
+                };
+                let what = format!("`{parameter}` has changed from {change}");
+                self.breaks(new, what, SECOND_MESSAGE);
             } else {
                 self.compare_values(new, parameter);
             }
@@ -258,14 +260,14 @@ impl Comparison<'_> {
             self.breaks(new, format!("`{key}` has become a key"), SECOND_MESSAGE);
         }
         for key in only(&old.keys, &new.keys).filter(|it| has.contains(it)) {
-            self.breaks(new, format!("`{key}` is a key no longer"), SECOND_MESSAGE);
+            self.breaks(new, format!("`{key}` is no longer a key"), SECOND_MESSAGE);
         }
         self.compare_nils(old, new);
     }
 
     fn compare_parties(&mut self, old: &Message, new: &Message) {
         if (&old.sender, &old.from) != (&new.sender, &new.from) {
-            self.breaks(new, "its sender is another", SECOND_MESSAGE);
+            self.breaks(new, "it has a different sender", SECOND_MESSAGE);
         }
         if only(&old.to, &new.to).chain(only(&new.to, &old.to)).count() > 0 {
             return self.breaks(new, "it goes to other members", SECOND_MESSAGE);
@@ -282,7 +284,7 @@ impl Comparison<'_> {
             );
         }
         for role in only(&old.recipients, &new.recipients) {
-            let what = format!("`{role}` is its recipient no longer");
+            let what = format!("`{role}` no longer receives it");
             self.note(
                 new,
                 what,

@@ -131,8 +131,11 @@ pub(super) fn differences(
     let (mut found, mut seen) = (Vec::new(), BTreeSet::new());
     let mut unread = vec![(place.to_owned(), old, new)];
     while let Some((place, old, new)) = unread.pop() {
-        let retyped =
-            || Difference::Other(format!("`{place}` has another type: `{new}` for `{old}`"));
+        let retyped = || {
+            Difference::Other(format!(
+                "`{place}` has another type: it was `{old}`, and is now `{new}`"
+            ))
+        };
         let (old_name, name) = match (old, new) {
             (TypeName::List(old), TypeName::List(new)) => {
                 unread.push((format!("{place}[]"), old, new));
@@ -190,7 +193,7 @@ fn of_field(record: &str, field: &str, old: Option<bool>, new: Option<bool>) -> 
         (None, Some(true)) => (Difference::Wider, "is a new optional field"),
         (Some(false), Some(true)) => (Difference::Wider, "has become optional"),
         (Some(true), None) => (Difference::Narrower, "is gone"),
-        (Some(true), Some(false)) => (Difference::Narrower, "is optional no longer"),
+        (Some(true), Some(false)) => (Difference::Narrower, "is no longer optional"),
         (None, Some(false)) => (Difference::Other, "is a new field without `?`"),
         (Some(false), None) => (Difference::Other, "is gone, and was not optional"),
         _ => return None,
