@@ -26,7 +26,7 @@ pub(crate) enum Output {
     Rejected(Box<Rejection>),
     /// Let the connection of this peer go idle, since it has been removed.
     Forgotten(PeerId),
-    /// Log that this member does not keep up.
+    /// Log that this peer does not keep up.
     Lagging(PeerId, Lag),
     /// Log that so many tasks were dropped when the member, system or peer of this name left.
     Discarded(Box<(String, usize)>),

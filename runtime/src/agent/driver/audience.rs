@@ -76,18 +76,27 @@ impl Audience {
         }
     }
 
-    pub(super) fn log_lag(&self, directory: &Directory, member: PeerId, lag: Lag) {
-        if self.lags.allows() {
-            let (agent, member) = (directory.own_name(), one_line(&directory[member].name));
-            let what = match lag {
-                Lag::Silent => "answers nothing",
-                Lag::FullBacklog => "has a full backlog",
-            };
-            tracing::warn!(
-                agent,
-                "the member `{member}` {what}; its messages wait, and nobody waits for it"
-            );
+    pub(super) fn log_lag(&self, directory: &Directory, peer: PeerId, lag: Lag) {
+        if !self.lags.allows() {
+            return;
         }
+        let (agent, name) = (directory.own_name(), one_line(&directory[peer].name));
+        let what = match lag {
+            Lag::Silent => "answers nothing",
+            Lag::FullBacklog => "has a full backlog",
+            Lag::Away => {
+                let address = one_line(&directory[peer].route.address);
+                tracing::warn!(
+                    agent,
+                    "`{name}` does not answer at {address}; check that it is running there. Its messages are kept, and sent again"
+                );
+                return;
+            }
+        };
+        tracing::warn!(
+            agent,
+            "the member `{name}` {what}; its messages are kept, and the other members are not held up"
+        );
     }
 
     pub(super) fn log_rejection(

@@ -136,11 +136,14 @@ impl Driver {
         services.shutdown().await;
         let is_answered = |it: &Engine| !it.has_unanswered() && !it.is_working();
         if !is_finished {
-            tracing::warn!(agent = &*shared.name, "shut down with work unfinished");
+            tracing::warn!(
+                agent = &*shared.name,
+                "shut down with work unfinished, which goes on at the next start only if the agent has a store"
+            );
         } else if (timeout(ANSWER_GRACE, self.turn_until(is_answered)).await).is_err() {
             tracing::warn!(
                 agent = &*shared.name,
-                "shut down with messages unacknowledged"
+                "shut down with messages unacknowledged, which are sent again at the next start only if the agent has a store"
             );
         }
     }

@@ -1,4 +1,4 @@
-//! Notices when a member falls behind, and when it has caught up.
+//! Notices when a peer falls behind, and when it has caught up.
 
 use std::time::{Duration, Instant};
 
@@ -9,15 +9,19 @@ use crate::engine::ids::PeerId;
 const FEW_PEERS: usize = 64;
 /// A member is reported once messages have been sent to it again for this long, with no answer.
 const SILENCE: Duration = Duration::from_secs(2);
+/// Any other peer has longer, since agents start in any order.
+const ABSENCE: Duration = Duration::from_secs(10);
 
-/// How a member fails to keep up. Each is reported once, until it has caught up.
+/// How a peer fails to keep up. Each is reported once, until it has caught up.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Lag {
+    /// A member answers nothing.
     Silent,
+    /// Any other peer answers nothing.
+    Away,
     FullBacklog,
 }
 
-/// Kept only for members, since nothing else shows that one is away.
 #[derive(Clone, Copy, Default)]
 pub(super) enum Silence {
     #[default]
@@ -28,13 +32,18 @@ pub(super) enum Silence {
 
 impl Delivery {
     /// A message to it is being sent again.
-    pub(super) fn note_silence(&mut self, now: Instant, peer: PeerId) {
+    pub(super) fn note_silence(&mut self, now: Instant, peer: PeerId, is_member: bool) {
+        let (patience, lag) = if is_member {
+            (SILENCE, Lag::Silent)
+        } else {
+            (ABSENCE, Lag::Away)
+        };
         let silence = &mut self.paths[peer.index()].silence;
         match *silence {
             Silence::None => *silence = Silence::Since(now),
-            Silence::Since(then) if now >= then + SILENCE => {
+            Silence::Since(then) if now >= then + patience => {
                 *silence = Silence::Reported;
-                (self.events).push_back(DeliveryEvent::Lagging(peer, Lag::Silent));
+                (self.events).push_back(DeliveryEvent::Lagging(peer, lag));
             }
             Silence::Since(_) | Silence::Reported => {}
         }

@@ -428,12 +428,8 @@ impl Delivery {
                 Expiry::Resend { id, is_sure } => {
                     self.resends.push((id, is_sure));
                     self.paths[peer.index()].runs.suspend();
-                    if self
-                        .messages
-                        .get(id)
-                        .is_some_and(|it| it.message.is_for_member)
-                    {
-                        self.note_silence(now, peer);
+                    if let Some(it) = self.messages.get(id) {
+                        self.note_silence(now, peer, it.message.is_for_member);
                     }
                 }
                 Expiry::Stalled => self.events.push_back(DeliveryEvent::Stalled(peer)),

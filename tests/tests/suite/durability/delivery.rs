@@ -307,3 +307,19 @@ fn messages_that_get_no_answer_are_paced() {
         Ok(())
     });
 }
+
+#[test]
+fn a_peer_that_stays_away_is_reported_once() {
+    Simulation::new().seeds(0..1).run(async |network| {
+        let log = enact_tests::log::Log::capture();
+        let group = network.start(enact_tests::eager_pair()).await?;
+        let warnings = || log.text().matches("`sally` does not answer at ").count();
+        network.partition(["sally"]);
+        ask(&group["bob"], "fig").await?;
+        sleep(Duration::from_secs(5)).await;
+        assert_eq!(warnings(), 0);
+        sleep(Duration::from_mins(5)).await;
+        assert_eq!(warnings(), 1);
+        Ok(())
+    });
+}
