@@ -4,7 +4,7 @@ use std::fmt;
 use std::io::{self, BufRead};
 use std::str::Utf8Error;
 
-use enact::__private::{Instance, Protocol, Value, refuse_huge_integers};
+use enact::__private::{Instance, Protocol, Value, plain_complaint, refuse_huge_integers};
 use enact_gateway::internal::{Join, Leave, Written};
 use serde::{Deserialize, Serialize};
 
@@ -74,9 +74,13 @@ pub(crate) fn input() -> impl Iterator<Item = io::Result<Result<String, Utf8Erro
 pub(crate) fn event(line: &str) -> Result<Event, String> {
     refuse_huge_integers(line)?;
     let parsed = serde_json::from_str(line).map_err(|error| {
-        match error.to_string().replace(" at line 1 column", " at column") {
+        let cause = plain_complaint(&error.to_string(), "an object");
+        match cause.replace(" at line 1 column", " at column") {
             cause if error.is_eof() || cause.starts_with("trailing characters") => {
                 format!("{cause}: write each event on one line, ended by a line feed")
+            }
+            cause if error.is_syntax() => {
+                format!(r#"{cause}: write JSON, as in {{"emit": [{{"message": "M", "bindings": {{"id": 1}}}}]}}"#)
             }
             cause => cause,
         }

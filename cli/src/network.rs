@@ -92,7 +92,9 @@ impl NatsArgs {
     fn login(&self) -> miette::Result<NatsOptions> {
         let secret = |variable| {
             let text = std::env::var(variable).ok().filter(|it| !it.is_empty());
-            text.ok_or_else(|| miette!("the environment variable `{variable}` is not set to text"))
+            text.ok_or_else(|| {
+                miette!("the environment variable `{variable}` is not set, or is not UTF-8")
+            })
         };
         let options = NatsOptions::default();
         Ok(match (&self.user, &self.credentials) {

@@ -135,6 +135,7 @@ async fn print_answers(
                 args.to
             ),
             _ => bail!(
+                help = "check that an agent or a facilitator is listening there",
                 "the connection with {} could not be made, or has ended",
                 args.to
             ),

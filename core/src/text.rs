@@ -60,22 +60,55 @@ pub fn one_line(text: &impl Display) -> String {
 pub fn suggestion<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> String {
     const LISTED: usize = 12;
     let known: Vec<&str> = known.into_iter().collect();
-    let name = excerpt(&name).to_lowercase();
-    let distances = known
-        .iter()
-        .map(|known| (strsim::osa_distance(&name, &known.to_lowercase()), known));
-    match distances.min() {
-        Some((distance, nearest))
-            if distance <= name.len().div_ceil(3) && distance < name.len() =>
-        {
-            format!("did you mean `{nearest}`?")
-        }
-        Some(_) if known.len() > LISTED => {
+    match (nearest(name, &known), &known[..]) {
+        (Some(nearest), _) => format!("did you mean `{nearest}`?"),
+        (None, []) => "there are none".to_owned(),
+        (None, [only]) => format!("expected `{only}`"),
+        (None, _) if known.len() > LISTED => {
             format!("expected one of `{}`, …", known[..LISTED].join("`, `"))
         }
-        Some(_) if known.len() == 1 => format!("expected `{}`", known[0]),
-        Some(_) => format!("expected one of `{}`", known.join("`, `")),
-        None => "there are none".to_owned(),
+        (None, _) => format!("expected one of `{}`", known.join("`, `")),
+    }
+}
+
+/// The known name of which `name` may be a misspelling.
+fn nearest<'a>(name: &str, known: &[&'a str]) -> Option<&'a str> {
+    let name = excerpt(&name).to_lowercase();
+    let distances = (known.iter()).map(|&it| (strsim::osa_distance(&name, &it.to_lowercase()), it));
+    let (distance, nearest) = distances.min()?;
+    (distance <= name.len().div_ceil(3) && distance < name.len()).then_some(nearest)
+}
+
+/// A complaint of serde's without the names of Rust's types, and with a guess at a misspelt name.
+/// `map` is what the format calls one: "a table" or "an object".
+pub fn plain_complaint(complaint: &str, map: &str) -> String {
+    let Some((found, rest)) = complaint.rsplit_once(", expected ") else {
+        return complaint
+            .replace("invalid digit found in string", "expected a whole number")
+            .replace("invalid float literal", "expected a number");
+    };
+    let (wanted, place) = rest.split_at(rest.find(" at line ").unwrap_or(rest.len()));
+    let text = match found.strip_prefix("invalid type: ") {
+        Some(kind) => format!("invalid type: {}", plain_kind(kind, map)),
+        None => found.to_owned(),
+    };
+    let known: Vec<_> = wanted.split('`').skip(1).step_by(2).collect();
+    let unknown = (found.split('`').nth(1)).filter(|_| found.contains("unknown "));
+    let guess = unknown.and_then(|it| nearest(it, &known));
+    let guess = guess.map_or_else(String::new, |it| format!("; did you mean `{it}`?"));
+    format!("{text}, expected {}{place}{guess}", plain_kind(wanted, map))
+}
+
+fn plain_kind<'a>(words: &'a str, map: &'a str) -> &'a str {
+    match words {
+        "sequence" | "a sequence" => "a list",
+        "map" | "a map" => map,
+        "a boolean" => "`true` or `false`",
+        "u32" | "u64" | "usize" => "a whole number, 0 or more",
+        "f64" => "a number",
+        _ if words.starts_with("a nonzero u") => "a whole number above 0",
+        _ if words.starts_with("struct ") => map,
+        _ => words,
     }
 }
 
@@ -91,6 +124,31 @@ mod tests {
         assert_eq!(visible(shown).to_string(), shown);
         assert_eq!(excerpt(&text), shown);
         assert_eq!(one_line(&"a\n\u{202e}b"), "a  b");
+    }
+
+    #[test]
+    fn serde_is_put_into_the_formats_words() {
+        for (complaint, plain) in [
+            (
+                "invalid type: map, expected a sequence at line 1 column 8",
+                "invalid type: an object, expected a list at line 1 column 8",
+            ),
+            (
+                "invalid type: string \"map, expected a map\", expected a nonzero usize",
+                "invalid type: string \"map, expected a map\", expected a whole number above 0",
+            ),
+            (
+                "unknown field `stroe`, expected `name` or `store`",
+                "unknown field `stroe`, expected `name` or `store`; did you mean `store`?",
+            ),
+            (
+                "unknown variant `xml`, expected `yes` or `no`",
+                "unknown variant `xml`, expected `yes` or `no`",
+            ),
+            ("wait: invalid float literal", "wait: expected a number"),
+        ] {
+            assert_eq!(plain_complaint(complaint, "an object"), plain);
+        }
     }
 
     #[test]

@@ -138,7 +138,9 @@ pub mod __private {
     pub use crate::engine::Step;
     pub use crate::persist::operating::{parse_duration, select_by_text};
     pub use crate::schema::{Message, Parameter, Protocol, Shape};
-    pub use crate::text::{excerpt, is_unprintable, one_line, suggestion, visible};
+    pub use crate::text::{
+        excerpt, is_unprintable, one_line, plain_complaint, suggestion, visible,
+    };
     pub use crate::transport::clients::client;
     #[cfg(feature = "mail")]
     pub use crate::transport::mail::Mail;

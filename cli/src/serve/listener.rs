@@ -12,7 +12,7 @@ use enact_gateway::internal::READ_PATIENCE;
 use hyper::server::conn::http1;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::service::TowerToHyperService;
-use miette::{IntoDiagnostic, WrapErr};
+use miette::{IntoDiagnostic, miette};
 use rustls::ServerConfig;
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 use tokio::net::{TcpListener, TcpStream};
@@ -38,8 +38,12 @@ impl Listener {
         address: SocketAddr,
         tls: Option<ServerConfig>,
     ) -> miette::Result<Self> {
-        let socket = (TcpListener::bind(address).await.into_diagnostic())
-            .wrap_err_with(|| format!("cannot listen on {address}"))?;
+        let socket = TcpListener::bind(address).await.map_err(|error| {
+            miette!(
+                help = "give --listen a free address of this machine; port 0 picks a free port",
+                "cannot listen on {address}: {error}"
+            )
+        })?;
         Ok(Self {
             address: socket.local_addr().into_diagnostic()?,
             socket,

@@ -84,7 +84,7 @@ impl Hosts {
         let is_ours = |it: Authority| !host.contains('@') && self.has(it.host());
         if !host.parse().is_ok_and(is_ours) {
             return Some(format!(
-                "this gateway does not answer for the host `{}`",
+                "this gateway does not answer for the host `{}`; if that is one of its names, start it with `--host` or `Gateway::host`",
                 excerpt(&host)
             ));
         }
@@ -141,7 +141,10 @@ fn admit<T>(hosts: &Hosts, request: &Request, party: Option<T>) -> Result<T, Box
         return Err(Box::new((close, refusal).into_response()));
     }
     party.ok_or_else(|| {
-        let reason = "this needs the agent's token, as `Authorization: Bearer TOKEN`";
+        let reason = match Token::presented(request.headers()) {
+            Some(_) => "the bearer token is wrong; give the one that the gateway was started with, as in its ENACT_TOKEN",
+            None => "this needs the agent's token, as `Authorization: Bearer TOKEN`",
+        };
         let challenge = [(header::WWW_AUTHENTICATE, "Bearer")];
         let refusal = || refuse(StatusCode::UNAUTHORIZED, reason);
         let answer = console::for_signing_in(request).unwrap_or_else(refusal);

@@ -102,7 +102,8 @@ impl<S: Clone + Send + Sync + 'static> Api<S> {
             std::future::ready(JsonAnswer(document.write(&operator, base, has_token)))
         };
         let wrong_method = async |method: Method| {
-            let reason = format!("this path does not take {method}");
+            let reason =
+                format!("this path does not take {method}; the `Allow` header lists what it does");
             refuse(StatusCode::METHOD_NOT_ALLOWED, reason)
         };
         let router = (api.router.route("/openapi.json", get(describe)))

@@ -8,7 +8,7 @@ use axum::extract::{FromRequest, FromRequestParts, Query, Request};
 use axum::http::request::Parts;
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
-use enact::__private::one_line;
+use enact::__private::{one_line, plain_complaint};
 use http_body_util::{BodyExt, LengthLimitError, Limited};
 use serde::de::DeserializeOwned;
 
@@ -91,7 +91,7 @@ impl<T: DeserializeOwned, S: Send + Sync> FromRequestParts<S> for Parameters<T> 
     async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Failure> {
         let read = Query::try_from_uri(&parts.uri).map_err(|rejection| {
             let cause = std::error::Error::source(&rejection).map(|it| one_line(&it));
-            let cause = cause.unwrap_or_default();
+            let cause = plain_complaint(&cause.unwrap_or_default(), "an object");
             Failure::Unreadable(format!("the query cannot be read: {cause}"))
         });
         Ok(Self(read?.0))

@@ -345,7 +345,10 @@ impl Calls {
 
 fn read<T: DeserializeOwned>(arguments: Arguments) -> Result<T, Failure> {
     let read = serde_json::from_value(arguments.into());
-    read.map_err(|error| Failure::Unreadable(format!("the arguments cannot be read: {error}")))
+    read.map_err(|error| {
+        let error = enact::__private::plain_complaint(&error.to_string(), "an object");
+        Failure::Unreadable(format!("the arguments cannot be read: {error}"))
+    })
 }
 
 /// A number for enactments, and a string for commitments.

@@ -41,6 +41,7 @@ pub fn read_json<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, Failure> {
     let text = str::from_utf8(bytes).map_err(|_| Failure::unreadable("the JSON is not UTF-8"))?;
     let text = text.trim_start_matches('\u{feff}');
     let read = serde_json::from_str(text).map_err(|error| {
+        let error = enact::__private::plain_complaint(&error.to_string(), "an object");
         let error = enact::__private::one_line(&error);
         Failure::Unreadable(format!("the JSON cannot be read: {error}"))
     })?;

@@ -84,9 +84,9 @@ impl Operations {
         mut uuid: impl FnMut() -> Uuid,
     ) -> Result<Vec<Instance>, Failure> {
         let set = (set.into_iter()).map(|it| self.read_keyed(it, None, &mut uuid));
-        let mut instances = Vec::new();
-        for unfilled in set.collect::<Result<Vec<_>, _>>()? {
-            instances.push(self.fill(&unfilled).await?);
+        let (set, mut instances) = (set.collect::<Result<Vec<_>, _>>()?, Vec::new());
+        for unfilled in &set {
+            instances.push(self.fill(unfilled, &set).await?);
         }
         Ok(instances)
     }
@@ -137,7 +137,7 @@ impl Operations {
     }
 
     /// Takes the `in` values that a message leaves out from the one form that fits the rest.
-    async fn fill(&self, unfilled: &Unfilled) -> Result<Instance, Failure> {
+    async fn fill(&self, unfilled: &Unfilled, set: &[Unfilled]) -> Result<Instance, Failure> {
         if let Some(instance) = unfilled.instance() {
             return Ok(instance);
         }
@@ -148,7 +148,11 @@ impl Operations {
             Ok([]) => match earlier(&system, unfilled).await? {
                 // The adapter then finds a duplicate, or says what conflicts.
                 Some(earlier) => return Ok(unfilled.completed_by(&earlier)),
-                None => format!("`{name}` is not enabled{}", given(&system, unfilled)),
+                None => format!(
+                    "`{name}` is not enabled{}. {}",
+                    given(&system, unfilled),
+                    obstacle(&system, unfilled, set)
+                ),
             },
             Ok([one, other, ..]) => {
                 let mut pairs = one.pairs(system.protocol()).zip(other.values.iter());
@@ -252,5 +256,20 @@ fn given(system: &System, unfilled: &Unfilled) -> String {
     match given.collect::<Vec<_>>().join(", ") {
         none if none.is_empty() => none,
         some => format!(" where {some}"),
+    }
+}
+
+/// What may be the reason that a message has no form.
+fn obstacle(system: &System, unfilled: &Unfilled, set: &[Unfilled]) -> String {
+    let messages = &system.protocol().messages;
+    let ins = &messages[unfilled.message].ins;
+    let siblings = set.iter().filter(|it| it.system == unfilled.system);
+    let mut siblings = siblings.map(|it| &messages[it.message]);
+    match siblings.find(|it| it.outs.iter().any(|it| ins.contains(it))) {
+        Some(binder) => format!(
+            "The messages of a set cannot depend on one another, so if it needs this `{}`, send that first",
+            binder.name
+        ),
+        None => "Either its `in` values are not known yet, or one of its `out` or `nil` parameters is already bound".to_owned(),
     }
 }

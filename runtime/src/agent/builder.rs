@@ -261,7 +261,7 @@ impl Builder {
             .unwrap_or_else(|| Peer::new(default));
         Endpoint::bind(&own.parse_address()?, security)
             .await
-            .map_err(|error| own.address.mistake(crate::Error::from(error)))
+            .map_err(|error| own.address.unusable(error))
     }
 
     /// Boxed, since it is large, and would be part of the future of whoever starts an agent.
@@ -278,6 +278,9 @@ impl Builder {
         check_defaults(&self.roles)?;
         check_judged(&self.roles, &self.triggers)?;
         self.services.check(config, &self.roles)?;
+        for warning in config.warnings() {
+            tracing::warn!(agent = config.name, "{warning}");
+        }
         let setup = Setup {
             name: config.name.clone(),
             route: persist::route(&endpoint, &config.name, &Peer::new(endpoint.address()))?,
@@ -392,16 +395,18 @@ fn check_distinct(roles: &[PlayedRole], triggers: &[TriggerRule]) -> Result<(), 
                     "the role `{}` of `{name}` is given handlers twice",
                     role.name
                 );
-                return Err(SetupError::new(text));
+                return Err(
+                    SetupError::new(text).with_help("call `Builder::role` once for each role")
+                );
             }
         }
     }
     let mut names = std::collections::HashSet::new();
     match triggers.iter().find(|it| !names.insert(&it.name)) {
-        Some(it) => Err(SetupError::new(format!(
-            "two triggers are called `{}`",
-            it.name
-        ))),
+        Some(it) => Err(
+            SetupError::new(format!("two triggers are called `{}`", it.name))
+                .with_help("give one of them another name with `Trigger::named`"),
+        ),
         None => Ok(()),
     }
 }

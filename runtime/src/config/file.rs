@@ -16,10 +16,10 @@ use super::mail::{MailKeys, MailTable};
 use super::nats::NatsTable;
 use super::secret::{Secret, masked};
 use super::security::{SecurityKeys, TlsTable};
-use super::{Config, Peer, Setting, System};
+use super::{Config, Peer, Setting, System, advice};
 use crate::error::SetupError;
 use crate::store::Location;
-use crate::text::suggestion;
+use crate::text::{plain_complaint, suggestion};
 use crate::wire::Codec;
 
 #[derive(Deserialize)]
@@ -106,10 +106,15 @@ impl Config {
     /// # Errors
     /// If it has a mistake that shows without knowing the protocols.
     pub fn from_toml(text: &str, path: impl AsRef<Path>) -> Result<Self, SetupError> {
-        let path = path.as_ref();
+        Self::read(text, path.as_ref()).map_err(|error| advice::add(error, text))
+    }
+
+    fn read(text: &str, path: &Path) -> Result<Self, SetupError> {
         let file = Arc::new(NamedSource::new(path.to_string_lossy(), masked(text)));
-        let table: ConfigTable = toml::from_str(text)
-            .map_err(|error| SetupError::new(error.message()).at(Some(&file), error.span()))?;
+        let table: ConfigTable = toml::from_str(text).map_err(|error| {
+            SetupError::new(plain_complaint(error.message(), "a table"))
+                .at(Some(&file), error.span())
+        })?;
         let setting = |text: Spanned<String>| Setting {
             place: Some((file.clone(), text.span())),
             text: text.into_inner(),
@@ -129,7 +134,7 @@ impl Config {
             return Err(mistake.with_help(if others.len() == 0 {
                 help
             } else {
-                suggestion(&name.text, others)
+                format!("{help}, or mend `name`: {}", suggestion(&name.text, others))
             }));
         }
         let mut config = Self::new(name.text);

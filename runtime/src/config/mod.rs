@@ -1,10 +1,12 @@
 //! Who an agent is, where its peers are, and which systems it is in.
 
+mod advice;
 mod file;
 mod mail;
 mod nats;
 mod secret;
 mod security;
+mod warnings;
 
 use std::collections::BTreeMap;
 use std::ffi::OsStr;
@@ -194,7 +196,7 @@ impl Config {
     }
 
     pub(crate) fn store_failed(&self, error: &crate::Error) -> SetupError {
-        self.blame_store(SetupError::new(error))
+        self.blame_store(SetupError::new(error).with_help_of(error))
     }
 }
 
@@ -239,16 +241,7 @@ impl Peer {
     }
 
     pub(crate) fn parse_address(&self) -> Result<Address, SetupError> {
-        self.address
-            .text
-            .parse()
-            .map_err(|error: crate::transport::AddressError| {
-                let mistake = self.address.mistake(&error);
-                match miette::Diagnostic::help(&error) {
-                    Some(help) => mistake.with_help(help),
-                    None => mistake,
-                }
-            })
+        (self.address.text.parse::<Address>()).map_err(|error| self.address.mistake(error))
     }
 }
 
@@ -331,6 +324,16 @@ impl Setting {
     /// An error that points here.
     pub(crate) fn mistake(&self, text: impl Display) -> SetupError {
         self.blame(SetupError::new(text))
+    }
+
+    /// The same for an address that a transport has refused, with its cause and its help.
+    pub(crate) fn unusable(&self, error: crate::transport::Error) -> SetupError {
+        let help = miette::Diagnostic::help(&error).map(|it| it.to_string());
+        let mistake = self.mistake(crate::Error::from(error));
+        match help {
+            Some(help) => mistake.with_help(help),
+            None => mistake,
+        }
     }
 
     /// Makes an error point here.

@@ -31,8 +31,9 @@ impl Secret {
                 let text = text.trim_start_matches('\u{feff}');
                 Ok(text.trim_end_matches(['\r', '\n']).to_owned())
             }
-            Self::Variable { env } => std::env::var(&env)
-                .map_err(|_| format!("the environment variable `{env}` is not set to text")),
+            Self::Variable { env } => std::env::var(&env).map_err(|_| {
+                format!("the environment variable `{env}` is not set, or is not UTF-8")
+            }),
         }
     }
 }

@@ -43,6 +43,11 @@ impl Error {
         }
     }
 
+    /// One that keeps an agent from starting, with what to do about it.
+    pub(crate) fn with_help(text: impl fmt::Display, help: &str) -> Self {
+        Self::new(SetupError::new(text).with_help(help))
+    }
+
     pub(crate) fn is_permanent(&self) -> bool {
         self.is_permanent
     }

@@ -34,6 +34,20 @@ impl SetupError {
         self
     }
 
+    /// Takes over the help of the error that has caused it, if that has any.
+    pub(crate) fn with_help_of(mut self, cause: &crate::Error) -> Self {
+        self.0.help = cause
+            .downcast_ref::<Self>()
+            .and_then(|it| it.0.help.clone());
+        self
+    }
+
+    /// Its text and its offset in the file, if it has a place there and no help.
+    pub(crate) fn unexplained(&self) -> Option<(&str, usize)> {
+        let (_, span) = self.0.place.as_ref().filter(|_| self.0.help.is_none())?;
+        Some((&self.0.text, span.offset()))
+    }
+
     pub(crate) fn at(mut self, file: Option<&File>, span: Option<Range<usize>>) -> Self {
         self.0.place = file.cloned().zip(span.map(SourceSpan::from));
         self

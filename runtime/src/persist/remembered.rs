@@ -25,7 +25,7 @@ pub(super) struct Remembered {
 /// The way to a peer, if any transport serves its address.
 pub(crate) fn route(endpoint: &Endpoint, name: &str, peer: &Peer) -> Result<Route, SetupError> {
     let address = endpoint.address_of(name, peer.parse_address()?);
-    (endpoint.route(&address)).map_err(|error| peer.address.mistake(error))
+    (endpoint.route(&address)).map_err(|error| peer.address.unusable(error))
 }
 
 /// A stored system, without the roles that the agent's version of its protocol lacks.
@@ -39,9 +39,13 @@ pub(super) fn known_part(directory: &Directory, stored: &SystemNote) -> System {
 impl Remembered {
     pub(super) async fn read(store: &dyn Store, agent: &str) -> Result<Self> {
         let mut owners = notes::Owner::all(store).await?.into_keys();
-        let fault = if let Some(owner) = owners.find(|owner| owner != agent) {
-            &format!("the store belongs to the agent `{owner}`, not `{agent}`")
-        } else if !notes::Moved::all(store).await?.is_empty() {
+        if let Some(owner) = owners.find(|owner| owner != agent) {
+            return Err(Error::with_help(
+                format!("the store belongs to the agent `{owner}`, not `{agent}`"),
+                "give each agent a store of its own. An agent that has a store cannot change its name",
+            ));
+        }
+        let fault = if !notes::Moved::all(store).await?.is_empty() {
             "the store has been moved to a database; give its URL as the `store`"
         } else if !notes::Arriving::all(store).await?.is_empty() {
             "a move into this store was cut short; run it again"

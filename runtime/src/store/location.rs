@@ -75,14 +75,16 @@ impl Location {
             #[cfg(not(feature = "postgres"))]
             Self::Url(_) => Err(SetupError::new(
                 "a PostgreSQL store needs the feature `postgres` of enact",
-            )),
+            )
+            .with_help("turn it on with `cargo add enact --features postgres`")),
             #[cfg(feature = "sqlite")]
             Self::File(path) => Ok(Arc::new(super::SqliteStore::connect(path, is_owner)?)),
             #[cfg(not(feature = "sqlite"))]
             Self::File(path) => Err(SetupError::new(format!(
                 "the store {} needs the feature `sqlite` of enact",
                 path.display()
-            ))),
+            ))
+            .with_help("turn it on with `cargo add enact --features sqlite`")),
         }
     }
 
@@ -113,7 +115,9 @@ fn mistake(text: &str) -> Option<&'static str> {
     Some(match scheme {
         _ if text.starts_with("./") => return None,
         _ if lower.is_empty() => "it is empty",
-        _ if text.contains(char::is_control) => "it has a line break or a control character",
+        _ if text.contains(char::is_control) => {
+            "it has a line break or a control character; if that comes from a `\\` in TOML, put the path between single quotes"
+        }
         _ if text.split('$').skip(1).any(is_variable)
             || text.contains("{{")
             || (text.starts_with('%') && text[1..].contains('%'))

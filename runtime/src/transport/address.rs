@@ -93,6 +93,15 @@ impl Address {
         self.scheme == "local" || self.host.is_loopback()
     }
 
+    /// Whether it has a host, and a port that is not left to the system to pick.
+    pub(crate) fn has_fixed_port(&self) -> bool {
+        match self.host {
+            Host::Ip(socket) => socket.port() != 0,
+            Host::Name(_, port) => port != 0,
+            Host::None | Host::Mailbox(_) => false,
+        }
+    }
+
     /// What follows `mailto:`.
     pub(crate) fn mailbox(&self) -> Option<&str> {
         match &self.host {

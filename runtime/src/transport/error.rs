@@ -8,7 +8,9 @@ use super::Address;
 pub enum Error {
     /// The address could not be listened on.
     #[error("cannot listen on {address}")]
-    #[diagnostic(help("use a free address of this machine; port 0 picks a free port"))]
+    #[diagnostic(help(
+        "use a free address of this machine; port 0 picks a free port. If it is in use, see whether this program is running already"
+    ))]
     Bind {
         /// The address that was asked for.
         address: Address,

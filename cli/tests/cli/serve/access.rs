@@ -30,14 +30,14 @@ fn a_request_needs_the_token_and_must_be_for_this_host_from_no_other_site() {
     for path in ["/v1/forms", "/openapi.json", "/", "/mcp"] {
         assert_refused(stranger.request("GET", path, ""), 401, "Bearer");
     }
-    for (name, value, status) in [
-        (AUTHORIZATION, "Bearer k2", 401),
-        (AUTHORIZATION, "k1", 401),
-        ("Host", "other.test", 403),
-        ("Origin", "https://other.test", 403),
-        ("Origin", "null", 403),
+    for (name, value, status, says) in [
+        (AUTHORIZATION, "Bearer k2", 401, "token is wrong"),
+        (AUTHORIZATION, "k1", 401, "Bearer TOKEN"),
+        ("Host", "other.test", 403, "`--host`"),
+        ("Origin", "https://other.test", 403, "another site"),
+        ("Origin", "null", 403, "another site"),
     ] {
-        assert_refused(bob.with(name, value).try_send("RFQ", &fig), status, "");
+        assert_refused(bob.with(name, value).try_send("RFQ", &fig), status, says);
     }
     assert_eq!(bob.get("/v1/events"), json!({"events": []}));
     bob.with("Origin", &gateway.url).send("RFQ", &fig);

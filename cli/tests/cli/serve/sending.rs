@@ -25,10 +25,16 @@ fn in_values_come_from_the_one_form_that_fits() {
     assert_refused(
         sally.try_send("Quote", &json!({"price": 4})),
         409,
-        "not enabled",
+        "`Quote` is not enabled. Either its `in` values are not known yet",
     );
     gateway.hear(&bob, &(rfq(1) + &rfq(2)));
     sally.wait_for(2, "received", "RFQ");
+
+    let quote = json!({"message": "Quote", "bindings": {"ID": id(1), "price": 4}});
+    let rescind = json!({"message": "Rescind", "bindings": {"ID": id(1), "rescinded": true}});
+    let set = json!({"messages": [quote, rescind]}).to_string();
+    let dependent = sally.request("POST", "/v1/send", &set);
+    assert_refused(dependent, 409, "this `Quote`, send that first");
 
     let several = sally.try_send("Quote", &json!({"item": "fig", "price": 4}));
     assert_eq!(

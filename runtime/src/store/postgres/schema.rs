@@ -140,7 +140,7 @@ async fn version(client: &impl GenericClient) -> Result<usize> {
     match usize::try_from(version) {
         Ok(version) if version <= MIGRATIONS.len() => Ok(version),
         _ => Err(Error::new(format!(
-            "its format is version {version}, and this release of enact reads up to {}",
+            "its format is version {version}, and this release of enact reads up to {}, so upgrade enact",
             MIGRATIONS.len()
         ))),
     }

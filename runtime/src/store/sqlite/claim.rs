@@ -50,7 +50,10 @@ fn lock(file: &File) -> Result<()> {
 }
 
 fn in_use() -> Error {
-    Error::new("another agent is using it")
+    Error::with_help(
+        "another agent is using it",
+        "stop that agent first, or give this one a store of its own. Replicas can share only a PostgreSQL store",
+    )
 }
 
 /// A lock on the store itself, against an agent that comes to it by another name.

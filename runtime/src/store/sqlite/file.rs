@@ -14,6 +14,7 @@ use crate::{Error, Result};
 
 /// "enac", in the header's field for the application.
 const APPLICATION: i32 = 0x656E_6163;
+const OTHER_FILE: &str = "name the file that an agent has made as its `store`. An agent makes one only where there is no file yet";
 
 pub(super) struct Opened {
     pub(super) reader: Connection,
@@ -47,7 +48,13 @@ pub(super) fn own(path: &Path) -> Result<Opened> {
     let path = &real(path)?;
     let had_log = has_log(path);
     let is_new = || !path.exists() || Claim::is_being_made(path);
-    let claim = is_new().then(|| Claim::new(path)).transpose()?;
+    let claim = is_new()
+        .then(|| Claim::new(path))
+        .transpose()
+        .map_err(|error| match path.parent() {
+            Some(folder) if !folder.exists() => Error::with_help(error, "make its folder first"),
+            _ => error,
+        })?;
     // It is kept open, so that the tables stay in the log: a copy of the file that lacks its log
     // is then seen to have lost something.
     let _maker = (claim.as_ref().filter(|_| is_new()))
@@ -132,11 +139,17 @@ fn look(path: &Path, access: Access) -> Result<Connection> {
             )))
         }
         (APPLICATION, 1..=VERSION, _) => Ok(connection),
-        (APPLICATION, version, _) if version > VERSION => Err(Error::new(format!(
-            "its format is version {version}, and this release of enact reads up to {VERSION}"
-        ))),
+        (APPLICATION, version, _) if version > VERSION => Err(Error::with_help(
+            format!(
+                "its format is version {version}, and this release of enact reads up to {VERSION}"
+            ),
+            "a later release has written it, so upgrade enact",
+        )),
         (0, 0, 0) => Err(damaged("it has no tables")),
-        _ => Err(Error::new("it is not the store of an agent")),
+        _ => Err(Error::with_help(
+            "it is not the store of an agent",
+            OTHER_FILE,
+        )),
     }
 }
 
@@ -182,13 +195,13 @@ fn use_log(connection: &Connection) -> Result<()> {
     }
 }
 
-#[expect(clippy::needless_pass_by_value, reason = "it is for `map_err`")]
 fn explain(error: rusqlite::Error) -> Error {
     match error.sqlite_error_code() {
         Some(ErrorCode::DatabaseCorrupt) => damaged("SQLite finds it malformed"),
         Some(ErrorCode::ReadOnly | ErrorCode::CannotOpen) => {
             Error::new("it is read-only or cannot be read, or its folder is")
         }
+        Some(ErrorCode::NotADatabase) => Error::with_help(error, OTHER_FILE),
         // Its cause would only say the same again.
         _ => Error::new(error.to_string()),
     }

@@ -129,6 +129,7 @@ impl SqliteStore {
         };
         let files = connect().map_err(|error: Error| {
             SetupError::new(format!("cannot open the store {}: {error}", path.display()))
+                .with_help_of(&error)
         });
         Ok(Self(Arc::new(files?)))
     }

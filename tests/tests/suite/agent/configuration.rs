@@ -75,7 +75,7 @@ async fn each_mistake_is_reported_at_its_line() {
             &taken,
             4,
             &format!("\"udp://{taken}\""),
-            "in use",
+            "port 0 picks a free port",
         ),
         (
             "\"udp://127.0.0.1:7002\"",
@@ -89,9 +89,9 @@ async fn each_mistake_is_reported_at_its_line() {
             "\"upd://127.0.0.1:7002\"",
             5,
             "\"upd://127.0.0.1:7002\"",
-            "upd",
+            "any other scheme needs a `Transport`",
         ),
-        ("codec", "codex", 5, "codex", "unknown field `codex`"),
+        ("codec", "codex", 5, "codex", "did you mean `codec`?"),
         (
             "\"json\"",
             "\"xml\"",

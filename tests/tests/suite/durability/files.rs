@@ -238,3 +238,19 @@ async fn a_connection_string_is_no_file_and_is_not_shown() -> enact::Result<()> 
     assert!(folder.path().join(env!("CARGO_PKG_NAME")).is_file());
     Ok(())
 }
+
+#[test]
+fn a_store_that_cannot_be_opened_says_what_to_do() -> enact::Result<()> {
+    let folder = TempDir::new()?;
+    let _open = SqliteStore::open(folder.path().join("taken.db"))?;
+    fs::write(folder.path().join("notes.txt"), "my notes".repeat(99))?;
+    for (name, help) in [
+        ("taken.db", "help: stop that agent first"),
+        ("notes.txt", "help: name the file that an agent has made"),
+        ("absent/store.db", "help: make its folder first"),
+    ] {
+        let error = SqliteStore::open(folder.path().join(name)).unwrap_err();
+        assert!(format!("{error:?}").contains(help), "{error:?}");
+    }
+    Ok(())
+}

@@ -60,7 +60,11 @@ fn each_mistake_in_a_file_is_named_and_no_secret_is_shown() {
             "[mail]\naddress = 'mailto:sally'",
             "write one mailbox",
         ),
-        ("[mail]", "[mail]\nresend_seconds = 0", "nonzero"),
+        (
+            "[mail]",
+            "[mail]\nresend_seconds = 0",
+            "a whole number above 0",
+        ),
     ] {
         let text = FILE.replace(right, wrong);
         let error = Config::from_toml(&text, "sally.toml").unwrap_err();
