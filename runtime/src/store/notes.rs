@@ -32,7 +32,10 @@ pub(crate) trait Note: Serialize + DeserializeOwned {
     }
 
     async fn get(store: &dyn Store, name: &str) -> Result<Option<Self>> {
-        Ok(Self::beginning(store, name).await?.remove(name))
+        let key = [Self::PREFIX, name].concat();
+        let notes = store.notes(key.clone()).await?;
+        let found = notes.iter().find(|(it, _)| *it == key);
+        found.map(|(_, text)| Self::read(&key, text)).transpose()
     }
 
     /// Those whose names begin so.
@@ -55,14 +58,18 @@ pub(crate) trait Note: Serialize + DeserializeOwned {
     }
 
     fn parse(notes: Vec<(String, String)>) -> Result<BTreeMap<String, Self>> {
-        let notes = notes.into_iter().map(|(key, text)| {
-            let note = serde_json::from_str(&text).map_err(|error| {
-                Error::new(format!("the stored note `{key}` cannot be read: {error}"))
-            })?;
+        // `collect` would compile a sort and a bulk loader for each kind: a sixth of this crate's code.
+        let mut by_name = BTreeMap::new();
+        for (key, text) in notes {
             let name = key.strip_prefix(Self::PREFIX).unwrap_or_default();
-            Ok((name.to_owned(), note))
-        });
-        notes.collect()
+            by_name.insert(name.to_owned(), Self::read(&key, &text)?);
+        }
+        Ok(by_name)
+    }
+
+    fn read(key: &str, text: &str) -> Result<Self> {
+        serde_json::from_str(text)
+            .map_err(|error| Error::new(format!("the stored note `{key}` cannot be read: {error}")))
     }
 }
 
