@@ -4,6 +4,10 @@ mod comments;
 pub(crate) mod commitment;
 mod complaint;
 mod declaration;
+#[rustfmt::skip]
+#[allow(clippy::all, clippy::pedantic, clippy::unwrap_used, unreachable_pub, unused_imports)]
+#[path = "generated/grammar.rs"]
+mod grammar;
 mod layout;
 pub(crate) mod lexer;
 pub(crate) mod literal;
@@ -12,17 +16,6 @@ mod phrase;
 pub(crate) mod query;
 pub(crate) mod token;
 pub(crate) mod tree;
-
-lalrpop_util::lalrpop_mod!(
-    #[allow(
-        clippy::all,
-        clippy::pedantic,
-        clippy::unwrap_used,
-        unreachable_pub,
-        unused_imports
-    )]
-    grammar
-);
 
 use crate::diagnostic::{Diagnostic, Report, code};
 use crate::limits;
