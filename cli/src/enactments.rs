@@ -92,6 +92,11 @@ impl Filter {
         filter
     }
 
+    /// Says which of its names the store does not know, if any.
+    pub(crate) async fn unknown_name(&self, history: &History) -> miette::Result<Option<String>> {
+        (history.unknown_name(&self.conditions()).await).map_err(report)
+    }
+
     /// Acts on each enactment that matches, for as long as the output has a reader.
     pub(crate) async fn each(
         &self,

@@ -5,6 +5,7 @@ use std::ffi::{OsStr, OsString};
 use std::process::ExitCode;
 
 use enact::__private::archive::{Member, back_up, move_store};
+use enact::__private::visible;
 use enact::history::{CommitmentReport, Cursor, DeliveryState, History, Report, Step};
 use enact::json;
 use miette::bail;
@@ -112,10 +113,7 @@ pub(crate) fn run(args: &Args) -> miette::Result<ExitCode> {
                 abandon: Some(reason),
                 ..
             } => abandon(&history, &args.filter, reason).await?,
-            Instead { erase: true, .. } => {
-                let count = history.erase(&args.filter.conditions()).await;
-                conclude("Erased", count.map_err(report)?)?;
-            }
+            Instead { erase: true, .. } => erase(&history, &args.filter).await?,
             _ => {
                 let print = |enactment| args.format.print(&enactment, describe);
                 each(&history, &args.filter, print).await?;
@@ -138,8 +136,15 @@ async fn each(
     };
     filter.each(history, act).await?;
     if is_empty {
-        to_stderr("No enactment matches. Names are spelled as in the protocol.\n");
+        say_none("enactment", history, filter).await?;
     }
+    Ok(())
+}
+
+async fn say_none(noun: &str, history: &History, filter: &Filter) -> miette::Result<()> {
+    let hint = filter.unknown_name(history).await?;
+    let hint = hint.map_or_else(String::new, |it| format!("  help: {}\n", visible(it)));
+    to_stderr(&format!("No {noun} matches.\n{hint}"));
     Ok(())
 }
 
@@ -212,7 +217,7 @@ async fn list_commitments(history: &History, args: &Args) -> miette::Result<()> 
     };
     args.filter.each_commitment(history, print).await?;
     if is_empty {
-        to_stderr("No commitment matches. Names are spelled as in the protocol.\n");
+        say_none("commitment", history, &args.filter).await?;
     }
     Ok(())
 }
@@ -320,22 +325,39 @@ async fn discard(history: &History, ids: &[u64]) -> miette::Result<()> {
 }
 
 async fn abandon(history: &History, filter: &Filter, reason: &str) -> miette::Result<()> {
-    let filter = filter.conditions();
-    let count = history.abandon(&filter, reason).await.map_err(report)?;
-    let first = history.enactments(&filter, Cursor::default(), 1);
+    let conditions = filter.conditions();
+    let count = history.abandon(&conditions, reason).await.map_err(report)?;
+    let first = history.enactments(&conditions, Cursor::default(), 1);
     if count == 0 && first.await.map_err(report)?.next.is_some() {
         return to_stdout("What matches has been abandoned already.\n");
     }
-    conclude("Abandoned", count)
+    let help = "`enact history STORE` lists what there is";
+    conclude(("Abandoned", count), help, history, filter).await
+}
+
+async fn erase(history: &History, filter: &Filter) -> miette::Result<()> {
+    let conditions = filter.conditions();
+    let count = history.erase(&conditions).await.map_err(report)?;
+    if count == 0 && history.has_erased(&conditions).await.map_err(report)? {
+        return to_stdout("The enactment with these keys has been erased already.\n");
+    }
+    let help = "check the values. An enactment that is erased already is known only by its keys";
+    conclude(("Erased", count), help, history, filter).await
 }
 
 /// An order that meets nothing is likely to have a mistake in it.
-fn conclude(verb: &str, count: usize) -> miette::Result<()> {
+async fn conclude(
+    (verb, count): (&str, usize),
+    help: &str,
+    history: &History,
+    filter: &Filter,
+) -> miette::Result<()> {
     match count {
-        0 => bail!(
-            help = "names are spelled as in the protocol",
-            "no enactment matches"
-        ),
+        0 => {
+            let hint = filter.unknown_name(history).await?;
+            let help = hint.as_deref().unwrap_or(help);
+            bail!(help = help, "no enactment matches")
+        }
         1 => to_stdout(&format!("{verb} 1 enactment.\n")),
         _ => to_stdout(&format!("{verb} {count} enactments.\n")),
     }

@@ -40,6 +40,11 @@ pub(super) fn read(
             Ok(())
         };
         filter.each(&history, gather).await?;
+        if found.is_empty()
+            && let Some(hint) = filter.unknown_name(&history).await?
+        {
+            bail!(help = hint, "no enactment matches");
+        }
         Ok(protocols)
     })?;
     match &found[..] {

@@ -89,6 +89,39 @@ fn it_finds_whose_move_it_is_and_what_has_been_idle() {
 }
 
 #[test]
+fn a_name_that_the_store_does_not_know_is_pointed_out() {
+    let folder = TempDir::new().unwrap();
+    let store = fixture(&folder);
+    for (option, hint) in [
+        (
+            "--protocol=purchase",
+            "no protocol `purchase`: did you mean `Purchase`?",
+        ),
+        (
+            "--role=sally",
+            "no role `sally`: expected one of `Buyer`, `Seller`",
+        ),
+        ("--system=mian", "no system `mian`: did you mean `main`?"),
+        ("--key=id=1", "no parameter `id`: did you mean `ID`?"),
+        ("--waiting-on=bbo", "no agent `bbo`: did you mean `bob`?"),
+        (
+            "--waiting-on=Buyer",
+            "`Buyer` is a role, and this needs the name of an agent: expected `bob`",
+        ),
+    ] {
+        let said = enact(&["history", &store, option]).success().stderr;
+        assert!(
+            said.starts_with("No enactment matches.") && said.contains(hint),
+            "{said}"
+        );
+    }
+    let known = enact(&["history", &store, "--system=main", "--key=price=99"]);
+    assert_eq!(known.success().stderr, "No enactment matches.\n");
+    enact(&["history", &store, "--key=id=1", "--erase"]).assert_fault("did you mean `ID`?");
+    enact(&["diagram", "--store", &store, "--system=mian"]).assert_fault("did you mean `main`?");
+}
+
+#[test]
 fn it_abandons_erases_and_discards_only_what_is_named() {
     let folder = TempDir::new().unwrap();
     let store = fixture(&folder);
@@ -123,6 +156,9 @@ fn it_abandons_erases_and_discards_only_what_is_named() {
         history(&["--key", &key(4), "--erase"]).success().stdout,
         "Erased 1 enactment.\n"
     );
+    let again = history(&["--key", &key(4), "--erase"]).success().stdout;
+    assert!(again.contains("erased already"), "{again}");
+    history(&["--erase", "--key", &key(9)]).assert_fault("no enactment matches");
     assert_eq!(
         (chosen(&store, &[]), chosen(&store, &["--incomplete"])),
         ("123".into(), "3".into())

@@ -47,6 +47,7 @@ pub(super) fn add(api: Api<Operator>) -> Api<Operator> {
         ("commitments", list(reference("Commitment"))),
         ("next", json!({"type": optional})),
         ("count?", count()),
+        ("hint?", string()),
     ]);
     let mut parameters = listing_parameters().to_vec();
     for after in parameters.iter_mut().filter(|it| it.0 == "after") {
@@ -67,7 +68,11 @@ async fn commitments(
     let place = pairs.iter().position(|it| it.0 == "count");
     let is_counted = read_flag("count", place.map(|it| pairs.remove(it).1).as_deref())?;
     let (filter, after, limit) = read_listing(pairs)?;
-    let mut page = json!(operator.commitments(&filter, after, limit).await?);
+    let found = operator.commitments(&filter, after, limit).await?;
+    let mut page = json!(found);
+    if found.commitments.is_empty() {
+        page = operator.hinted(page, &filter).await?;
+    }
     if is_counted {
         page["count"] = operator.count_commitments(&filter).await?.into();
     }

@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 
 use axum::Json as Answer;
 use axum::extract::State;
+use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use enact::__private::{parse_duration, select_by_text};
-use enact::history::{Cursor, Filter, Page};
+use enact::history::{Cursor, Filter};
 use enact::{CommitmentState, Json, json};
 use serde::Deserialize;
 
@@ -80,7 +81,8 @@ fn enactments_routes(api: Api<Operator>) -> Api<Operator> {
         ("messages", list(step)),
         ("commitments?", list(reference("Commitment"))),
     ]);
-    let page = page_of("enactments", reference("Enactment"));
+    let mut page = page_of("enactments", reference("Enactment"));
+    page["properties"]["hint"] = string();
     let listing = operation("enactments", "What `enact history` shows", None, page);
     let listing = json!({"get": with_query(listing, &listing_parameters())});
 
@@ -105,9 +107,13 @@ fn enactments_routes(api: Api<Operator>) -> Api<Operator> {
 async fn enactments(
     State(operator): State<Operator>,
     Parameters(pairs): Parameters<Vec<(String, String)>>,
-) -> Outcome<Page> {
+) -> Result<Response, Failure> {
     let (filter, after, limit) = read_listing(pairs)?;
-    operator.enactments(&filter, after, limit).await.map(Answer)
+    let page = operator.enactments(&filter, after, limit).await?;
+    if page.enactments.is_empty() {
+        return Ok(Answer(operator.hinted(json!(page), &filter).await?).into_response());
+    }
+    Ok(Answer(page).into_response())
 }
 
 /// The filter that a query has, with its `after` and its `limit`.

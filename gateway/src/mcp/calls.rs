@@ -228,7 +228,10 @@ impl Calls {
                 }
                 shown
             });
-            let shown = json!({"enactments": reports.collect::<Json>(), "next": page.next});
+            let mut shown = json!({"enactments": reports.collect::<Json>(), "next": page.next});
+            if page.enactments.is_empty() {
+                shown = operator.hinted(shown, &filter).await?;
+            }
             let answer = Answer::new(&shown, offset);
             match fewer(&answer, page.enactments.len()) {
                 None => return Ok(answer),
@@ -253,8 +256,11 @@ impl Calls {
                 shown["system"] = json!(it.system);
                 shown
             });
-            let shown =
+            let mut shown =
                 json!({"count": count, "commitments": all.collect::<Json>(), "next": page.next});
+            if page.commitments.is_empty() {
+                shown = operator.hinted(shown, filter).await?;
+            }
             let answer = Answer::new(&shown, offset);
             match fewer(&answer, page.commitments.len()) {
                 None => return Ok(answer),

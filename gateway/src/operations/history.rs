@@ -3,7 +3,7 @@
 use enact::__private::untyped::{self, Backlog};
 use enact::__private::{excerpt, suggestion};
 use enact::history::{Cursor, Filter, History, Page, Waiting};
-use enact::{Error, Parked};
+use enact::{Error, Json, Parked};
 use serde::Serialize;
 
 use super::{Failure, MAX_WAIT, Operations, STORE_PATIENCE, page_size, within};
@@ -69,6 +69,16 @@ impl Operator {
             Ok(history.enactments(filter, after, limit).await?)
         })
         .await
+    }
+
+    /// Adds a `hint` to an answer that is empty, if the filter has a name that the store does not
+    /// know. That is no error, since a system or a member may be about to join.
+    pub async fn hinted(&self, mut answer: Json, filter: &Filter) -> Result<Json, Failure> {
+        let hint = async { Ok(self.history.unknown_name(filter).await?) };
+        if let Some(hint) = within(STORE_PATIENCE, hint).await? {
+            answer["hint"] = hint.into();
+        }
+        Ok(answer)
     }
 
     /// How many open enactments wait on each agent, for each message.

@@ -46,6 +46,18 @@ fn enactments_are_what_history_shows_with_its_filters_a_page_at_a_time() {
         each(&bob.get("/v1/waiting")["waiting"], "/count"),
         json!([2])
     );
+    assert_eq!(
+        bob.get("/v1/enactments?waiting_on=Seller")["hint"],
+        "`Seller` is a role, and this needs the name of an agent: expected `sally`"
+    );
+    assert_eq!(
+        bob.get("/v1/commitments?system=mian")["hint"],
+        "there is no system `mian`: did you mean `main`?"
+    );
+    assert_eq!(
+        bob.get("/v1/enactments?waiting_on=bob"),
+        json!({"enactments": [], "next": null})
+    );
     for (query, says) in [
         ("idle=4", "`idle`"),
         ("incomplte=1", "no filter"),

@@ -14,6 +14,8 @@ mod handle;
 mod index;
 mod indexer;
 mod listing;
+#[cfg(feature = "gateway")]
+mod misses;
 mod narrowing;
 mod ordering;
 mod orders;
