@@ -1,8 +1,7 @@
 //! A file's tokens in their usual spelling and their own order, each with its place in a statement.
 
 use crate::source::{Lines, Span};
-use crate::syntax::commitment::tree::{self as commitment, Commitment};
-use crate::syntax::query::tree::{PartKind, Query, Requirement};
+use crate::syntax::expression::{Part, PartKind};
 use crate::syntax::token::Kind;
 use crate::syntax::tree::{
     Declaration, File, Member, Message, Parameter, Protocol, Reference, Role, Statement, Tag,
@@ -240,8 +239,10 @@ impl Speller<'_, '_> {
                 }
                 Statement::Message(message) => self.message(message),
                 Statement::Reference(reference) => self.reference(reference),
-                Statement::Requirement(requirement) => self.requirement(requirement),
-                Statement::Commitment(commitment) => self.commitment(commitment),
+                Statement::Requirement(requirement) => self.parts(&requirement.parts, Shape::Step),
+                Statement::Commitment(commitment) => {
+                    self.parts(&commitment.parts, Shape::Commitment);
+                }
                 Statement::BrokenDeclaration | Statement::BrokenStep => {}
             }
         }
@@ -291,30 +292,14 @@ impl Speller<'_, '_> {
         self.sign(*span, Kind::CloseRound, ")", Place::Close);
     }
 
-    /// A long one is broken before its loosest operators.
-    fn requirement(&mut self, requirement: &Requirement) {
-        let is_loosest =
-            |it| matches!(requirement.query, Query::Joined(loosest, _) if loosest == it);
-        for (at, part) in requirement.parts.iter().enumerate() {
+    /// A requirement or a commitment. A long one is broken before its loosest operators.
+    fn parts(&mut self, parts: &[Part], shape: Shape) {
+        for (at, part) in parts.iter().enumerate() {
             let place = match part.kind {
-                _ if at == 0 => Place::Start(Shape::Step),
-                PartKind::Joint(operator) if is_loosest(operator) => Place::Item,
-                PartKind::Word | PartKind::Joint(_) => Place::Inner,
-                PartKind::Open => Place::OpenGroup,
-                PartKind::Close => Place::CloseGroup,
-            };
-            self.push(&part.text, part.span, place);
-        }
-    }
-
-    fn commitment(&mut self, commitment: &Commitment) {
-        use commitment::PartKind;
-        for (at, part) in commitment.parts.iter().enumerate() {
-            let place = match part.kind {
-                _ if at == 0 => Place::Start(Shape::Commitment),
+                _ if at == 0 => Place::Start(shape),
                 PartKind::Word => Place::Inner,
                 PartKind::Clause => Place::Clause,
-                PartKind::Joint(_) => Place::Item,
+                PartKind::Joint => Place::Item,
                 PartKind::OpenGroup => Place::OpenGroup,
                 PartKind::OpenInterval => Place::Open,
                 PartKind::Close => Place::CloseGroup,

@@ -4,6 +4,7 @@ mod comments;
 pub(crate) mod commitment;
 mod complaint;
 mod declaration;
+pub(crate) mod expression;
 #[rustfmt::skip]
 #[allow(clippy::all, clippy::pedantic, clippy::unwrap_used, unreachable_pub, unused_imports)]
 #[path = "generated/grammar.rs"]

@@ -7,22 +7,20 @@ pub(crate) mod tree;
 use enact_core::schema::Connective;
 
 use super::complaint::quote;
-use super::phrase;
-use super::query::items::{self, Item};
+use super::expression::{self, Grammar, Parsed, PartKind, short};
 use super::query::tree::{Event as Path, Numbered};
 use super::token::{Kind, Token};
 use super::tree::{Name, Statement};
 use crate::diagnostic::{Diagnostic, Report, code, wording};
 use crate::limits;
-use crate::source::Span;
 use progress::CLAUSES;
-use tree::{Bound, Commitment, Condition, Event, Part, PartKind};
+use tree::{Bound, Commitment, Condition, Event};
 
 const SHAPE: &str = "a commitment is written like `commitment Delivery Seller to Buyer  create Quote  detach Buy  discharge Ship[, Buy + 5 days]`";
 
 const INTERVAL_SHAPE: &str = "an interval is written `[from, until]`, `[from,]` or `[, until]`";
 
-type Parsed<T> = Result<T, Box<Diagnostic>>;
+type Parser = expression::Parser<Commitments>;
 
 /// A statement that begins with the keyword `head`.
 pub(super) fn commitment(
@@ -31,15 +29,8 @@ pub(super) fn commitment(
     source: &str,
     report: &mut Report,
 ) -> Statement {
-    let mut rest = items::split(&offset::part_offsets(tokens, source), source);
-    rest.reverse();
-    let parser = Parser {
-        rest,
-        last: head.span,
-        depth: 0,
-        events: 0,
-        parts: Vec::new(),
-    };
+    let tokens = offset::part_offsets(tokens, source);
+    let parser = Parser::new(Commitments { events: 0 }, &tokens, source, head.span);
     match parser.whole() {
         Ok(commitment) => Statement::Commitment(Box::new(commitment)),
         Err(error) => {
@@ -49,45 +40,42 @@ pub(super) fn commitment(
     }
 }
 
-struct Parser {
-    /// What is still to be read, in reverse.
-    rest: Vec<Item>,
-    /// What was read last.
-    last: Span,
-    /// How many round brackets are open.
-    depth: usize,
+struct Commitments {
+    /// How many have been read.
     events: usize,
-    parts: Vec<Part>,
+}
+
+impl Grammar for Commitments {
+    type Operator = Connective;
+    type Tree = Condition;
+
+    const OPERATORS: [Connective; 3] = Connective::ALL;
+
+    fn operator(token: &Token) -> Option<Connective> {
+        token.as_connective()
+    }
+
+    fn keyword(connective: Connective) -> &'static str {
+        connective.keyword()
+    }
+
+    fn ends_name(token: &Token) -> bool {
+        token.continues_commitment()
+    }
+
+    fn operand(parser: &mut Parser) -> Parsed<Condition> {
+        parser.operand()
+    }
+
+    fn join(connective: Connective, operands: Vec<Condition>) -> Condition {
+        Condition::Joined(connective, operands)
+    }
 }
 
 impl Parser {
-    fn ahead(&self) -> impl Iterator<Item = &Token> {
-        self.rest.iter().rev().map(|it| &it.token)
-    }
-
-    fn take(&mut self, is_wanted: impl FnOnce(&Item) -> bool) -> Option<Item> {
-        let item = self.rest.pop_if(|it| is_wanted(it))?;
-        self.last = item.numbered().span;
-        Some(item)
-    }
-
-    fn skip(&mut self, kind: Kind) -> bool {
-        self.take(|it| it.token.kind == kind).is_some()
-    }
-
-    /// Notes the usual spelling of what was read last.
-    fn spell(&mut self, text: &str, kind: PartKind) {
-        let (text, span) = (text.to_owned(), self.last);
-        self.parts.push(Part { text, span, kind });
-    }
-
     fn keyword(&mut self, word: &str, kind: PartKind) -> bool {
         let is_there = self.take(|it| it.token.is(word) && !it.is_numbered());
         is_there.map(|_| self.spell(word, kind)).is_some()
-    }
-
-    fn sign(&mut self, sign: Kind, text: &str, kind: PartKind) -> bool {
-        self.skip(sign).then(|| self.spell(text, kind)).is_some()
     }
 
     fn whole(mut self) -> Parsed<Commitment> {
@@ -110,7 +98,7 @@ impl Parser {
             let skipped = 1 + usize::from(detach.is_some());
             return Err(self.expected_after_event(&CLAUSES[skipped..]));
         };
-        if !self.rest.is_empty() {
+        if !self.is_at_end() {
             return Err(self.expected_after_event(&[]));
         }
         Ok(Commitment {
@@ -142,39 +130,7 @@ impl Parser {
             return Ok(None);
         }
         self.skip(Kind::Colon);
-        let first = self.parts.len();
-        let condition = self.joined(&Connective::ALL)?;
-        for part in &mut self.parts[first..] {
-            if let (PartKind::Joint(it), Condition::Joined(loosest, _)) = (part.kind, &condition)
-                && it != *loosest
-            {
-                part.kind = PartKind::Word;
-            }
-        }
-        Ok(Some(condition))
-    }
-
-    /// `connectives` are those that may join it, the tightest first.
-    fn joined(&mut self, connectives: &[Connective]) -> Parsed<Condition> {
-        let Some((&connective, tighter)) = connectives.split_last() else {
-            return self.operand();
-        };
-        let first = self.joined(tighter)?;
-        let mut others = Vec::new();
-        let is_it = |it: &Item| it.token.as_connective() == Some(connective) && !it.is_numbered();
-        while self.take(is_it).is_some() {
-            let kind = match self.depth {
-                0 => PartKind::Joint(connective),
-                _ => PartKind::Word,
-            };
-            self.spell(connective.keyword(), kind);
-            others.push(self.joined(tighter)?);
-        }
-        if others.is_empty() {
-            return Ok(first);
-        }
-        others.insert(0, first);
-        Ok(Condition::Joined(connective, others))
+        self.expression().map(Some)
     }
 
     fn operand(&mut self) -> Parsed<Condition> {
@@ -187,7 +143,7 @@ impl Parser {
             return Err(self.too_large(&format!("nests more than the limit of {limit} levels")));
         }
         self.depth += 1;
-        let condition = self.joined(&Connective::ALL)?;
+        let condition = self.expression()?;
         self.depth -= 1;
         if !self.sign(Kind::CloseRound, ")", PartKind::Close) {
             let error = self.expected_after_event(&[")"]);
@@ -251,9 +207,9 @@ impl Parser {
         }
         self.last = path.path_span();
         self.spell(&path.path(), PartKind::Word);
-        self.events += 1;
+        self.grammar.events += 1;
         let limit = limits::COMMITMENT_EVENTS;
-        if self.events > limit {
+        if self.grammar.events > limit {
             return Err(self.too_large(&format!("names more than the limit of {limit} events")));
         }
         Ok(Event {
@@ -263,20 +219,9 @@ impl Parser {
         })
     }
 
-    /// One word or, before a slash, the words of a protocol's name.
     fn name(&mut self, wanted: &str) -> Parsed<Numbered> {
-        let Some(first) = self.take(|it| it.token.kind == Kind::Word) else {
-            return Err(Box::new(self.expected(wanted, &[])));
-        };
-        let mut whole = first.numbered();
-        let is_word = |it: &&Token| it.kind == Kind::Word && !it.continues_commitment();
-        let more = self.ahead().take_while(is_word).count();
-        if !first.is_numbered() && self.ahead().nth(more).is_some_and(Token::is_slash) {
-            while let Some(word) = self.take(|it| it.token.kind == Kind::Word) {
-                whole.append(&word.numbered());
-            }
-        }
-        short(whole)
+        let name = self.take_name()?;
+        name.ok_or_else(|| Box::new(self.expected(wanted, &[])))
     }
 
     fn too_large(&self, fault: &str) -> Box<Diagnostic> {
@@ -289,7 +234,7 @@ impl Parser {
         let keywords = [&Connective::ALL.map(Connective::keyword), others].concat();
         let quoted: Vec<_> = keywords.iter().map(|it| format!("`{it}`")).collect();
         let wanted = match others.last() {
-            Some(last) if self.rest.is_empty() => format!("`{last}`"),
+            Some(last) if self.is_at_end() => format!("`{last}`"),
             _ => wording::join(&quoted, "or"),
         };
         let error = self.expected(&wanted, &keywords);
@@ -319,11 +264,4 @@ impl Parser {
         Diagnostic::error(code::SYNTAX, found.span, message)
             .suggest(meant.map_or(SHAPE.to_owned(), |it| format!("did you mean `{it}`?")))
     }
-}
-
-fn short(written: Numbered) -> Parsed<Numbered> {
-    if written.name.text.chars().count() > limits::NAME_CHARACTERS {
-        return Err(Box::new(phrase::long_name(written.name.span)));
-    }
-    Ok(written)
 }

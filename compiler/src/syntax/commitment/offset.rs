@@ -2,12 +2,12 @@
 
 use enact_core::schema::TIME_UNITS;
 
-use super::tree::PartKind;
-use super::{Parsed, Parser};
+use super::Parser;
 use crate::diagnostic::{Diagnostic, code, wording};
 use crate::limits;
 use crate::source::Span;
 use crate::syntax::complaint::quote;
+use crate::syntax::expression::{Parsed, PartKind};
 use crate::syntax::token::{Kind, Token};
 
 const SHAPE: &str = "an offset is written like `+ 2 days` or `- 90 minutes`";

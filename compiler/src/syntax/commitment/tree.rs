@@ -3,6 +3,7 @@
 use enact_core::schema::{CommitmentState, Connective};
 
 use crate::source::Span;
+use crate::syntax::expression::Part;
 use crate::syntax::query::tree::Event as Path;
 use crate::syntax::tree::Name;
 
@@ -40,26 +41,6 @@ pub(crate) struct Event {
 pub(crate) struct Bound {
     pub(crate) event: Event,
     pub(crate) seconds: i64,
-}
-
-#[derive(Debug)]
-pub(crate) struct Part {
-    pub(crate) text: String,
-    pub(crate) span: Span,
-    pub(crate) kind: PartKind,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum PartKind {
-    Word,
-    /// `create`, `detach` or `discharge`.
-    Clause,
-    /// A clause's loosest connective, outside any brackets.
-    Joint(Connective),
-    OpenGroup,
-    OpenInterval,
-    /// A closing bracket or a comma.
-    Close,
 }
 
 impl Commitment {

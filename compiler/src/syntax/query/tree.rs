@@ -4,6 +4,7 @@ use std::fmt;
 
 use crate::model::{Operator, Quantifier};
 use crate::source::Span;
+use crate::syntax::expression::{Part, PartKind};
 use crate::syntax::tree::Name;
 
 #[derive(Debug)]
@@ -40,22 +41,6 @@ pub(crate) struct Numbered {
     pub(crate) number: Option<usize>,
     /// With the number.
     pub(crate) span: Span,
-}
-
-#[derive(Debug)]
-pub(crate) struct Part {
-    pub(crate) text: String,
-    pub(crate) span: Span,
-    pub(crate) kind: PartKind,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum PartKind {
-    Word,
-    /// An operator that no brackets enclose.
-    Joint(Operator),
-    Open,
-    Close,
 }
 
 impl Requirement {
