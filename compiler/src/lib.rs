@@ -30,6 +30,11 @@ mod type_names;
 mod verdict;
 mod verify;
 
+/// The README's code, compiled as a doctest.
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+mod readme {}
+
 pub use crate::builder::{Builder, Error, compile};
 
 /// What the macros and the command line share with this crate. It changes without notice.

@@ -35,6 +35,11 @@ mod tasks;
 #[cfg(test)]
 mod tests;
 
+/// The README's code, compiled as a doctest.
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+mod readme {}
+
 use enact::{Agent, Error};
 
 use crate::http::{Hosts, Token};
