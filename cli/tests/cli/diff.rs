@@ -197,6 +197,8 @@ fn an_incompatible_change_is_named_with_what_to_do_instead() {
         let change = changes.iter().find(is_at_fault).unwrap();
         assert!(change["what"].as_str().unwrap().contains(what), "{change}");
         assert_ne!(change["advice"], "");
+        let advises_optional = change["advice"].as_str().unwrap().contains("Write `?`");
+        assert_eq!(advises_optional, what == "without `?`", "{change}");
     }
     changes(&[("Haul", "Freight")], false);
 }

@@ -52,6 +52,8 @@ const WAITS: &str = "Until then, a message that they cannot read waits with its 
 const STRANDS: &str = "The new version refuses what it cannot read, and sets aside the stored enactments that hold such a message.";
 const SECOND_MESSAGE: &str =
     "Leave the message as it was, and add a second one; it may share the name.";
+const OPTIONAL_FIELD: &str = "Only an optional field can come or go. Write `?` after its type, \
+     and if it is to go, remove it in a later release.";
 const NEW_PARAMETER: &str = "Leave the parameter as it was, and add a new one that has a default.";
 const GIVE_DEFAULT: &str = "Only a new parameter with a default, such as `weight: int = 0`, can be added or removed. Otherwise add a second message.";
 const TWO_STEPS: &str = "Another change allows new runs. Release what you add first, and what you take away once every agent has that.";
@@ -351,6 +353,7 @@ impl Comparison<'_> {
                 Difference::Narrower(what) => {
                     self.note(message, what, Effect::Neutral, sender, STRANDS);
                 }
+                Difference::Required(what) => self.breaks(message, what, OPTIONAL_FIELD),
                 Difference::Other(what) => self.breaks(message, what, NEW_PARAMETER),
             }
         }

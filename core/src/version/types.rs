@@ -37,6 +37,8 @@ pub(super) enum Difference {
     /// It has more values.
     Wider(String),
     Narrower(String),
+    /// Only one version has this field, and it is not optional there.
+    Required(String),
     Other(String),
 }
 
@@ -194,8 +196,8 @@ fn of_field(record: &str, field: &str, old: Option<bool>, new: Option<bool>) -> 
         (Some(false), Some(true)) => (Difference::Wider, "has become optional"),
         (Some(true), None) => (Difference::Narrower, "is gone"),
         (Some(true), Some(false)) => (Difference::Narrower, "is no longer optional"),
-        (None, Some(false)) => (Difference::Other, "is a new field without `?`"),
-        (Some(false), None) => (Difference::Other, "is gone, and was not optional"),
+        (None, Some(false)) => (Difference::Required, "is a new field without `?`"),
+        (Some(false), None) => (Difference::Required, "is gone, and was not optional"),
         _ => return None,
     };
     Some(kind(format!("`{record}.{field}` {what}")))
