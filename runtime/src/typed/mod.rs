@@ -33,6 +33,10 @@ pub trait Role: 'static {
 /// A message of a protocol: one of the types in a generated `msg` module.
 ///
 /// Only generated code may implement it, since its hidden items change without notice.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a message",
+    label = "name the struct in the `msg` module, also to ask for its forms"
+)]
 pub trait Message: Read + Clone + Send + Sync + 'static {
     #[doc(hidden)]
     type Protocol: Tables;
