@@ -1,13 +1,11 @@
 //! Agents that crash, and start again from their stores.
 
-use std::sync::Arc;
 use std::time::Duration;
 
-use futures_util::future::BoxFuture;
 use tokio::time::sleep;
 
 use super::Network;
-use crate::store::{MemoryStore, Row, Search, Store, Write};
+use super::disk::Disk;
 use crate::sync::lock;
 use crate::{Agent, Builder, Result, SetupError};
 
@@ -18,14 +16,17 @@ impl Network {
     /// Starts an agent with a store in memory, and after each crash starts the next that `build`
     /// makes, with the same store. [`agent`](Self::agent) finds the one that is running.
     ///
+    /// With the feature `sqlite`, the store has tables for [your own SQL](crate::Sql) too.
+    ///
     /// # Errors
     /// If the first does not start.
     pub async fn supervise(
         &self,
         build: impl Fn() -> Builder + Send + Sync + 'static,
     ) -> Result<(), SetupError> {
-        let (network, store) = (self.clone(), MemoryStore::default());
-        let mut agent = network.revive(build(), &store).await?;
+        let (network, first) = (self.clone(), build());
+        let store = Disk::new(self.clone(), first.config.name.clone()).map_err(SetupError::new)?;
+        let mut agent = network.revive(first, &store).await?;
         tokio::spawn(async move {
             loop {
                 agent.stopped().await;
@@ -96,20 +97,15 @@ impl Network {
         agent.0.crash.notify_one();
     }
 
-    fn running(&self, name: &str) -> Option<Agent> {
+    pub(super) fn running(&self, name: &str) -> Option<Agent> {
         let state = lock(&self.0);
         let latest = state.agents.iter().rfind(|agent| agent.name() == name);
         latest.filter(|_| !state.down.contains(name)).cloned()
     }
 
-    async fn revive(&self, builder: Builder, store: &MemoryStore) -> Result<Agent, SetupError> {
+    async fn revive(&self, builder: Builder, store: &Disk) -> Result<Agent, SetupError> {
         let name = builder.config.name.clone();
-        let store = Fragile {
-            store: store.clone(),
-            network: self.clone(),
-            agent: name.clone(),
-        };
-        let agent = self.attach(builder)?.store(store).start().await?;
+        let agent = self.attach(builder)?.store(store.clone()).start().await?;
         let mut state = lock(&self.0);
         if state.down.remove(&name) {
             state.say(format_args!("{name} starts again"));
@@ -117,50 +113,5 @@ impl Network {
         state.agents.push(agent.clone());
         state.started.notify_waiters();
         Ok(agent)
-    }
-}
-
-/// A store whose agent may crash on either side of a commit.
-struct Fragile {
-    store: MemoryStore,
-    network: Network,
-    agent: String,
-}
-
-impl Fragile {
-    async fn boundary(&self) {
-        // A real commit takes time, in which handlers and callers go on.
-        tokio::task::yield_now().await;
-        let crashes = {
-            let state = &mut *lock(&self.network.0);
-            state.rng.f64() < state.conditions.crashes
-        };
-        if crashes && self.network.running(&self.agent).is_some() {
-            self.network.crash(&self.agent);
-            std::future::pending::<()>().await;
-        }
-    }
-}
-
-impl Store for Fragile {
-    fn commit(&self, writes: Arc<[Write]>) -> BoxFuture<'_, Result<()>> {
-        Box::pin(async {
-            self.boundary().await;
-            self.store.commit(writes).await?;
-            self.boundary().await;
-            Ok(())
-        })
-    }
-
-    fn search(&self, searches: Vec<Search>) -> BoxFuture<'_, Result<Vec<Vec<Row>>>> {
-        Box::pin(async {
-            let rows = self.store.search(searches).await;
-            tokio::task::yield_now().await;
-            rows
-        })
-    }
-
-    fn notes(&self, prefix: String) -> BoxFuture<'_, Result<Vec<(String, String)>>> {
-        self.store.notes(prefix)
     }
 }

@@ -25,6 +25,7 @@
 
 mod conditions;
 mod crashes;
+mod disk;
 mod link;
 mod network;
 

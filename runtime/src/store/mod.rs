@@ -43,6 +43,8 @@ pub use self::memory::MemoryStore;
 pub use self::postgres::PostgresStore;
 #[cfg(feature = "sqlite")]
 pub use self::sqlite::SqliteStore;
+#[cfg(all(feature = "sim", feature = "sqlite"))]
+pub(crate) use self::sqlite::simulated::MemoryTables;
 pub(crate) use self::transaction::{Answer, Statement, Transaction};
 use crate::Result;
 

@@ -54,5 +54,8 @@ impl Answer {
 }
 
 pub(crate) fn unsupported() -> Error {
-    Error::permanent("SQL needs an agent whose store is enact's own for SQLite or PostgreSQL")
+    Error::permanent(
+        "SQL needs a store in SQLite or PostgreSQL: give the agent's configuration a `store`, \
+         or in the simulator start the agent with `supervise`",
+    )
 }

@@ -18,6 +18,8 @@ mod pending;
 mod postings;
 mod reads;
 mod settling;
+#[cfg(feature = "sim")]
+pub(super) mod simulated;
 mod sql;
 #[cfg(test)]
 mod tests;

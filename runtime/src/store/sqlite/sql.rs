@@ -82,18 +82,7 @@ impl Transaction for SqliteTransaction {
     }
 
     fn end_statements(&mut self) -> BoxFuture<'_, Result<()>> {
-        self.act(|_, connection| {
-            let mut check = connection.prepare_cached(BROKEN_KEY)?;
-            match check
-                .query_row([], |row| row.get::<_, String>(0))
-                .optional()?
-            {
-                Some(table) => Err(Error::new(format!(
-                    "a foreign key of `{table}` is violated"
-                ))),
-                None => Ok(()),
-            }
-        })
+        self.act(|_, connection| check_deferred_keys(connection))
     }
 
     fn roll_back(&mut self) -> BoxFuture<'_, Result<()>> {
@@ -131,12 +120,9 @@ impl Open {
         let set_users = |is_users| {
             (self.turn.is_users.iter()).for_each(|it| it.store(is_users, Ordering::Relaxed));
         };
-        let begun = Instant::now();
-        connection.progress_handler(STEPS, Some(move || begun.elapsed() > time))?;
         set_users(true);
-        let answer = answer(connection, it);
+        let answer = answer_within(connection, it, time);
         set_users(false);
-        connection.progress_handler(0, None::<fn() -> bool>)?;
         answer
     }
 
@@ -168,7 +154,7 @@ impl Drop for Open {
 }
 
 /// SQLite has done so already after some errors, and it is tried again after any.
-fn roll_back(connection: &Connection) {
+pub(super) fn roll_back(connection: &Connection) {
     if !connection.is_autocommit() {
         _ = connection.execute_batch("ROLLBACK");
     }
@@ -178,7 +164,20 @@ fn digest(answer: &Answer) -> u64 {
     FixedState::default().hash_one(answer)
 }
 
-fn touches_own_table(action: &AuthAction<'_>) -> bool {
+pub(super) fn check_deferred_keys(connection: &Connection) -> Result<()> {
+    let mut check = connection.prepare_cached(BROKEN_KEY)?;
+    match check
+        .query_row([], |row| row.get::<_, String>(0))
+        .optional()?
+    {
+        Some(table) => Err(Error::new(format!(
+            "a foreign key of `{table}` is violated"
+        ))),
+        None => Ok(()),
+    }
+}
+
+pub(super) fn touches_own_table(action: &AuthAction<'_>) -> bool {
     use AuthAction as Action;
     let (Action::AlterTable { table_name, .. }
     | Action::CreateIndex { table_name, .. }
@@ -196,6 +195,18 @@ fn touches_own_table(action: &AuthAction<'_>) -> bool {
     };
     let name = table_name.to_ascii_lowercase();
     OWN_TABLES.contains(&&*name) || name.starts_with("enact_")
+}
+
+pub(super) fn answer_within(
+    connection: &Connection,
+    statement: &Statement,
+    time: Duration,
+) -> Result<Answer> {
+    let begun = Instant::now();
+    connection.progress_handler(STEPS, Some(move || begun.elapsed() > time))?;
+    let answer = answer(connection, statement);
+    connection.progress_handler(0, None::<fn() -> bool>)?;
+    answer
 }
 
 fn answer(connection: &Connection, statement: &Statement) -> Result<Answer> {

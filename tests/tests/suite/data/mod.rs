@@ -2,6 +2,7 @@
 
 mod consumers;
 mod failed_commits;
+mod simulated;
 mod sql;
 
 use std::ffi::OsStr;

@@ -19,13 +19,13 @@ use super::{ask, config, number, on_each_store, quotes, soon, stored};
 use crate::replicas::until;
 
 const TAKE: &str = "UPDATE stock SET units = units - 1 WHERE units > 0";
-const UNITS: &str = "SELECT units FROM stock";
+pub(super) const UNITS: &str = "SELECT units FROM stock";
 const ENDLESS: &str =
     "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i FROM n) SELECT count(*) FROM n";
 
 /// Quotes only what it can take from its stock of 10, and then does what the item says.
 #[derive(Default)]
-struct Stockist(Arc<AtomicUsize>);
+pub(super) struct Stockist(Arc<AtomicUsize>);
 
 impl purchase::Seller for Stockist {
     async fn on_rfq(
@@ -54,7 +54,7 @@ impl purchase::Seller for Stockist {
     }
 }
 
-fn with_stock(config: Config) -> Builder {
+pub(super) fn with_stock(config: Config) -> Builder {
     Agent::builder(config)
         .sql_at_start("CREATE TABLE IF NOT EXISTS stock (id bigint PRIMARY KEY, units bigint)")
         .sql_at_start("INSERT INTO stock VALUES (1, 10) ON CONFLICT DO NOTHING")
