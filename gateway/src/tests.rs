@@ -79,7 +79,9 @@ async fn its_routes_go_beside_a_programs_own_and_guard_only_themselves() {
     let (_, document) = ask(&app, "b", "/ben/openapi.json", None).await;
     assert_eq!(document["servers"][0]["url"], "/ben");
     let (status, answer) = ask(&app, "b", "/ben/v1/events", None).await;
-    let reason = json!("events are kept in a store, and `ben` has none");
+    let reason = json!(
+        "events are kept in a store, and `ben` has none; give it a `store` in its configuration"
+    );
     assert_eq!((status, &answer["reason"]), (404, &reason));
     group.shutdown().await;
     assert_eq!(ask(&app, "a", "/v1/events", None).await.0, 503);

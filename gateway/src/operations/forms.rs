@@ -101,7 +101,8 @@ impl FormsQuery {
             let named = parameters().filter(|it| it.name == *name);
             let outcomes = named.map(|it| key.readings(it));
             let Some(outcome) = outcomes.reduce(Result::or) else {
-                let hint = suggestion(name, parameters().map(|it| &*it.name));
+                let filters = ["message", "system", "after", "limit"];
+                let hint = suggestion(name, parameters().map(|it| &*it.name).chain(filters));
                 return Err(format!("there is no parameter `{}`: {hint}", excerpt(name)));
             };
             outcome.map_err(|why| format!("wrong value for `{name}`: {why}"))?;

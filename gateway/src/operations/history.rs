@@ -8,6 +8,9 @@ use serde::Serialize;
 
 use super::{Failure, MAX_WAIT, Operations, STORE_PATIENCE, page_size, within};
 
+/// The names that a query has beside those of parameters, to suggest for a misspelt one.
+const FILTERS: &str = "protocol role system waiting_on idle incomplete abandoned set_aside commitment state debtor creditor party after limit";
+
 #[derive(Debug, Serialize)]
 pub struct ParkedPage {
     pub parked: Vec<Parked>,
@@ -168,7 +171,7 @@ impl Operator {
             Some(name) => Err(Failure::Unreadable(format!(
                 "there is no filter or parameter `{}`: {}",
                 excerpt(name),
-                suggestion(name, known())
+                suggestion(name, known().chain(FILTERS.split(' ')))
             ))),
             None => Ok(&self.history),
         }

@@ -117,7 +117,9 @@ impl Operations {
             return Ok(());
         }
         let name = self.agent.name();
-        let reason = format!("{what} are kept in a store, and `{name}` has none");
+        let reason = format!(
+            "{what} are kept in a store, and `{name}` has none; give it a `store` in its configuration"
+        );
         Err(Failure::NotFound(reason))
     }
 }

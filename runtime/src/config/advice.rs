@@ -55,11 +55,22 @@ pub(super) fn add(error: SetupError, text: &str) -> SetupError {
 
 /// The mistake is between `before` and `after`.
 fn for_syntax(says: &str, before: &str, after: &str) -> Option<&'static str> {
-    let before = before.rsplit('\n').next()?.trim_start();
+    let before = before.rsplit('\n').next()?.trim_ascii_start();
+    let is_odd_space = |it: char| it.is_whitespace() && !it.is_ascii();
     if before.contains('\\') {
         Some(BACKSLASH)
     } else if after.starts_with(['“', '”', '‘', '’']) {
         Some("type straight quotes (\") in place of the curly ones")
+    } else if (before
+        .chars()
+        .next_back()
+        .into_iter()
+        .chain(after.chars().next()))
+    .any(is_odd_space)
+    {
+        Some("there is a no-break or other unusual space here; type a plain one")
+    } else if before.starts_with("```") {
+        Some("delete the Markdown round the configuration")
     } else if [before, after].iter().any(|it| it.starts_with("//")) || before.starts_with(';') {
         Some("a comment begins with `#`")
     } else if says.starts_with("key with no value") {
@@ -153,6 +164,8 @@ mod tests {
             ("#agents", r#"bob = "\bob""#, BACKSLASH),
             ("#top", "store = “sally.db”", "straight quotes"),
             ("#top", "// the seller", "begins with `#`"),
+            ("name = ", "name =\u{a0}", "no-break"),
+            ("name =", "```toml\nname =", "Markdown"),
             ("name =", "name:", "the file is TOML"),
         ] {
             let help = help(&GOOD.replace(right, wrong)).unwrap_or_default();

@@ -60,7 +60,7 @@ fn enactments_are_what_history_shows_with_its_filters_a_page_at_a_time() {
     );
     for (query, says) in [
         ("idle=4", "`idle`"),
-        ("incomplte=1", "no filter"),
+        ("incomplte=1", "did you mean `incomplete`?"),
         ("after=x", "`next`"),
     ] {
         assert_refused(
