@@ -14,7 +14,7 @@ use crate::protocols::{self, Imports};
 /// Print the typed messages and roles of each protocol, in Rust, Python or TypeScript
 #[derive(clap::Args)]
 #[command(
-    after_help = "Examples:\n  enact gen purchase.bspl > src/protocol.rs\n  enact gen purchase.bspl --lang python > protocol.py"
+    after_help = "Examples:\n  enact gen purchase.bspl > src/protocol.rs\n  enact gen purchase.bspl --lang python > purchase.py"
 )]
 pub(crate) struct Args {
     /// The .bspl file, or - for standard input. A failure of verification is a warning here

@@ -5,7 +5,7 @@ use std::io::{self, BufRead};
 use std::str::Utf8Error;
 
 use enact::__private::{Instance, Protocol, Value, plain_complaint, refuse_huge_integers};
-use enact_gateway::internal::{Join, Leave, Written};
+use enact_gateway::internal::{AddMember, RemoveMember, Written};
 use serde::{Deserialize, Serialize};
 
 #[derive(Deserialize)]
@@ -13,8 +13,8 @@ use serde::{Deserialize, Serialize};
 struct Line {
     emit: Option<Vec<Written>>,
     receive: Option<Written>,
-    join: Option<Join>,
-    leave: Option<Leave>,
+    add_member: Option<AddMember>,
+    remove_member: Option<RemoveMember>,
     send: Option<Vec<Written>>,
 }
 
@@ -23,8 +23,8 @@ pub(crate) enum Event {
     /// A set whose messages may leave out what they may for the gateway.
     Send(Vec<Written>),
     Receive(Written),
-    Join(Join),
-    Leave(Leave),
+    AddMember(AddMember),
+    RemoveMember(RemoveMember),
 }
 
 /// An instance or form, as a line shows it.
@@ -86,14 +86,22 @@ pub(crate) fn event(line: &str) -> Result<Event, String> {
         }
     });
     let line: Line = parsed?;
-    match (line.emit, line.receive, line.join, line.leave, line.send) {
+    match (
+        line.emit,
+        line.receive,
+        line.add_member,
+        line.remove_member,
+        line.send,
+    ) {
         (Some(set), None, None, None, None) => Ok(Event::Emit(set)),
         (None, Some(instance), None, None, None) => Ok(Event::Receive(instance)),
-        (None, None, Some(join), None, None) => Ok(Event::Join(join)),
-        (None, None, None, Some(leave), None) => Ok(Event::Leave(leave)),
+        (None, None, Some(it), None, None) => Ok(Event::AddMember(it)),
+        (None, None, None, Some(it), None) => Ok(Event::RemoveMember(it)),
         (None, None, None, None, Some(set)) => Ok(Event::Send(set)),
         (.., None, None, None) => Err("expected exactly one of `emit` and `receive`".to_owned()),
-        _ => Err("`send`, `join` and `leave` each need a line of their own".to_owned()),
+        _ => {
+            Err("`send`, `add_member` and `remove_member` each need a line of their own".to_owned())
+        }
     }
 }
 

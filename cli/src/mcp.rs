@@ -51,7 +51,7 @@ impl Allowed {
 pub(crate) fn run(args: &Args) -> miette::Result<ExitCode> {
     let protocols = args.party.read()?;
     let builder = protocols.builder(Config::load(&args.config)?)?;
-    crate::network::block_on(async {
+    crate::network::block_on_server(async {
         let operations = protocols.start(builder).await?;
         let served = serve(args, &operations).await;
         operations.agent().shutdown().await;

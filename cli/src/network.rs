@@ -118,7 +118,19 @@ pub(crate) fn address(text: &str) -> Result<Address, AddressError> {
 
 /// Runs a command on one thread, with the runtime's warnings on standard error.
 pub(crate) fn block_on<T>(command: impl Future<Output = miette::Result<T>>) -> miette::Result<T> {
-    crate::output::log_to_stderr();
+    crate::output::log_to_stderr(false);
+    run(command)
+}
+
+/// The same for a server, whose log is read later and so has times.
+pub(crate) fn block_on_server<T>(
+    command: impl Future<Output = miette::Result<T>>,
+) -> miette::Result<T> {
+    crate::output::log_to_stderr(true);
+    run(command)
+}
+
+fn run<T>(command: impl Future<Output = miette::Result<T>>) -> miette::Result<T> {
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_all()
         .build();

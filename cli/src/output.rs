@@ -124,14 +124,17 @@ pub(crate) fn diagnostics(analysis: &Analysis) {
 }
 
 /// Shows what a live agent reports, such as the messages that it rejects.
-pub(crate) fn log_to_stderr() {
+pub(crate) fn log_to_stderr(has_times: bool) {
     let level = tracing_subscriber::filter::LevelFilter::WARN;
     let log = tracing_subscriber::fmt()
         .with_max_level(level)
         .with_ansi(false)
-        .with_target(false);
-    log.without_time()
+        .with_target(false)
         .with_writer(|| Log)
-        .log_internal_errors(false)
-        .init();
+        .log_internal_errors(false);
+    if has_times {
+        log.init();
+    } else {
+        log.without_time().init();
+    }
 }

@@ -121,7 +121,7 @@ fn judge(adapter: &mut Adapter, protocol: &Protocol, event: Event) -> enact::Res
         None => Ok(lines::instance(written, protocol, 0)?),
     };
     Ok(match event {
-        Event::Join(_) | Event::Leave(_) => {
+        Event::AddMember(_) | Event::RemoveMember(_) => {
             return Err(enact::Error::new(
                 "in a log every name is a member, so none joins or leaves",
             ));

@@ -72,9 +72,10 @@ fn program(
             chosen = vec![protocol];
             0
         });
+    let name = crate::new::module_name(analysis, language);
     words.push(match language {
-        Language::Python => "--lang python > protocol.py".to_owned(),
-        Language::TypeScript => "--lang typescript > protocol.ts".to_owned(),
+        Language::Python => format!("--lang python > {name}.py"),
+        Language::TypeScript => format!("--lang typescript > {name}.ts"),
     });
     let heading = &[
         "Run this with the path of an agent's configuration. It needs the protocol's types beside it:".to_owned(),
@@ -83,6 +84,7 @@ fn program(
     ];
     let module = generate::client_module(&analysis.protocols, &chosen, language)?;
     Ok(module.skeleton(
+        &name,
         position,
         role,
         Some(&Launch {

@@ -17,6 +17,7 @@ pub mod comments;
 #[cfg(feature = "adapter")]
 pub mod commitment;
 mod commitment_tables;
+mod fingerprint;
 #[cfg(feature = "adapter")]
 pub mod forecast;
 #[cfg(feature = "adapter")]

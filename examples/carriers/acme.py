@@ -1,7 +1,7 @@
 """A carrier in Python. It bids 200 a stop, or just under the best bid so far, and delivers what it wins."""
 
 import enact
-from protocol import Carrier, msg, out
+from tender import Carrier, msg, out
 
 
 class Acme(Carrier):

@@ -1,7 +1,7 @@
 // A carrier in TypeScript. It bids 190 a stop, or well under the best bid so far, and delivers what it wins.
 
 import { Agent, type Enactment } from "enact";
-import { Carrier, type msg, out } from "./protocol.js";
+import { Carrier, type msg, out } from "./tender.js";
 
 class Bolt extends Carrier {
   override onInvite(invite: msg.Invite, e: Enactment<Carrier>) {

@@ -24,6 +24,7 @@ mod manual {
         architecture "docs/architecture.md",
         cli "docs/cli.md",
         clients "docs/clients.md",
+        names "docs/names.md",
         console "docs/console.md",
         commitments "docs/commitments.md",
         decisions "docs/decisions.md",

@@ -58,10 +58,12 @@ export function abandonButton(app, { protocol, role, system, keys }) {
 /** @type {(app: App, place: Place) => View} */
 export function eraseButton(app, { protocol, role, system, keys }) {
   const act = async () => {
+    const address = location.hash;
     /** @type {{erased: number}} */
     const { erased } = await post("erase", { protocol, role, system, keys });
     app.notify(erased ? "Erased." : "It had been removed already.");
-    location.replace(href("enactments"));
+    // Erasing can take minutes, and the person may have gone on to another screen.
+    if (location.hash === address) location.replace(href("enactments"));
   };
   const text = [
     h("p", {}, "Its messages, forms and work are removed from the store. Only a digest of its keys stays."),

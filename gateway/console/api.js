@@ -52,10 +52,10 @@ async function request(path, headers, options) {
   } catch {
     throw new Failure(0, "The gateway does not answer.");
   }
-  if (!response.headers.get("Content-Type")?.startsWith("application/json")) {
-    throw new Failure(response.status, `Something other than the gateway has answered, with ${response.status}.`);
-  }
-  const answer = parse(text);
-  if (!response.ok) throw new Failure(response.status, /** @type {{reason: string}} */ (answer).reason);
-  return /** @type {never} */ (answer);
+  const answer = response.headers.get("Content-Type")?.startsWith("application/json") ? parse(text) : null;
+  if (response.ok && answer !== null) return /** @type {never} */ (answer);
+  // A proxy may answer in JSON too, with fields of its own.
+  const reason = /** @type {{reason?: unknown} | null} */ (answer)?.reason;
+  const other = `Something other than the gateway has answered, with ${response.status}.`;
+  throw new Failure(response.status, typeof reason === "string" ? reason : other);
 }

@@ -15,7 +15,7 @@ import { prose } from "./values.js";
 
 /** @type {Map<string, Page<unknown>>} */
 const SCREENS = new Map(Object.entries({ "": overview, enactments, enactment, commitments, parked, play }));
-// In milliseconds. A slow screen rests longer, so that an open tab takes about a tenth of the agent's time at most.
+// In milliseconds. A slow screen rests longer, even if it fails, so that an open tab takes about a tenth of the agent's time at most.
 const REST = { least: 2_000, most: 60_000, factor: 10 };
 const PROTOCOLS_LAST = 20_000;
 const TOAST_LASTS = 8_000;
@@ -97,7 +97,7 @@ function render(dropsTyping = false) {
 async function readAgent(signal) {
   if (agent && !failure && Date.now() - agent.time < PROTOCOLS_LAST) return agent;
   /** @type {[About, {protocols: Protocol[]}]} */
-  const [about, { protocols }] = await Promise.all([get("about", {}, signal), get("protocols", {}, signal)]);
+  const [about, { protocols }] = await Promise.all([get("about", {}, signal), get("console/protocols", {}, signal)]);
   return { about, protocols, time: Date.now() };
 }
 
@@ -118,7 +118,7 @@ async function refresh() {
     if (isNewView || !failure.isPassing) shown = undefined;
   }
   const rest = Math.min(REST.most, Math.max(REST.least, REST.factor * (performance.now() - began)));
-  if (failure?.status !== 401) timer = setTimeout(() => document.hidden || refresh(), failure ? REST.least : rest);
+  if (failure?.status !== 401) timer = setTimeout(() => document.hidden || refresh(), rest);
   render();
   if (isNewView && shown) restoreScroll();
 }

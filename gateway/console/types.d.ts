@@ -106,7 +106,7 @@ interface Parked extends Omit<Place, "system"> {
 interface ParkedPage {
   parked: Parked[];
   next: Json;
-  total: number;
+  count: number;
 }
 
 interface Commitment extends Place {

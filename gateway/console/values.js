@@ -5,11 +5,12 @@ import { plain } from "./json.js";
 
 const LONGEST = 160;
 // Control characters but for line ends and tabs, and those that have no width or turn text round.
-const INVISIBLE = /(?![\n\t])[\p{Cc}\u00ad\u200b\u200e\u200f\u2028-\u202e\u2060-\u2069\ufeff]/gu;
+const INVISIBLE =
+  /(?![\n\t])[\p{Cc}\u00ad\u061c\u200b\u200e\u200f\u2028-\u202e\u2060-\u2069\ufeff\u{e0000}-\u{e007f}]/gu;
 
 /** @type {(text: string) => string} */
 export function visible(text) {
-  return text.replace(INVISIBLE, (it) => `\\u{${it.charCodeAt(0).toString(16)}}`);
+  return text.replace(INVISIBLE, (it) => `\\u{${it.codePointAt(0)?.toString(16)}}`);
 }
 
 /** @type {(text: string, most: number) => string} */

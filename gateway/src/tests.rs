@@ -124,13 +124,13 @@ async fn a_nested_console_finds_its_files_and_only_those_need_no_token() {
     }
     for path in [
         "v1/about",
-        "v1/protocols",
+        "v1/console/protocols",
         "openapi.json",
         "console/other.js",
     ] {
         assert_eq!(open(&app, &format!("/agents/ann/{path}")).await.0, 401);
     }
-    let (_, answer) = ask(&app, "a", "/agents/ann/v1/protocols", None).await;
+    let (_, answer) = ask(&app, "a", "/agents/ann/v1/console/protocols", None).await;
     let ping = &answer["protocols"][0]["messages"][0];
     assert_eq!(ping["comment"], "Asks whether anybody is there.");
     group.shutdown().await;
@@ -140,7 +140,8 @@ async fn a_nested_console_finds_its_files_and_only_those_need_no_token() {
 async fn a_read_only_gateway_refuses_every_route_that_is_posted_to() {
     let group = group().await;
     let app = (Gateway::new(&group["ann"]).token("a").read_only().router()).unwrap();
-    assert_eq!(ask(&app, "a", "/v1/about", None).await.1["read_only"], true);
+    let (_, about) = ask(&app, "a", "/v1/about", None).await;
+    assert!(about["read_only"] == true && about["fingerprints"]["Ping"].is_string());
     let (_, document) = ask(&app, "a", "/openapi.json", None).await;
     let paths = document["paths"].as_object().unwrap().iter();
     let paths = paths

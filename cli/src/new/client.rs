@@ -8,6 +8,7 @@ use miette::{IntoDiagnostic, WrapErr};
 
 use super::cast::{self, plain, quoted};
 use super::dependency::Dependency;
+use super::module::module_name;
 use crate::generate;
 
 /// Each file's path and contents.
@@ -26,8 +27,9 @@ pub(super) fn all(
         Language::Python => ("", "py"),
         Language::TypeScript => ("src/", "ts"),
     };
+    let name = module_name(analysis, language);
     files.push((
-        format!("{sources}protocol.{extension}"),
+        format!("{sources}{name}.{extension}"),
         module.code(&paths[0]),
     ));
     files.push(("everyone.toml".to_owned(), cast::everyone(&players)));
@@ -37,7 +39,7 @@ pub(super) fn all(
     for (protocol, cast) in players.chunk_by(cast::Player::shares_protocol).enumerate() {
         for (role, player) in cast.iter().enumerate() {
             let path = format!("{sources}agents/{}.{extension}", player.module);
-            files.push((path, module.skeleton(protocol, role, None)));
+            files.push((path, module.skeleton(&name, protocol, role, None)));
             classes.push((player.module.as_str(), module.implementor(protocol, role)));
         }
     }
@@ -50,6 +52,7 @@ pub(super) fn all(
     let main = Main {
         paths,
         arguments,
+        module: name,
         classes,
     };
     match language {
@@ -78,6 +81,7 @@ struct Main<'a> {
     paths: Vec<String>,
     /// Those with which `enact gen` writes the protocol's module again.
     arguments: String,
+    module: String,
     /// Each role's module, and the class in it.
     classes: Vec<(&'a str, String)>,
 }
@@ -98,6 +102,7 @@ impl Main<'_> {
             .collect();
         let roles: String = self.classes.iter().map(|(_, class)| role(class)).collect();
         template
+            .replace("$MODULE", &self.module)
             .replace("$GEN", &self.arguments)
             .replace("$FILE", &self.paths[0])
             .replace("$IMPORTED", &imported.join(", "))

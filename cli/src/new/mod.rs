@@ -3,6 +3,7 @@
 mod cast;
 mod client;
 mod dependency;
+mod module;
 mod rust;
 
 use std::fs;
@@ -14,6 +15,7 @@ use enact_compiler::internal::{Allow, Policy, analyse};
 use miette::{IntoDiagnostic, WrapErr, bail};
 
 use self::dependency::Dependency;
+pub(crate) use self::module::module_name;
 use crate::generate::{self, Lang};
 use crate::output;
 use crate::protocols::{self, Imports};

@@ -1,23 +1,23 @@
 //! Members that join and leave a `many` role while it is played.
 
-use enact_gateway::internal::{Failure, Join, Leave};
+use enact_gateway::internal::{AddMember, Failure, RemoveMember};
 
 use super::table::Table;
 
-const USAGE: &str = "type `join AGENT [ADDRESS]`, `leave AGENT [discard]` or `members`, \
+const USAGE: &str = "type `add_member AGENT [ADDRESS]`, `remove_member AGENT [discard]` or `members`, \
                      and then `role=ROLE` or `system=SYSTEM` if there are several";
 
 /// The role's members afterwards.
 pub(super) type Members = Result<Vec<String>, Failure>;
 
-pub(super) async fn join(table: &mut Table, join: Join) -> Members {
-    let members = table.operations.join(join).await;
+pub(super) async fn add(table: &mut Table, member: AddMember) -> Members {
+    let members = table.operations.add_member(member).await;
     table.review_openings();
     members
 }
 
-pub(super) async fn leave(table: &mut Table, leave: Leave) -> Members {
-    let members = table.operations.leave(leave).await;
+pub(super) async fn remove(table: &mut Table, member: RemoveMember) -> Members {
+    let members = table.operations.remove_member(member).await;
     table.review_openings();
     members
 }
@@ -33,34 +33,26 @@ pub(super) async fn obey(table: &mut Table, line: &str) -> Option<Members> {
         }
     }
     Some(match words[..] {
-        ["join", agent, ref rest @ ..] if rest.len() <= 1 => {
-            let (agent, address) = (agent.to_owned(), rest.first().map(|it| (*it).to_owned()));
-            join(
-                table,
-                Join {
-                    agent,
-                    address,
-                    role,
-                    system,
-                },
-            )
-            .await
+        ["add_member", agent, ref rest @ ..] if rest.len() <= 1 => {
+            let member = AddMember {
+                agent: agent.to_owned(),
+                address: rest.first().map(|it| (*it).to_owned()),
+                role,
+                system,
+            };
+            add(table, member).await
         }
-        ["leave", agent, ref rest @ ..] if matches!(rest, [] | ["discard"]) => {
-            let (agent, discard) = (agent.to_owned(), !rest.is_empty());
-            leave(
-                table,
-                Leave {
-                    agent,
-                    discard,
-                    role,
-                    system,
-                },
-            )
-            .await
+        ["remove_member", agent, ref rest @ ..] if matches!(rest, [] | ["discard"]) => {
+            let member = RemoveMember {
+                agent: agent.to_owned(),
+                discard: !rest.is_empty(),
+                role,
+                system,
+            };
+            remove(table, member).await
         }
         ["members"] => (table.operations).members(system.as_deref(), role.as_deref()),
-        ["join" | "leave" | "members", ..] => Err(Failure::unreadable(USAGE)),
+        ["add_member" | "remove_member" | "members", ..] => Err(Failure::unreadable(USAGE)),
         _ => return None,
     })
 }

@@ -57,12 +57,12 @@ impl Script<'_> {
                 }
                 self.print(outcome)
             }
-            Ok(Event::Join(join)) => {
-                let members = members::join(self.table, join).await;
+            Ok(Event::AddMember(member)) => {
+                let members = members::add(self.table, member).await;
                 self.report_members(members)
             }
-            Ok(Event::Leave(leave)) => {
-                let members = members::leave(self.table, leave).await;
+            Ok(Event::RemoveMember(member)) => {
+                let members = members::remove(self.table, member).await;
                 self.report_members(members)
             }
             Ok(Event::Receive(_)) => self.complain(

@@ -39,7 +39,7 @@ pub(super) async fn play(table: &mut Table) -> miette::Result<()> {
             continue;
         }
         let (chosen, before) = (session.chosen(&choice), session.table.forms.last_number());
-        // A message may be called `Join`, so a form has the first claim on a word.
+        // A message may be called `Members`, so a form has the first claim on a word.
         let form = match chosen {
             Ok(form) => form,
             Err(fault) => {
@@ -96,21 +96,18 @@ impl Session<'_> {
     }
 
     /// Shows only what changed, so that the output does not grow with the forms that wait.
-    /// Returns how many messages the step has sent.
-    fn show_step(&mut self, step: Played) -> miette::Result<usize> {
+    fn show_step(&mut self, step: Played) -> miette::Result<()> {
         let before = self.table.forms.last_number();
         for system in self.table.take_up_systems() {
             output::line(format!("joined {system}"))?;
         }
         let mut followed = self.table.follow(step);
-        let mut sent = 0;
         match &followed.news {
             News::Received(it) => output::line(format!("received {}", self.describe(it)))?,
             News::Refused { message, by, why } => {
-                output::line(format!("{by} refused {}: {why}", self.describe(message)))?;
-                return Ok(0);
+                return output::line(format!("{by} refused {}: {why}", self.describe(message)));
             }
-            News::Sent(count) => sent = *count,
+            News::Sent(_) => {}
         }
         if !followed.disabled.is_empty() {
             followed.disabled.sort_unstable();
@@ -119,8 +116,7 @@ impl Session<'_> {
             numbers.extend((followed.disabled.len() > PAGE).then(|| "…".to_owned()));
             output::line(format!("  no longer enabled: {}", numbers.join(", ")))?;
         }
-        self.list_after(before)?;
-        Ok(sent)
+        self.list_after(before)
     }
 
     /// Lists the next page, or the first again after the last.
@@ -269,20 +265,13 @@ impl Session<'_> {
             [first, rest @ ..] => format!("{}, and {} more", self.describe(first), rest.len()),
         };
         let tell = |why: &str| drop(output::line(format!("waiting: {why}")));
-        let result = self.table.operations.emit(&set, tell).await;
-        let outcome = match &result {
+        let outcome = match self.table.operations.emit(&set, tell).await {
             Ok(0) => format!("already sent {what}"),
             Ok(_) => format!("sent {what}"),
             Err(refusal) => format!("not sent: {refusal}"),
         };
         output::line(outcome)?;
-        // The step may come a moment after its commit, and belongs before the next prompt.
-        let mut shown = 0;
-        while shown < *result.as_ref().unwrap_or(&0)
-            && let Some(step) = self.table.player.next().await
-        {
-            shown += self.show_step(step)?;
-        }
+        // The agent tells of a step before it wakes the sender, so that step is among these.
         self.show_waiting_steps()
     }
 

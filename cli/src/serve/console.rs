@@ -28,7 +28,7 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: &Args) -> miette::Result<ExitCode> {
-    crate::network::block_on(async {
+    crate::network::block_on_server(async {
         let history = enactments::open(&args.store).await?;
         let operator = (Operator::visiting(history).await).map_err(enactments::report)?;
         let name = operator.name().to_owned();

@@ -59,10 +59,13 @@ impl Args {
             );
         }
         let mut names: Vec<_> = self.hosts.iter().map(|it| without_port(it)).collect();
+        // Clients that call it by the name in its certificate expect that, even through a tunnel.
+        let is_named = |it: &Settings| it.certificate.is_some() && names.contains(&it.name);
+        let wants_tls = is_exposed || matches!(parties, [only] if is_named(only));
         names.push(without_port(listen));
         let certificate = match (&self.certificate, &self.key, parties) {
             (Some(certificate), Some(key), _) => Some(load(certificate, key)?),
-            _ if !is_exposed || self.insecure || parties.iter().all(|it| it.is_insecure) => None,
+            _ if !wants_tls || self.insecure || parties.iter().all(|it| it.is_insecure) => None,
             (.., [only]) if only.certificate.is_some() => {
                 names.push(only.name.clone());
                 only.certificate.clone()

@@ -50,7 +50,7 @@ pub(crate) fn run(args: &Args) -> miette::Result<ExitCode> {
     let protocols = args.party.read()?;
     let configs = args.configs.iter().map(Config::load);
     let configs = configs.collect::<Result<Vec<_>, _>>()?;
-    crate::network::block_on(async {
+    crate::network::block_on_server(async {
         let mut agents = Vec::new();
         let served = serve(args, &protocols, configs, &mut agents).await;
         join_all(agents.iter().map(Agent::shutdown)).await;

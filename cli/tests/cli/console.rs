@@ -20,7 +20,7 @@ fn console(store: &str, options: &[&str]) -> Gateway {
 
 fn path_of(keys: &Value) -> String {
     let keys: String = url::form_urlencoded::byte_serialize(keys.to_string().as_bytes()).collect();
-    format!("/v1/enactment?keys={keys}")
+    format!("/v1/console/enactment?keys={keys}")
 }
 
 /// The store is a copy of the fixture, and no agent has it.
@@ -32,7 +32,7 @@ pub(crate) fn shows_and_mends_the_fixture(store: &str) {
         (&about["agent"], &about["hosts_agent"]),
         (&json!("sally"), &json!(false))
     );
-    let protocols = client.get("/v1/protocols");
+    let protocols = client.get("/v1/console/protocols");
     let messages = each(&protocols["protocols"][0]["messages"], "/name");
     assert_eq!(
         messages,
@@ -51,7 +51,7 @@ pub(crate) fn shows_and_mends_the_fixture(store: &str) {
     );
     assert_eq!(client.post("/v1/retry", &ids).0, 200);
     assert_eq!(client.post("/v1/discard", &ids).0, 200);
-    assert_eq!(client.get("/v1/parked")["total"], 0);
+    assert_eq!(client.get("/v1/parked")["count"], 0);
     let abandon = json!({"keys": parked["keys"], "reason": "no figs"});
     assert_eq!(
         client.post("/v1/abandon", &abandon).1,
@@ -72,8 +72,8 @@ fn it_works_on_a_store_of_the_first_release_with_no_agent_and_no_file() {
         .client()
         .post("/v1/erase", &json!({"keys": {"item": "fig"}}));
     assert_refused(erasing, 403, "read-only");
-    let all = looking.client().get("/v1/summaries")["summaries"].take();
-    let complete = looking.client().get("/v1/summaries?complete")["summaries"].take();
+    let all = looking.client().get("/v1/console/summaries")["summaries"].take();
+    let complete = looking.client().get("/v1/console/summaries?complete")["summaries"].take();
     let expected = all
         .as_array()
         .unwrap()
@@ -88,7 +88,7 @@ fn it_works_on_a_store_of_the_first_release_with_no_agent_and_no_file() {
     ] {
         let found = looking
             .client()
-            .get(&format!("/v1/summaries?waiting_for={query}"));
+            .get(&format!("/v1/console/summaries?waiting_for={query}"));
         assert_eq!(found["summaries"] != json!([]), is_found, "{query}");
     }
     shows_and_mends_the_fixture(&store);
@@ -134,7 +134,11 @@ fn a_long_enactment_comes_a_page_at_a_time() {
     }
     let unnamed = path_of(&json!({"line": 100}));
     assert_refused(me.request("GET", &unnamed, ""), 404, "no enactment");
-    assert_refused(me.request("GET", "/v1/enactment?keys=7", ""), 422, "JSON");
+    assert_refused(
+        me.request("GET", "/v1/console/enactment?keys=7", ""),
+        422,
+        "JSON",
+    );
 }
 
 #[test]

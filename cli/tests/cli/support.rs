@@ -139,3 +139,20 @@ pub(crate) fn signal(child: &std::process::Child, name: &str) {
     let status = Command::new("sh").args(["-c", &kill]).status();
     assert!(status.unwrap().success());
 }
+
+/// What Sally would say to refuse the next message that her socket receives.
+pub(crate) fn refusal_of_next(sally: &UdpSocket, comment: &str) -> String {
+    let mut packet = [0; 2000];
+    let size = sally.recv(&mut packet).unwrap();
+    let text = String::from_utf8_lossy(&packet[..size]).into_owned();
+    let label = text
+        .split_once(":reply-with ")
+        .unwrap()
+        .1
+        .split([' ', ')'])
+        .next();
+    format!(
+        r#"(error :sender sally :in-reply-to {} :comment "{comment}")"#,
+        label.unwrap()
+    )
+}

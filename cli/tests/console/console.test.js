@@ -187,7 +187,7 @@ describe("the console", { concurrency: 2 }, () => {
     await see(page, "It may have been sent.");
     await press(page, "Send Begin");
     await see(page, /Sent Begin for id \d+/);
-    assert.equal(JSON.parse(await me.get("summaries")).summaries.length, 1);
+    assert.equal(JSON.parse(await me.get("console/summaries")).summaries.length, 1);
 
     const form = page.getByRole("form", { name: "End" });
     await form.getByLabel("false").check();
@@ -195,6 +195,46 @@ describe("the console", { concurrency: 2 }, () => {
     await see(form, "no longer listed");
     await press(form, "Send End");
     await see(form.getByRole("group", { name: "done bool" }), "`done`");
+  });
+
+  scenario("keeps what is typed while a form is sent, and says what a proxy has refused", async (scene) => {
+    const me = await scene.gateway(notes(scene, "me"));
+    const page = await scene.open(`${me.url}/#/play`);
+    const title = page.getByLabel("title");
+    await page.route("**/v1/send", (route) => route.fulfill({ status: 400, json: { message: "no" } }), { times: 1 });
+    await title.fill("first\u{e0041}");
+    await press(page, "Send Begin");
+    await see(page, "Something other than the gateway has answered, with 400.");
+
+    await page.route("**/v1/send", (route) => title.fill("second").then(() => route.continue()), { times: 1 });
+    await press(page, "Send Begin");
+    await see(page.getByRole("form", { name: "End" }), "first\\u{e0041}");
+    await see(page, /Sent Begin for id \d+/);
+    assert.equal(await title.inputValue(), "second");
+    const asked = page.waitForEvent("dialog");
+    await page.close({ runBeforeUnload: true });
+    assert.equal((await asked).type(), "beforeunload");
+  });
+
+  scenario("lets a member be typed if there are too many to list", async (scene) => {
+    const protocol = "Hiring { roles Boss, many Hand  parameters out job: key int, out hand: Hand";
+    const file = scene.write("hiring.bspl", `${protocol}  Boss -> hand: Hire[out job, out hand] }`);
+    const [hands, address] = [Array.from({ length: 300 }, (_, it) => `hand${it}`), await scene.peer(() => undefined)];
+    const config = [
+      'name = "boss"\nagents.boss = "udp://127.0.0.1:0"',
+      ...hands.map((it) => `agents.${it} = "${address}"`),
+      `systems.main = { protocol = "Hiring", roles = { Boss = "boss", Hand = ${JSON.stringify(hands)} } }`,
+    ];
+    const boss = await scene.gateway(["serve", file, "--config", scene.write("boss.toml", config.join("\n"))]);
+    const page = await scene.open(`${boss.url}/#/play`);
+    const [hand, options] = [page.locator('[name="hand"]'), page.getByRole("form", { name: "Hire" }).locator("option")];
+    await hand.waitFor();
+    assert.equal(await options.count(), 50);
+    await hand.fill("hand299");
+    assert.equal(await options.count(), 1);
+    await press(page, "Send Hire");
+    await see(page, /Sent Hire for job \d+/);
+    assert.match(await boss.get("events"), /"hand":"hand299"/);
   });
 
   scenario("has an address for each view, and asks before it ends an enactment", async (scene) => {
@@ -223,16 +263,16 @@ describe("the console", { concurrency: 2 }, () => {
 
     await press(page, "Abandon…");
     await page.keyboard.type("too ");
-    await page.waitForResponse(/v1\/enactment/);
+    await page.waitForResponse(/v1\/console\/enactment/);
     await page.keyboard.type("long\n");
     await see(page, "Abandoned: too long");
     await press(page, "Erase…");
     await page.keyboard.press("Escape");
-    assert.match(await stopped.get("summaries"), /"id":7/);
+    assert.match(await stopped.get("console/summaries"), /"id":7/);
     await press(page, "Erase…");
     await press(page.getByRole("dialog"), "Erase");
     await see(page, "id 8");
-    assert.doesNotMatch(await stopped.get("summaries"), /"id":7/);
+    assert.doesNotMatch(await stopped.get("console/summaries"), /"id":7/);
     await stopped.stop();
     await see(page, "The gateway does not answer.");
     await see(page, "id 8");

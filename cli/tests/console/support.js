@@ -97,7 +97,7 @@ export class Scene {
     this.#endings.push(() => context.close());
     context.setDefaultTimeout(60_000);
     if (process.env.CONSOLE_FROM_DISK) {
-      await context.route("**/console/**", (route) =>
+      await context.route("**/console/**/*.{js,css}", (route) =>
         route.fulfill({ path: inCheckout(`gateway${new URL(route.request().url()).pathname}`) }),
       );
     }

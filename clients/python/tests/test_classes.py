@@ -12,7 +12,7 @@ from pathlib import Path
 
 import enact
 import pytest
-from conftest import command, free_port
+from conftest import PROTOCOL, command, free_port
 
 ROOT = Path(__file__).parents[3]
 RECIPE = "docs/recipes/another-language.md"
@@ -144,3 +144,26 @@ async def test_the_manuals_bspl_seller_deals_with_an_enact_buyer(market, purchas
     market.start(sys.executable, "sally.py")
     async with enact.Agent("purchase.bspl", "bob.toml") as bob:
         assert (await bob.wait_for("Quote", await bob.begin("Buyer", "main", "RFQ", item="fig")))["price"] == 4
+
+
+async def test_classes_of_another_version_are_refused(market, shop, tmp_path):
+    newer = tmp_path / "newer.bspl"
+    newer.write_text(PROTOCOL.read_text().replace("price: int", "price: decimal"))
+    stale = "the module `shop` was generated from another version of `Purchase`.*enact gen"
+
+    class Sally(shop.PurchaseSeller):
+        async def on_rfq(self, rfq, e): ...
+
+    with pytest.raises(enact.SetupError, match=stale):
+        await enact.Agent(newer, market.config("sally")).role(Sally()).start()
+    bob = enact.Agent(newer, market.config("bob"))
+    async with bob:
+        with pytest.raises(enact.SetupError, match=stale):
+            await bob.begin(shop.PurchaseBuyer, "main", shop.purchase_out.Rfq(id=1, item="fig"))
+        with pytest.raises(enact.SetupError, match=stale):
+            bob.seen(shop.purchase_msg.Rfq)
+        # The module's other protocols have not changed.
+        assert await bob.seen(shop.mirror_msg.Show) == []
+    bob.decide_on(enact.Trigger.received(shop.purchase_msg.Quote))(print)
+    with pytest.raises(enact.SetupError, match=stale):
+        await bob.start()

@@ -1,9 +1,11 @@
 import asyncio
+import os
 import signal
 
 import enact
 import pytest
 from conftest import PROTOCOL, kill, line_of
+from enact._process import _command
 from test_handlers import ask, quoting
 
 
@@ -101,3 +103,15 @@ async def test_a_second_agent_on_one_store_is_refused(market):
         quoting(second)
         with pytest.raises(enact.SetupError, match="exited"):
             await second.start()
+
+
+async def test_the_log_of_an_agent_that_is_killed_is_shown_once(market, tmp_path, monkeypatch, capfd, caplog):
+    wrapper = tmp_path / "noted"
+    wrapper.write_text(f'#!/bin/sh\necho $$ >"$0.pid"\necho an old warning >&2\nexec "{_command()}" "$@"\n')
+    wrapper.chmod(0o700)
+    monkeypatch.setenv("ENACT_COMMAND", str(wrapper))
+    with pytest.raises(enact.Unreachable, match=r"^the agent has been killed by signal 9$"):
+        async with market.beside("sally") as sally:
+            os.kill(int(wrapper.with_suffix(".pid").read_text()), signal.SIGKILL)
+            await sally.stopped()
+    assert (capfd.readouterr().err + caplog.text).count("an old warning") == 1

@@ -1,7 +1,7 @@
 /// <reference lib="esnext.disposable" preserve="true" />
 
 import { fileURLToPath } from "node:url";
-import { type Commitment, type CommitmentKind, type CommitmentSelect, selectCommitments } from "./commitments.js";
+import { type Commitment, type CommitmentKind, type Commitments, selectCommitments } from "./commitments.js";
 import { type Connection, WAIT, type WaitOptions } from "./connection.js";
 import { Decision, decide, send } from "./decision.js";
 import type { Enactment } from "./enactment.js";
@@ -161,7 +161,9 @@ export class Agent {
     first: Out<NoInfer<R>>,
     options?: WaitOptions,
   ): Promise<Ticket> {
-    const [sent] = await send(this.#connection(), [{ system, ...written(first) }], options);
+    const [connection, message] = [this.#connection(), { system, ...written(first) }];
+    connection.checkVersion(first.kind);
+    const [sent] = await send(connection, [message], options);
     return sent as Ticket;
   }
 
@@ -181,7 +183,7 @@ export class Agent {
   }
 
   /** The instances of a commitment, as they stand now. */
-  commitments<C extends Commitment>(commitment: CommitmentKind<C>, keys?: Partial<NoInfer<C>>): CommitmentSelect<C> {
+  commitments<C extends Commitment>(commitment: CommitmentKind<C>, keys?: Partial<NoInfer<C>>): Commitments<C> {
     return selectCommitments(this.#connection(), commitment, keys);
   }
 
@@ -192,6 +194,7 @@ export class Agent {
 
   /** Waits until the agent has sent or received such a message in the context of the ticket's. */
   async waitFor<M extends Message>(message: Kind<M>, ticket: Ticket | Message, options?: WaitOptions): Promise<M> {
+    this.#connection().checkVersion(message);
     const found = await this.#wait({ until: "seen", ticket: ticketOf(ticket), message: message.message }, options);
     return read(message, found);
   }

@@ -1,9 +1,9 @@
 // Commitments: who owes what, and by when. The agent works out their states.
 
 import type { Connection } from "./connection.js";
-import type { brand } from "./messages.js";
+import type { brand, Generated } from "./messages.js";
 import { narrowed, Select } from "./select.js";
-import type { RecordCodec, Timestamp } from "./values.js";
+import type { Timestamp } from "./values.js";
 import type { WireObject } from "./wire.js";
 
 export type CommitmentState = "created" | "detached" | "discharged" | "expired" | "violated";
@@ -14,11 +14,9 @@ export interface Commitment<Name extends string = string> {
 }
 
 /** A kind of commitment, such as `commitment.Delivery`. */
-export interface CommitmentKind<C> {
+export interface CommitmentKind<C> extends Generated {
   readonly [brand]?: C;
-  readonly protocol: string;
   readonly commitment: string;
-  readonly codec: RecordCodec;
 }
 
 /** One instance of a commitment, as it stood when the agent was asked. */
@@ -48,7 +46,7 @@ export function readOwed<C>(kind: CommitmentKind<C>, found: unknown): Owed<C> {
 }
 
 /** A query on one commitment's instances. Awaiting it gives an array. */
-export class CommitmentSelect<C> extends Select<Owed<C>> {
+export class Commitments<C> extends Select<Owed<C>> {
   /** Only those that have most lately reached this state. */
   inState(state: CommitmentState): this {
     return this.narrow({ state });
@@ -74,8 +72,9 @@ export function selectCommitments<C>(
   connection: Connection,
   kind: CommitmentKind<C>,
   values: Partial<C> | undefined,
-): CommitmentSelect<C> {
+): Commitments<C> {
+  connection.checkVersion(kind);
   const { protocol, commitment, codec } = kind;
   const query = { source: "commitments", protocol, commitment, with: narrowed(commitment, codec, values) };
-  return new CommitmentSelect(connection, (found) => readOwed(kind, found), query);
+  return new Commitments(connection, (found) => readOwed(kind, found), query);
 }

@@ -4,6 +4,7 @@ import { setMaxListeners } from "node:events";
 import * as http from "node:http";
 import * as https from "node:https";
 import { EnactError, messageOf, NotFound, Refusal, SetupError, Unreachable } from "./errors.js";
+import type { Generated } from "./messages.js";
 import { sleep } from "./time.js";
 import { parse, stringify, type WireObject } from "./wire.js";
 
@@ -43,6 +44,7 @@ export class Connection {
   readonly #transport: typeof http | typeof https;
   readonly #pools = new Map<string, http.Agent>();
   readonly #closed = new AbortController();
+  #fingerprints = new Map<string, string>();
 
   constructor(url: string, access: Access) {
     if (!/^https?:\/\//i.test(url) || !URL.canParse(url)) {
@@ -58,6 +60,21 @@ export class Connection {
       );
     }
     setMaxListeners(0, this.#closed.signal);
+  }
+
+  /** Learns which version of each protocol the agent has. */
+  async greet(): Promise<void> {
+    const { fingerprints } = await this.request<{ fingerprints: Record<string, string> }>("GET /v1/about");
+    this.#fingerprints = new Map(Object.entries(fingerprints));
+  }
+
+  /** Refuses types that are stale. An agent that lacks the whole protocol says so itself, when it is asked. */
+  checkVersion({ protocol, fingerprint }: Generated): void {
+    if ((this.#fingerprints.get(protocol) ?? fingerprint) === fingerprint) return;
+    throw new SetupError(
+      `the types of \`${protocol}\` were generated from another version of it than the agent has; ` +
+        "generate them again from the agent's .bspl file, with `enact gen FILE --lang typescript`",
+    );
   }
 
   /** Fails each request that is under way. */

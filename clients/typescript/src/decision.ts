@@ -1,6 +1,6 @@
 // The set of messages that a decision maker fills in.
 
-import { type Commitment, type CommitmentKind, type CommitmentSelect, selectCommitments } from "./commitments.js";
+import { type Commitment, type CommitmentKind, type Commitments, selectCommitments } from "./commitments.js";
 import type { Connection, WaitOptions } from "./connection.js";
 import { Draft } from "./draft.js";
 import { Refusal } from "./errors.js";
@@ -25,6 +25,7 @@ export class Decision {
   readonly #draft: Draft<Filled>;
   readonly #run: bigint | undefined;
 
+  /** @internal */
   constructor(connection: Connection, draft = new Draft<Filled>(), run?: bigint) {
     this.#connection = connection;
     this.#draft = draft;
@@ -57,7 +58,7 @@ export class Decision {
   }
 
   /** The instances of a commitment, as they stand now. */
-  commitments<C extends Commitment>(commitment: CommitmentKind<C>, keys?: Partial<NoInfer<C>>): CommitmentSelect<C> {
+  commitments<C extends Commitment>(commitment: CommitmentKind<C>, keys?: Partial<NoInfer<C>>): Commitments<C> {
     return selectCommitments(this.#connection, commitment, keys);
   }
 

@@ -26,6 +26,7 @@ export class Enactment<R extends Role> {
   /** The position of the message that this handle goes on from, if that is not the run's own. */
   readonly #after: bigint | undefined;
 
+  /** @internal */
   constructor(call: Call, after?: bigint) {
     this.#call = call;
     this.#after = after;

@@ -5,25 +5,32 @@ import { type Form, type Kind, Out } from "./messages.js";
 import type { RoleDefinition } from "./roles.js";
 import { type Fields, record } from "./values.js";
 
-export { Role } from "./roles.js";
+export type { Values } from "./messages.js";
+export { type Outcome, Role } from "./roles.js";
 export { bool, bytes, float, int, json, list, optional, record, text } from "./values.js";
 
 interface Protocol {
   readonly name: string;
+  readonly fingerprint: string;
   readonly parameters: Fields;
 }
 
-export function protocol(name: string, parameters: Fields): Protocol {
-  return { name, parameters };
+export function protocol(name: string, fingerprint: string, parameters: Fields): Protocol {
+  return { name, fingerprint, parameters };
 }
 
-export function kind<T>({ name, parameters }: Protocol, message: string, fields: readonly string[]): Kind<T> {
+export function kind<T>(
+  { name, fingerprint, parameters }: Protocol,
+  message: string,
+  fields: readonly string[],
+): Kind<T> {
   const own = Object.fromEntries(fields.map((field) => [field, parameters[field]])) as Fields;
-  return { protocol: name, message, codec: record(message, own) };
+  return { protocol: name, fingerprint, message, codec: record(message, own) };
 }
 
 export function commitment<C>(protocol: Protocol, name: string, keys: readonly string[]): CommitmentKind<C> {
-  return { protocol: protocol.name, commitment: name, codec: kind(protocol, name, keys).codec };
+  const { fingerprint, codec } = kind(protocol, name, keys);
+  return { protocol: protocol.name, fingerprint, commitment: name, codec };
 }
 
 export function out<R, F extends Form, V>(
@@ -31,8 +38,8 @@ export function out<R, F extends Form, V>(
   message: string,
   fields: readonly string[],
 ): (values: V) => Out<R, F> {
-  const { codec } = kind(protocol, message, fields);
-  return (values) => new Out(message, codec.write(values));
+  const own = kind(protocol, message, fields);
+  return (values) => new Out(own, own.codec.write(values));
 }
 
 export function role(name: string, handlers: RoleDefinition["handlers"]): RoleDefinition {

@@ -38,6 +38,8 @@ export class Link {
   async open(way: Way, program: Program, catchUp: boolean): Promise<void> {
     const connection = "serve" in way ? await this.#startProcess(way.serve) : new Connection(way.url, way);
     this.connection = connection;
+    await settingUp(connection.greet());
+    for (const kind of program.kinds()) connection.checkVersion(kind);
     const declaration = program.declaration();
     // A program that attaches only to send or to read leaves the agent's handlers as they are.
     if ("serve" in way || Object.values(declaration).some((list) => list.length > 0)) {
@@ -45,7 +47,7 @@ export class Link {
         program.perform(connection, run),
       );
       this.#worker = worker;
-      await worker.declare().catch((error) => Promise.reject(new SetupError(messageOf(error))));
+      await settingUp(worker.declare());
       worker.work().catch((fault) => this.#fail(fault));
     }
     this.#process?.exit.then((how) => this.#fail(new Unreachable(how)));
@@ -76,4 +78,8 @@ export class Link {
     this.connection?.close();
     await this.#process?.stop();
   }
+}
+
+function settingUp(step: Promise<void>): Promise<void> {
+  return step.catch((error) => Promise.reject(new SetupError(messageOf(error))));
 }

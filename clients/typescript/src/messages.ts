@@ -21,22 +21,34 @@ export interface Values<Name extends string = string> {
   readonly [brand]?: { values: Name };
 }
 
-/** A kind of message or form, such as `msg.Quote` or `form.Buy`. */
-export interface Kind<T> {
-  readonly [brand]?: T;
+/** What comes from one version of a protocol. */
+export interface Generated {
   readonly protocol: string;
-  readonly message: string;
+  /** @internal */
+  readonly fingerprint: string;
+  /** @internal */
   readonly codec: RecordCodec;
+}
+
+/** A kind of message or form, such as `msg.Quote` or `form.Buy`. */
+export interface Kind<T> extends Generated {
+  readonly [brand]?: T;
+  readonly message: string;
 }
 
 /** The values with which the role `R` fills in the form `F`. */
 export class Out<R, F extends Form = Form> {
   declare readonly [brand]: { sender: R; form: F };
+  /** @internal */
+  readonly kind: Kind<unknown>;
+  /** @internal */
+  readonly bindings: WireObject;
 
-  constructor(
-    readonly message: string,
-    readonly bindings: WireObject,
-  ) {}
+  /** @internal */
+  constructor(kind: Kind<unknown>, bindings: WireObject) {
+    this.kind = kind;
+    this.bindings = bindings;
+  }
 }
 
 /** Stands for a message that the agent has sent, so that you can await what follows from it. */
@@ -79,5 +91,5 @@ export function naming({ protocol, message }: Kind<unknown>): { protocol: string
 
 export function written(out: Out<unknown>): { message: string; bindings: WireObject } {
   if (!(out instanceof Out)) throw new TypeError("expected what a function in `out` returns, as in `out.Quote({ … })`");
-  return { message: out.message, bindings: out.bindings };
+  return { message: out.kind.message, bindings: out.bindings };
 }

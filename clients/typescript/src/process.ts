@@ -18,6 +18,7 @@ export class Process {
   /** Says how it has ended. */
   readonly exit: Promise<string>;
   readonly #child: ChildProcessWithoutNullStreams;
+  #log = "";
 
   constructor(args: readonly string[]) {
     const command = process.env.ENACT_COMMAND || "enact";
@@ -27,13 +28,12 @@ export class Process {
       detached: true,
       windowsHide: true,
     });
-    let log = "";
     this.#child.stderr.setEncoding("utf8").on("data", (text: string) => {
-      log = (log + text).slice(-LOG_CHARACTERS);
+      this.#log = (this.#log + text).slice(-LOG_CHARACTERS);
       process.stderr.write(text);
     });
     this.exit = once(this.#child, "close").then(
-      ([status, signal]) => `the agent has exited with ${signal ?? `status ${status}`}\n${log}`.trimEnd(),
+      ([status, signal]) => `the agent has ${signal ? `been killed by ${signal}` : `exited with status ${status}`}`,
       (error) => `the command \`${command}\` cannot be run (${error.code}); put it on the PATH, or set ENACT_COMMAND`,
     );
   }
@@ -44,7 +44,8 @@ export class Process {
     const outcome = Promise.race([line, this.exit]);
     if (!(await endsWithin(START_TIME, outcome))) throw new SetupError("the agent has not started within ten minutes");
     const first = await outcome;
-    if (typeof first === "string") throw new SetupError(first);
+    // The log says why, and whoever catches this may not see standard error.
+    if (typeof first === "string") throw new SetupError(`${first}\n${this.#log}`.trimEnd());
     return JSON.parse(first[0]).url;
   }
 

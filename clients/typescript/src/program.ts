@@ -6,7 +6,7 @@ import { Draft } from "./draft.js";
 import { Enactment } from "./enactment.js";
 import { report } from "./errors.js";
 import type { Responder, Topic } from "./kqml/router.js";
-import { naming, read } from "./messages.js";
+import { type Generated, naming, read } from "./messages.js";
 import type { Handler } from "./roles.js";
 import { sleep } from "./time.js";
 import { declared, type Trigger } from "./trigger.js";
@@ -30,6 +30,12 @@ export class Program {
 
   addDecisionMaker(maker: DecisionMaker): void {
     (maker.trigger.source.kind === "stream" ? this.#streamed : this.#triggered).push(maker);
+  }
+
+  /** The messages, forms and commitments that its declaration names. */
+  kinds(): Generated[] {
+    const subjects = this.#triggered.flatMap(({ trigger: { source } }) => ("cause" in source && source.subject) || []);
+    return [...this.handlers.map((it) => it.kind), ...subjects];
   }
 
   declaration(): Record<"handlers" | "triggers" | "topics", WireObject[]> {

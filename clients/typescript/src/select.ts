@@ -12,6 +12,7 @@ export class Select<T> implements PromiseLike<T[]> {
   readonly #read: (found: unknown) => T;
   readonly #query: WireObject;
 
+  /** @internal */
   constructor(connection: Connection, read: (found: unknown) => T, query: WireObject) {
     this.#connection = connection;
     this.#read = read;
@@ -44,6 +45,7 @@ export class Select<T> implements PromiseLike<T[]> {
     return this.#find().then(onFound, onFailure);
   }
 
+  /** @internal */
   protected narrow(conditions: WireObject): this {
     return Reflect.construct(this.constructor, [this.#connection, this.#read, { ...this.#query, ...conditions }]);
   }
@@ -57,6 +59,7 @@ export class Select<T> implements PromiseLike<T[]> {
 
 /** A query on one kind of message or form. */
 export function select<T>(connection: Connection, kind: Kind<T>, query: WireObject, values?: Partial<T>): Select<T> {
+  connection.checkVersion(kind);
   const whole = { ...naming(kind), ...query, with: narrowed(kind.message, kind.codec, values) };
   return new Select(connection, (found) => read(kind, found as Found), whole);
 }

@@ -1,13 +1,18 @@
 // The occasions on which a decision maker runs.
 
 import { type Commitment, type CommitmentKind, type CommitmentState, type Owed, readOwed } from "./commitments.js";
-import { type Found, type Kind, type Message, naming, read } from "./messages.js";
+import { type brand, type Found, type Generated, type Kind, type Message, naming, read } from "./messages.js";
 import { type Duration, milliseconds, sleep } from "./time.js";
 import type { WireObject } from "./wire.js";
 
 export type Source<E> =
   /** `cause` is how the agent is told of it, and `read` makes the event of a run. */
-  | { readonly kind: "received" | "sent" | "reached" | "change"; readonly cause: WireObject; read(run: Found): E }
+  | {
+      readonly kind: "received" | "sent" | "reached" | "change";
+      readonly cause: WireObject;
+      readonly subject?: Generated;
+      read(run: Found): E;
+    }
   | { readonly kind: "stream"; events(stopped: AbortSignal): AsyncIterable<E> | Iterable<E> };
 
 export interface Settings {
@@ -24,25 +29,36 @@ export interface Settings {
  * fail, and outlive a restart. Those of a timer or a stream are the program's, and are tried once.
  */
 export class Trigger<E> {
-  private constructor(
-    readonly source: Source<E>,
-    readonly settings: Settings = {},
-  ) {}
+  declare readonly [brand]: E;
+  /** @internal */
+  readonly source: Source<E>;
+  /** @internal */
+  readonly settings: Settings;
+
+  private constructor(source: Source<E>, settings: Settings = {}) {
+    this.source = source;
+    this.settings = settings;
+  }
 
   /** After each such message that the agent receives. */
   static received<M extends Message>(message: Kind<M>): Trigger<M> {
-    return new Trigger({ kind: "received", cause: naming(message), read: (run) => read(message, run) });
+    return new Trigger({
+      kind: "received",
+      cause: naming(message),
+      subject: message,
+      read: (run) => read(message, run),
+    });
   }
 
   /** After each such message that the agent sends. */
   static sent<M extends Message>(message: Kind<M>): Trigger<M> {
-    return new Trigger({ kind: "sent", cause: naming(message), read: (run) => read(message, run) });
+    return new Trigger({ kind: "sent", cause: naming(message), subject: message, read: (run) => read(message, run) });
   }
 
   /** Once for each instance of the commitment that reaches this state, even if the agent was down then. */
   static reached<C extends Commitment>(kind: CommitmentKind<C>, state: CommitmentState): Trigger<Owed<C>> {
     const cause = { protocol: kind.protocol, commitment: kind.commitment, state };
-    return new Trigger({ kind: "reached", cause, read: (run) => readOwed(kind, run) });
+    return new Trigger({ kind: "reached", cause, subject: kind, read: (run) => readOwed(kind, run) });
   }
 
   /** After each reception, each set that is sent, and each new system that has forms. */

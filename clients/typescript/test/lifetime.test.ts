@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { randomUUID } from "node:crypto";
-import { writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { test } from "node:test";
-import { Agent, EnactError, SetupError, Unreachable } from "enact";
+import { Agent, EnactError, SetupError, Trigger, Unreachable } from "enact";
 import { Buyer, msg, out, Seller } from "./generated/purchase.js";
 import { Cast, freeTcpPort, latch, reports } from "./support.js";
 
@@ -123,4 +123,39 @@ test("a start that fails says why", async (t) => {
   await fails(cast.agent("bob"), /cannot be run \(ENOENT\)/).finally(() => {
     process.env.ENACT_COMMAND = command;
   });
+});
+
+test("types of another version are refused", async (t) => {
+  const cast = await Cast.purchase(t);
+  const newer = `${cast.config("bob")}.bspl`;
+  writeFileSync(newer, readFileSync(cast.file, "utf8").replace("price: int", "price: decimal"));
+  const agent = (name: string) => cast.own(new Agent(newer, { config: cast.config(name) }));
+  const stale = { name: "SetupError", message: /`Purchase` were generated from another version.*enact gen/ };
+  const sally = agent("sally").on(Seller, msg.Rfq, () => {});
+  await assert.rejects(sally.start(), stale);
+  const bob = await agent("bob").start();
+  await assert.rejects(ask(bob, "fig"), stale);
+  assert.throws(() => bob.seen(msg.Rfq), stale);
+  await bob.shutdown();
+  await assert.rejects(bob.decideOn(Trigger.received(msg.Quote), () => {}).start(), stale);
+});
+
+test("the log of an agent that is killed is shown once", async (t) => {
+  const [cast, reported, command] = [await Cast.purchase(t), reports(t), process.env.ENACT_COMMAND ?? "enact"];
+  const wrapper = `${cast.config("sally")}.sh`;
+  writeFileSync(wrapper, `#!/bin/sh\necho $$ >"$0.pid"\necho an old warning >&2\nexec "${command}" "$@"`, {
+    mode: 0o700,
+  });
+  const { mock } = t.mock.method(process.stderr, "write", () => true);
+  process.env.ENACT_COMMAND = wrapper;
+  const sally = await cast
+    .agent("sally")
+    .start()
+    .finally(() => {
+      process.env.ENACT_COMMAND = command;
+    });
+  process.kill(Number(readFileSync(`${wrapper}.pid`, "utf8")), "SIGKILL");
+  await assert.rejects(sally.stopped(), { message: "the agent has been killed by SIGKILL" });
+  const shown = reported() + mock.calls.map((call) => call.arguments[0]).join("");
+  assert.equal(shown.match(/an old warning/g)?.length, 1);
 });

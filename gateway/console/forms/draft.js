@@ -48,6 +48,8 @@ export class Draft {
   /** By path, and under "" for the whole form. @type {Map<string, string>} */
   errors = new Map();
   isTouched = false;
+  /** How often it has been changed, which tells whether it has been since it was sent. */
+  edits = 0;
   isSending = false;
   /** The request whose outcome is unknown, so that sending it again cannot do it twice. @type {{body: string, key: string} | undefined} */
   attempt;
@@ -83,6 +85,11 @@ export class Draft {
     this.#queried.clear();
     this.isTouched = false;
     this.attempt = undefined;
+  }
+
+  touch() {
+    this.isTouched = true;
+    this.edits += 1;
   }
 
   /** All of the message's values, unless there are `errors`. @returns {Values} */

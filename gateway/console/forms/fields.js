@@ -7,6 +7,9 @@ import { entryOf, partsOf, randomUuid } from "./draft.js";
 /** @import { Draft, Slot } from "./draft.js" */
 /** @typedef {{app: App, draft: Draft, system: System | undefined}} Context */
 
+// With more members than this, a name is typed, and the first that fit it are suggested.
+const MOST_CHOICES = 50;
+
 /** @type {Partial<Record<Shape["kind"], string>>} */
 const EXAMPLES = {
   decimal: "Such as 12.50",
@@ -67,7 +70,7 @@ export function field(context, slot, onRemove) {
 function typing({ app, draft }, { entry, path }) {
   return (event) => {
     entry.text = /** @type {HTMLInputElement} */ (event.target).value;
-    draft.isTouched = true;
+    draft.touch();
     draft.errors.delete(path);
     app.render();
   };
@@ -80,7 +83,7 @@ function action({ app, draft }, text, label, edit) {
     const button = /** @type {HTMLElement} */ (event.currentTarget);
     const outer = button.closest(".field")?.parentElement?.closest("fieldset");
     edit();
-    draft.isTouched = true;
+    draft.touch();
     // The paths of a list's items may have changed.
     draft.errors.clear();
     app.render();
@@ -89,11 +92,12 @@ function action({ app, draft }, text, label, edit) {
   return h("button.quiet", { type: "button", "aria-label": label, onclick }, text);
 }
 
-/** @type {(context: Context, slot: Slot, props: View["props"]) => View} */
+/** @type {(context: Context, slot: Slot, props: View["props"]) => Child} */
 function control({ system }, { shape, entry }, props) {
   if (shape.kind === "enum" || shape.kind === "member") {
     const names =
       shape.kind === "enum" ? shape.variants.map((it) => it.name) : [system?.roles[shape.name] ?? []].flat();
+    if (shape.kind === "member" && names.length > MOST_CHOICES) return memberSearch(names, entry.text, props);
     const options = [...new Set(["", ...names, entry.text])];
     const none = names.length ? "Choose…" : `No ${shape.name} is known`;
     return h(
@@ -111,6 +115,14 @@ function control({ system }, { shape, entry }, props) {
   if (shape.kind === "json" || shape.kind === "bytes") return h("textarea", { ...common, rows: 1 });
   // A field of the type `number` would round a long one.
   return h("input", { ...common, type: "text" });
+}
+
+/** @type {(names: string[], typed: string, props: View["props"]) => Child} */
+function memberSearch(names, typed, props) {
+  const list = `${props.id}-members`;
+  const fitting = names.filter((it) => it.includes(typed)).slice(0, MOST_CHOICES);
+  const options = fitting.map((value) => h("option", { key: value, value }));
+  return [h("input", { ...props, type: "text", list, autocomplete: "off" }), h("datalist", { id: list }, options)];
 }
 
 /** @type {(context: Context, slot: Slot) => Child} */

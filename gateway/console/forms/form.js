@@ -80,6 +80,7 @@ async function send(app, draft) {
   const body = JSON.stringify(messages);
   if (draft.attempt?.body !== body) draft.attempt = { body, key: randomUuid() };
   [draft.isSending, draft.isTouched] = [true, true];
+  const { edits } = draft;
   app.render();
   try {
     /** @type {{result: string, messages: Form[]}} */
@@ -89,7 +90,9 @@ async function send(app, draft) {
       app.about.has_store ? { "Idempotency-Key": draft.attempt.key } : {},
     );
     const what = `${draft.message.name} for ${keysText(keysIn(draft.message, answer.messages[0]?.bindings ?? {}))}`;
-    draft.clear();
+    // What has been typed meanwhile is the start of another message.
+    if (draft.edits === edits) draft.clear();
+    else draft.attempt = undefined;
     app.notify(answer.result === "duplicate" ? `${what} had been sent already.` : `Sent ${what}.`);
   } catch (error) {
     const { status, isPassing, message } = Failure.of(error);

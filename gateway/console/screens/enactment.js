@@ -29,7 +29,7 @@ export const enactment = {
     try {
       /** @type {[Enactment, ParkedPage]} */
       const [it, { parked }] = await Promise.all([
-        get("enactment", { ...wanted, ...lines }, signal),
+        get("console/enactment", { ...wanted, ...lines }, signal),
         get("parked", { limit: 1000 }, signal),
       ]);
       return { it, parked: parked.filter((work) => isAbout(work, it)), skip: skip || 0 };

@@ -60,7 +60,7 @@ export const enactments = {
     let data = { summaries: [], next: null };
     for (const [by, value] of searches(app)) {
       const key = by && `${by}=${value}`;
-      data = { ...(await get("summaries", { ...filter, ...(flag && { [flag]: true }), key }, signal)), by };
+      data = { ...(await get("console/summaries", { ...filter, ...(flag && { [flag]: true }), key }, signal)), by };
       if (data.summaries.length || data.next !== null) break;
     }
     const agents = new Set([app.about.agent, ...data.summaries.flatMap((it) => it.waiting_on.first)]);

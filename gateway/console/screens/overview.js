@@ -47,8 +47,8 @@ export const overview = {
     const lists = [
       waitingPanel(app, data),
       late.length > 0 && panel("Overdue commitments", allLate, commitmentTable(app, late, true)),
-      parked.total > 0 &&
-        panel("Parked work", link(href("parked"), `All ${number(parked.total)}`), parkedList(app, parked.parked)),
+      parked.count > 0 &&
+        panel("Parked work", link(href("parked"), `All ${number(parked.count)}`), parkedList(app, parked.parked)),
       backlogPanel(app, data.backlogs),
     ];
     const diagrams = app.protocols.map((it) =>
@@ -88,7 +88,7 @@ function tiles(app, { open, overdue, waiting, parked, backlogs }) {
         )
       : tile("Longest wait", "–", "nobody is waited on", null),
     hasCommitments(app) && tile("Overdue", number(overdue), "commitments", late, overdue > 0 && "bad"),
-    tile("Parked", number(parked.total), "failed or refused", href("parked"), parked.total > 0 && "bad"),
+    tile("Parked", number(parked.count), "failed or refused", href("parked"), parked.count > 0 && "bad"),
     tile("Undelivered", number(undelivered), "still being sent", null, undelivered > 0 && "warn"),
   );
 }

@@ -16,12 +16,12 @@ export const parked = {
 
   load: (app, signal) => get("parked", { ...pick(app.query, "after"), limit: 50 }, signal),
 
-  view(app, { parked, next, total }) {
-    const all = parked.length > 1 && retryButton(app, parked, parked.length < total ? "Retry this page" : "Retry all");
-    const nothing = total
+  view(app, { parked, next, count }) {
+    const all = parked.length > 1 && retryButton(app, parked, parked.length < count ? "Retry this page" : "Retry all");
+    const nothing = count
       ? empty("There is no more", "The rest is on the first page.")
       : empty("Nothing is parked", "There is nothing to do here.");
-    const list = panel("Parked", [`${number(total)} in all`, all], parkedList(app, parked));
+    const list = panel("Parked", [`${number(count)} in all`, all], parkedList(app, parked));
     return [parked.length ? list : h("div.panel", {}, nothing), pager(app, next)];
   },
 };

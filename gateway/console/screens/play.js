@@ -17,6 +17,11 @@ const drafts = new Map();
 /** @type {Data | undefined} */
 let last;
 
+// Drafts are kept nowhere else, so the browser asks before it drops them.
+addEventListener("beforeunload", (event) => {
+  if (last?.drafts.some((it) => it.isTouched)) event.preventDefault();
+});
+
 /** @type {Page<Data | null>} */
 export const play = {
   title: "Play",

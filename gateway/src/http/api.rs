@@ -33,7 +33,7 @@ impl Api<Operator> {
             document: Document::default(),
             is_read_only: false,
         };
-        let shown = object(&[
+        let instance = object(&[
             ("system", string()),
             ("message", string()),
             ("bindings", json!({"type": "object"})),
@@ -41,9 +41,9 @@ impl Api<Operator> {
         let failure = object(&[
             ("result", json!({"enum": ["rejected", "unknown"]})),
             ("reason", string()),
-            ("enabled?", list(reference("Shown"))),
+            ("enabled?", list(reference("Instance"))),
         ]);
-        let api = api.schema("Shown", shown).schema("Failure", failure);
+        let api = api.schema("Instance", instance).schema("Failure", failure);
         overview::add(commitments::add(operating::add(api)))
     }
 }

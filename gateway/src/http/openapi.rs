@@ -89,6 +89,10 @@ pub fn string() -> Json {
     json!({"type": "string"})
 }
 
+pub(super) fn string_or_null() -> Json {
+    json!({"type": ["string", "null"]})
+}
+
 /// Refers to a schema that has been given to [`Api::schema`](super::Api::schema).
 #[must_use]
 pub fn reference(name: &str) -> Json {
@@ -179,7 +183,7 @@ fn add_messages(schemas: &mut Map<String, Json>, messages: &[MessageInfo]) {
     for (name, choices) in [("Written", written), ("Sent", sent)] {
         // An agent that only receives has none, and `anyOf` cannot be empty.
         let schema = if choices.is_empty() {
-            reference("Shown")
+            reference("Instance")
         } else {
             json!({"anyOf": choices})
         };

@@ -14,7 +14,9 @@ use serde::Deserialize;
 use super::api::Api;
 use super::commitments::{read_state, state_schema};
 use super::extract::{JsonBody, Parameters};
-use super::openapi::{closed, list, object, operation, reference, string, with_query};
+use super::openapi::{
+    closed, list, object, operation, reference, string, string_or_null, with_query,
+};
 use super::routes::{Outcome, key_parameter, limit_parameter, read_limit, sort_out};
 use crate::operations::{Failure, Operator, ParkedPage};
 
@@ -62,32 +64,56 @@ pub(super) fn listing_parameters() -> [(&'static str, &'static str, Json); 16] {
     ]
 }
 
-fn enactments_routes(api: Api<Operator>) -> Api<Operator> {
-    let (values, flag) = (json!({"type": "object"}), json!({"type": "boolean"}));
+/// As a line of `enact history --format json`.
+fn enactment_schema() -> Json {
+    let (values, flag) = (|| json!({"type": "object"}), || json!({"type": "boolean"}));
+    let state = json!({"enum": ["undelivered", "refused"]});
+    let delivery = object(&[("to", string()), ("state", state), ("reason?", string())]);
     let step = object(&[
-        ("sent", flag.clone()),
+        ("sent", flag()),
         ("message", string()),
-        ("bindings", values.clone()),
+        ("bindings", values()),
         ("time", json!({"type": "string", "format": "date-time"})),
+        ("delivery?", list(delivery)),
     ]);
-    let enactment = object(&[
+    let next = object(&[
+        ("message", string()),
+        ("role", string()),
+        ("agent", string_or_null()),
+        ("keys", values()),
+    ]);
+    let source = object(&[("message", string()), ("sender", string())]);
+    let wait = object(&[
+        ("parameter", string()),
+        ("keys", values()),
+        ("from", list(source)),
+    ]);
+    let form = object(&[("message", string()), ("bindings", values())]);
+    object(&[
         ("protocol", string()),
         ("role", string()),
         ("system", string()),
-        ("keys", values),
-        ("complete", flag),
+        ("keys", values()),
+        ("complete", flag()),
         ("abandoned?", string()),
+        ("set_aside?", string()),
         ("waiting_on", list(string())),
+        ("next", list(next)),
         ("messages", list(step)),
         ("commitments?", list(reference("Commitment"))),
-    ]);
+        ("waits_for", list(wait)),
+        ("enabled", list(form)),
+    ])
+}
+
+fn enactments_routes(api: Api<Operator>) -> Api<Operator> {
     let mut page = page_of("enactments", reference("Enactment"));
     page["properties"]["hint"] = string();
     let listing = operation("enactments", "What `enact history` shows", None, page);
     let listing = json!({"get": with_query(listing, &listing_parameters())});
 
-    let (agent, message) = (("agent", string()), ("message", string()));
-    let counts = object(&[agent, message, ("count", count()), ("since", string())]);
+    let names = ["agent", "protocol", "message", "since"].map(|it| (it, string()));
+    let counts = object(&[&names[..], &[("count", count())]].concat());
     let summary = "How many open enactments wait on each agent, for each message";
     let counts = operation(
         "waiting",
@@ -99,7 +125,7 @@ fn enactments_routes(api: Api<Operator>) -> Api<Operator> {
             ("overdue", count()),
         ]),
     );
-    api.schema("Enactment", enactment)
+    api.schema("Enactment", enactment_schema())
         .route("/v1/enactments", get(enactments), listing)
         .route("/v1/waiting", get(waiting), json!({"get": counts}))
 }
@@ -181,10 +207,19 @@ async fn waiting(State(operator): State<Operator>) -> Outcome {
 }
 
 fn parked_routes(api: Api<Operator>) -> Api<Operator> {
-    let work = object(&[("id", count()), ("what", string()), ("error", string())]);
+    let work = object(&[
+        ("id", count()),
+        ("what", string()),
+        ("error", string()),
+        ("protocol", string()),
+        ("role", string()),
+        ("system", string_or_null()),
+        ("message", string_or_null()),
+        ("keys", json!({"type": "object"})),
+    ]);
     let summary = "The work that has failed too often, and the messages that peers have refused";
     let mut page = page_of("parked", work);
-    page["properties"]["total"] = count();
+    page["properties"]["count"] = count();
     let listing = operation("parked", summary, None, page);
     let listing = with_query(listing, &[after_parameter(), limit_parameter()]);
     let order = |id, summary| {

@@ -1,4 +1,5 @@
-//! The routes that give the whole of an agent, or of a long enactment, in a small answer.
+//! The routes that give the whole of an agent, or of a long enactment, in a small answer. Those under
+//! `/v1/console` are shaped for the console's page, and change with it.
 
 use axum::Json as Answer;
 use axum::extract::State;
@@ -10,7 +11,7 @@ use serde_json::Map;
 
 use super::api::Api;
 use super::extract::Parameters;
-use super::openapi::{list, object, operation, reference, string, with_query};
+use super::openapi::{list, object, operation, reference, string, string_or_null, with_query};
 use super::operating::{count, listing_parameters, page_of, read_flag, read_listing};
 use super::routes::{Outcome, limit_parameter};
 use crate::operations::{Lines, Operator, Sieve, read_json};
@@ -23,12 +24,20 @@ fn flag() -> Json {
     json!({"type": "boolean"})
 }
 
-fn string_or_null() -> Json {
-    json!({"type": ["string", "null"]})
-}
-
 fn values() -> Json {
     json!({"type": "object"})
+}
+
+#[allow(clippy::needless_pass_by_value, reason = "callers make it in place")]
+fn map_of(item: Json) -> Json {
+    json!({"type": "object", "additionalProperties": item})
+}
+
+/// The path item of a route that is no promise.
+fn for_console(mut operation: Json) -> Json {
+    operation["description"] = "It is for the console alone, and changes without notice.".into();
+    operation["x-internal"] = true.into();
+    json!({"get": operation})
 }
 
 /// The length of a list, and its first few.
@@ -50,6 +59,7 @@ pub(super) fn add_about<S: Clone + Send + Sync + 'static>(
             "hosts_agent": has_store.is_some(),
             "has_store": !matches!(has_store, Some(Ok(false))),
             "read_only": is_read_only,
+            "fingerprints": operator.fingerprints(),
         })))
     };
     let answer = object(&[
@@ -58,6 +68,7 @@ pub(super) fn add_about<S: Clone + Send + Sync + 'static>(
         ("hosts_agent", flag()),
         ("has_store", flag()),
         ("read_only", flag()),
+        ("fingerprints", map_of(string())),
     ]);
     let item = operation(
         "about",
@@ -108,7 +119,7 @@ fn protocols_route(api: Api<Operator>) -> Api<Operator> {
     ]);
     let answer = object(&[("protocols", list(protocol))]);
     let item = operation("protocols", "The agent's protocols", None, answer);
-    (api.schema("Shape", shape)).route("/v1/protocols", get(protocols), json!({"get": item}))
+    (api.schema("Shape", shape)).route("/v1/console/protocols", get(protocols), for_console(item))
 }
 
 async fn protocols(State(operator): State<Operator>) -> Outcome {
@@ -180,8 +191,8 @@ fn summaries_route(api: Api<Operator>) -> Api<Operator> {
         ),
     ];
     let parameters = [&listing_parameters()[..], &sieve].concat();
-    let item = json!({"get": with_query(item, &parameters)});
-    (api.schema("Summary", summary)).route("/v1/summaries", get(summaries), item)
+    let item = for_console(with_query(item, &parameters));
+    (api.schema("Summary", summary)).route("/v1/console/summaries", get(summaries), item)
 }
 
 async fn summaries(
@@ -211,7 +222,6 @@ fn enactment_route(api: Api<Operator>) -> Api<Operator> {
         ("time", string()),
         ("delivery?", list(delivery)),
     ]);
-    let map_of = |item: Json| json!({"type": "object", "additionalProperties": item});
     let detail = object(&[
         ("parties", map_of(string())),
         ("matching", count()),
@@ -247,7 +257,7 @@ fn enactment_route(api: Api<Operator>) -> Api<Operator> {
     );
     let mut item = with_query(item, &parameters);
     item["parameters"][0]["required"] = true.into();
-    api.route("/v1/enactment", get(enactment), json!({"get": item}))
+    api.route("/v1/console/enactment", get(enactment), for_console(item))
 }
 
 #[derive(Deserialize)]

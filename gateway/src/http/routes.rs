@@ -12,8 +12,8 @@ use super::api::Api;
 use super::extract::{JsonBody, Parameters};
 use super::openapi::{closed, list, object, operation, reference, string, with_query};
 use crate::operations::{
-    DEFAULT_PAGE, Failure, FormsPage, FormsQuery, Invite, Join, Key, Leave, MAX_KEY, MAX_PAGE,
-    MAX_SET, MAX_WAIT, Operations, Sent, SystemInfo, Written, wait_of,
+    AddMember, DEFAULT_PAGE, Failure, FormsPage, FormsQuery, Invite, Key, MAX_KEY, MAX_PAGE,
+    MAX_SET, MAX_WAIT, Operations, RemoveMember, Sent, SystemInfo, Written, wait_of,
 };
 
 pub(super) type Outcome<T = Json> = Result<Answer<T>, Failure>;
@@ -42,7 +42,7 @@ pub(super) fn read_limit(text: Option<String>) -> Option<usize> {
 
 fn forms_route(api: Api) -> Api {
     let page = object(&[
-        ("forms", list(reference("Shown"))),
+        ("forms", list(reference("Instance"))),
         ("next", json!({"type": ["string", "null"]})),
     ]);
     let summary = "The messages that can be sent now, each with its `in` values";
@@ -205,8 +205,8 @@ fn system_routes(api: Api) -> Api {
         json!({"post": operation(id, summary, Some(request), answer)})
     };
     let (address, discard) = (("address?", string()), json!({"type": "boolean"}));
-    let join_item = members("join", "Adds a member to a `many` role", address);
-    let leave_item = members("leave", "Removes a member", ("discard?", discard));
+    let add_item = members("add_member", "Adds a member to a `many` role", address);
+    let remove_item = members("remove_member", "Removes a member", ("discard?", discard));
 
     let proposal = closed(&[
         ("system", string()),
@@ -227,8 +227,8 @@ fn system_routes(api: Api) -> Api {
 
     api.schema("System", system)
         .route("/v1/systems", get(systems), json!({"get": systems_item}))
-        .route("/v1/join", post(join), join_item)
-        .route("/v1/leave", post(leave), leave_item)
+        .route("/v1/add_member", post(add_member), add_item)
+        .route("/v1/remove_member", post(remove_member), remove_item)
         .route("/v1/invite", post(invite), json!({"post": invite_item}))
         .route("/v1/discover", get(discover), json!({"get": discover_item}))
 }
@@ -237,12 +237,20 @@ async fn systems(State(operations): State<Operations>) -> Answer<Json> {
     Answer(json!({"agent": operations.agent().name(), "systems": operations.systems()}))
 }
 
-async fn join(State(operations): State<Operations>, JsonBody(join): JsonBody<Join>) -> Outcome {
-    Ok(Answer(json!({"members": operations.join(join).await?})))
+async fn add_member(
+    State(operations): State<Operations>,
+    JsonBody(member): JsonBody<AddMember>,
+) -> Outcome {
+    let members = operations.add_member(member).await?;
+    Ok(Answer(json!({"members": members})))
 }
 
-async fn leave(State(operations): State<Operations>, JsonBody(leave): JsonBody<Leave>) -> Outcome {
-    Ok(Answer(json!({"members": operations.leave(leave).await?})))
+async fn remove_member(
+    State(operations): State<Operations>,
+    JsonBody(member): JsonBody<RemoveMember>,
+) -> Outcome {
+    let members = operations.remove_member(member).await?;
+    Ok(Answer(json!({"members": members})))
 }
 
 async fn invite(

@@ -16,7 +16,7 @@ pub struct ParkedPage {
     pub parked: Vec<Parked>,
     pub next: Option<u64>,
     /// How much is parked, on this page and the others.
-    pub total: usize,
+    pub count: usize,
 }
 
 /// The operations that need only an agent's store.
@@ -99,14 +99,14 @@ impl Operator {
     pub async fn parked(&self, after: u64, limit: Option<usize>) -> Result<ParkedPage, Failure> {
         let (history, limit) = (self.history(None).await?, page_size(limit)?);
         let mut parked = within(STORE_PATIENCE, async { Ok(history.parked().await?) }).await?;
-        let total = parked.len();
+        let count = parked.len();
         parked.retain(|it| it.id > after);
         let next = (parked.len() > limit).then(|| parked[limit - 1].id);
         parked.truncate(limit);
         Ok(ParkedPage {
             parked,
             next,
-            total,
+            count,
         })
     }
 

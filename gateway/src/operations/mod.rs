@@ -30,7 +30,7 @@ pub(crate) use self::reading::read_value;
 pub use self::reading::{Unfilled, Written, fresh_key, read_json};
 pub use self::sending::{SendResult, Sent};
 pub use self::summaries::{Lines, Sieve};
-pub use self::systems::{Invite, Join, Leave, Players, SystemInfo};
+pub use self::systems::{AddMember, Invite, Players, RemoveMember, SystemInfo};
 
 /// How many items a page has unless it is told, and at most.
 pub const DEFAULT_PAGE: usize = 100;

@@ -1,11 +1,24 @@
 //! An agent's protocols as JSON, from its own tables or from its store's.
 
-use enact::__private::{Message, Protocol, Shape, Subject};
+use std::collections::BTreeMap;
+
+use enact::__private::{Message, Protocol, Shape, Subject, untyped};
 use enact::{Json, json};
 
 use super::{Failure, Operator, STORE_PATIENCE, fresh_key, within};
 
 impl Operator {
+    /// That of each protocol of a running agent, by name, for a client to check its generated classes.
+    #[must_use]
+    pub fn fingerprints(&self) -> BTreeMap<String, String> {
+        let mut all = BTreeMap::new();
+        for (protocol, _) in (self.running().into_iter()).flat_map(|it| untyped::roles(it.agent()))
+        {
+            (all.entry(protocol.name.clone())).or_insert_with(|| protocol.fingerprint());
+        }
+        all
+    }
+
     /// Those that the agent has a role in. A store keeps no comments.
     pub async fn protocols(&self) -> Result<Vec<Json>, Failure> {
         if let Some(operations) = self.running() {

@@ -32,7 +32,7 @@ pub enum Players {
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields, expecting = "an object with `agent`")]
-pub struct Join {
+pub struct AddMember {
     pub agent: String,
     pub address: Option<String>,
     pub role: Option<String>,
@@ -41,7 +41,7 @@ pub struct Join {
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields, expecting = "an object with `agent`")]
-pub struct Leave {
+pub struct RemoveMember {
     pub agent: String,
     #[serde(default)]
     pub discard: bool,
@@ -96,23 +96,23 @@ impl Operations {
         Ok(system.members(role))
     }
 
-    pub async fn join(&self, join: Join) -> Result<Vec<String>, Failure> {
-        let (system, role) = self.many_role(join.system.as_deref(), join.role.as_deref())?;
-        if let Some(address) = join.address {
-            (self.agent.add_peer(&join.agent, address)).map_err(Failure::unreadable)?;
+    pub async fn add_member(&self, member: AddMember) -> Result<Vec<String>, Failure> {
+        let (system, role) = self.many_role(member.system.as_deref(), member.role.as_deref())?;
+        if let Some(address) = member.address {
+            (self.agent.add_peer(&member.agent, address)).map_err(Failure::unreadable)?;
         }
-        change(system.add_member(role, &join.agent)).await?;
+        change(system.add_member(role, &member.agent)).await?;
         Ok(system.members(role))
     }
 
-    pub async fn leave(&self, leave: Leave) -> Result<Vec<String>, Failure> {
-        let (system, role) = self.many_role(leave.system.as_deref(), leave.role.as_deref())?;
-        let leaving = if leave.discard {
+    pub async fn remove_member(&self, member: RemoveMember) -> Result<Vec<String>, Failure> {
+        let (system, role) = self.many_role(member.system.as_deref(), member.role.as_deref())?;
+        let leaving = if member.discard {
             Leaving::Discard
         } else {
             Leaving::Finish
         };
-        change(system.remove_member(role, &leave.agent, leaving)).await?;
+        change(system.remove_member(role, &member.agent, leaving)).await?;
         Ok(system.members(role))
     }
 

@@ -10,7 +10,7 @@ use serde::Deserialize;
 use super::answers::Answer;
 use super::dispatcher::{Declare, Dispatcher, MOST_DECLARED, MOST_HELD, Polled};
 use super::queries::{self, Query, Wait};
-use crate::http::openapi::{list, object, operation, reference, string};
+use crate::http::openapi::{closed, list, object, operation, reference, string};
 use crate::http::{Api, JsonBody, state_schema};
 use crate::operations::{Failure, MAX_WAIT, wait_of};
 
@@ -135,7 +135,7 @@ fn describe_declare() -> Json {
         ("after_commit?", flag()),
     ]);
     let topic = object(&["performative?", "language?", "ontology?"].map(|it| (it, string())));
-    let request = object(&[
+    let request = closed(&[
         ("handlers?", list(handler)),
         ("triggers?", some(trigger)),
         ("topics?", some(topic)),
@@ -157,7 +157,7 @@ async fn declare(Extension(dispatcher): Shared, JsonBody(declare): JsonBody<Decl
 }
 
 fn describe_poll() -> Json {
-    let request = object(&[
+    let request = closed(&[
         ("client", string()),
         ("running?", list(count())),
         (
@@ -203,14 +203,14 @@ async fn poll(Extension(dispatcher): Shared, JsonBody(poll): JsonBody<Poll>) -> 
 }
 
 fn describe_answer() -> Json {
-    let answer = object(&[
+    let answer = closed(&[
         ("run", count()),
         ("messages?", list(reference("Draft"))),
         ("replies?", list(reference("Kqml"))),
         ("error?", string()),
         ("permanent?", flag()),
     ]);
-    let request = object(&[("client", string()), ("answers", list(answer))]);
+    let request = closed(&[("client", string()), ("answers", list(answer))]);
     let summary = "End runs, each with the messages that it sends or with an error";
     operation("answers", summary, Some(request), values())
 }
@@ -231,7 +231,7 @@ fn describe_query() -> Json {
         "members",
         "commitments",
     ];
-    let request = object(&[
+    let request = closed(&[
         ("source", json!({"enum": sources})),
         ("message?", string()),
         ("role?", string()),
@@ -264,9 +264,9 @@ async fn query(Extension(dispatcher): Shared, JsonBody(query): JsonBody<Query>) 
 }
 
 fn describe_wait() -> Json {
-    let request = object(&[
+    let request = closed(&[
         ("until", json!({"enum": ["seen", "complete", "idle"]})),
-        ("ticket?", reference("Shown")),
+        ("ticket?", reference("Instance")),
         ("message?", string()),
         ("wait?", seconds()),
     ]);

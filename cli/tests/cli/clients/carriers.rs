@@ -32,8 +32,8 @@ fn set_up() -> Project {
         fs::read(root("examples/protocols/tender.bspl")).unwrap(),
     );
     for (language, file) in [
-        ("python", "carriers/protocol.py"),
-        ("typescript", "carriers/protocol.ts"),
+        ("python", "carriers/tender.py"),
+        ("typescript", "carriers/tender.ts"),
     ] {
         project.write(
             file,

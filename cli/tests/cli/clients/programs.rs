@@ -110,7 +110,7 @@ fn a_skeleton_deals_with_a_new_program_in_the_other_language() {
                 .success()
                 .stdout
         };
-        project.write(&format!("protocol.{extension}"), print(&["gen"]));
+        project.write(&format!("purchase.{extension}"), print(&["gen"]));
         project.write(
             &format!("seller.{extension}"),
             print(&["skeleton", "--role", "Seller"]),
@@ -157,6 +157,42 @@ fn a_new_typescript_program_installs_the_library_from_its_source_or_from_its_pac
         let [rfq, quote, buy, reject] =
             shop.counts("npm start --silent", ["RFQ", "Quote", "Buy", "Reject"]);
         assert_eq!([rfq, quote, buy + reject], [1; 3]);
+    }
+}
+
+#[test]
+fn the_module_of_types_is_named_after_its_file_unless_that_would_hide_another() {
+    let (sources, text) = (Project::empty(), fs::read(purchase()).unwrap());
+    for (stem, python, typescript) in [
+        ("purchase", "purchase", "purchase"),
+        ("My Shop-2", "my_shop_2", "my_shop_2"),
+        ("queue", "protocol_queue", "queue"),
+        ("main", "protocol_main", "protocol_main"),
+    ] {
+        let file = sources.write(&format!("{stem}.bspl"), &text);
+        for (language, module, user, import) in [
+            (
+                "python",
+                format!("{python}.py"),
+                "agents/buyer.py",
+                format!("from {python} "),
+            ),
+            (
+                "typescript",
+                format!("src/{typescript}.ts"),
+                "src/agents/buyer.ts",
+                format!("/{typescript}.js"),
+            ),
+        ] {
+            let shop = Project::from_new(language, &[&file]);
+            let code = fs::read_to_string(shop.path(user)).unwrap();
+            assert!(
+                shop.path(&module).exists() && code.contains(&import),
+                "{code}"
+            );
+            let skeleton = enact(&["skeleton", &file, "--role", "Buyer", "--lang", language]);
+            assert!(skeleton.success().stdout.contains(&import), "{import}");
+        }
     }
 }
 

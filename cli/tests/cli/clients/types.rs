@@ -45,8 +45,10 @@ fn assert_clean(files: &[String], roles: usize) {
                         &enact(&[&["gen"], &options[..]].concat()).success().stdout,
                     );
                 }
-                let code = (code.replace("from protocol ", &format!("from {module} ")))
-                    .replace("\"./protocol.js\"", &format!("\"./{module}.js\""));
+                let named = code.split_once(&format!("{language} > ")).unwrap().1;
+                let named = named.split('.').next().unwrap();
+                let code = (code.replace(&format!("from {named} "), &format!("from {module} ")))
+                    .replace(&format!("\"./{named}.js\""), &format!("\"./{module}.js\""));
                 write(&format!("role{number}_{position}"), &code);
             }
         }
@@ -244,4 +246,38 @@ fn a_module_has_the_comments_and_names_each_protocol_only_if_it_has_several() {
     }
     enact(&["gen", &freight, "--import", &money, "--protocol", "Billing"])
         .assert_fault("is for Python and TypeScript");
+}
+
+#[test]
+fn a_fingerprint_changes_with_names_and_types_and_with_nothing_else() {
+    let source = "enum Size { small, large } record Box { size: Size, note: string? }
+        Post { roles A, B  parameters out id: key int, out boxes: list<Box>, out fee: int
+          A -> B: Send[out id, out boxes]
+          B -> A: Bill[in id, out fee]
+          commitment Billing B to A create Send discharge Bill }";
+    let project = Project::empty();
+    let fingerprint = |source: &str| {
+        let code = generated(&project.write("post.bspl", source), "python");
+        let line = code.lines().find(|it| it.starts_with("_protocol = "));
+        line.unwrap().to_owned()
+    };
+    let first = fingerprint(source);
+    for (old, new, is_same) in [
+        ("A -> B", "// Posts it.\nA -> B", true),
+        ("[out id, out boxes]", "[out boxes, out id]", true),
+        ("small, large", "large, small", true),
+        ("small, large", "small, large, huge", false),
+        ("string?", "string", false),
+        ("fee: int", "fee: decimal", false),
+        ("fee: int", "fee: int = 1", false),
+        ("in id,", "in id, in boxes,", false),
+        ("Billing", "Charging", false),
+    ] {
+        assert!(source.contains(old));
+        assert_eq!(
+            fingerprint(&source.replace(old, new)) == first,
+            is_same,
+            "{new}"
+        );
+    }
 }

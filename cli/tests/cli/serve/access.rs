@@ -7,7 +7,7 @@ use rcgen::{CertificateParams, KeyPair};
 use serde_json::json;
 use tempfile::TempDir;
 
-use super::gateway::{Gateway, assert_refused, beside_a_socket, serve};
+use super::gateway::{Gateway, PURCHASE, assert_refused, beside_a_socket, serve};
 use crate::support::{Finished, purchase, write};
 
 const AUTHORIZATION: &str = "Authorization";
@@ -126,6 +126,58 @@ fn it_serves_https() {
     assert!(gateway.url.starts_with("https://"));
     let forms = super::polling::curl(&["--cacert", &certificate], &gateway, "/v1/forms");
     assert_eq!(forms["forms"][0]["message"], "RFQ");
+}
+
+#[test]
+#[ignore = "needs curl"]
+fn it_serves_https_with_the_agents_own_certificate_and_asks_for_none() {
+    let folder = TempDir::new().unwrap();
+    let [certificate, key] = certify(&folder, "bob");
+    let sally = TcpListener::bind("127.0.0.1:0").unwrap();
+    let config = format!(
+        "name = 'bob'\nagents = {{ bob = 'tcp://127.0.0.1:0', sally = 'tcp://{}' }}\n{PURCHASE}\n\
+         tls = {{ certificate = '{certificate}', key = '{key}', authority = '{certificate}' }}",
+        sally.local_addr().unwrap()
+    );
+    let start = |host| {
+        let mut command = serve(&folder, &purchase(), &[&config]);
+        Gateway::start(command.env("ENACT_TOKEN", "k").args(["--host", host]))
+    };
+    assert!(start("proxy.test").url.starts_with("http://"));
+
+    let mut gateway = start("bob");
+    let port = gateway.url.strip_prefix("https://127.0.0.1:").unwrap();
+    let resolve = format!("bob:{port}:127.0.0.1");
+    gateway.url = format!("https://bob:{port}");
+    let flags = [
+        "--cacert",
+        &certificate,
+        "--resolve",
+        &resolve,
+        "--oauth2-bearer",
+        "k",
+    ];
+    let forms = super::polling::curl(&flags, &gateway, "/v1/forms");
+    assert_eq!(forms["forms"][0]["message"], "RFQ");
+}
+
+#[test]
+fn each_line_of_its_log_has_the_time() {
+    let folder = TempDir::new().unwrap();
+    let [(bob, _a), (sally, _b)] = ["bob", "sally"].map(|it| beside_a_socket(it, ""));
+    let mut command = serve(&folder, &purchase(), &[&bob, &sally]);
+    // It warns that the first is not used, and then exits, since there is no such message.
+    command.envs([
+        ("ENACT_TOKEN", "k"),
+        ("ENACT_TOKEN_BOB", "b"),
+        ("ENACT_TOKEN_SALLY", "s"),
+    ]);
+    let log = finish(command.args(["--listen", "127.0.0.1:0", "--allow-send", "Nothing"])).stderr;
+    let (time, rest) = log.split_once(' ').unwrap();
+    assert!(
+        time.parse::<enact::Timestamp>().is_ok() && rest.contains("WARN"),
+        "{log}"
+    );
 }
 
 #[test]

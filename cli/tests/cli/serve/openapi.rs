@@ -2,11 +2,11 @@
 
 use std::process::Command;
 
-use serde_json::json;
+use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use super::gateway::{Gateway, serve};
-use crate::support::{Finished, write};
+use super::gateway::{Gateway, beside_a_socket, serve};
+use crate::support::{Finished, purchase, refusal_of_next, write};
 
 /// It has no peers, no `many` role and no facilitator, so nothing that is asked of it leaves it.
 const NOTES: &str = "// A stop on the way.
@@ -57,6 +57,46 @@ fn each_message_has_its_schema_and_comments() {
     assert_eq!(schemas["Begin"]["required"], json!(["id", "cost", "at"]));
     assert_eq!(schemas["Begin.send"]["required"], json!(["cost", "at"]));
     assert_eq!(schemas["End.send"]["required"], json!(["done"]));
+}
+
+/// Panics at a field that the schema does not name. An object with no `properties` holds values.
+fn assert_described(value: &Value, schema: &Value, document: &Value) {
+    if let Some(target) = schema["$ref"].as_str() {
+        return assert_described(value, document.pointer(&target[1..]).unwrap(), document);
+    }
+    for item in value.as_array().into_iter().flatten() {
+        assert_described(item, &schema["items"], document);
+    }
+    if let (Some(fields), Some(known)) = (value.as_object(), schema["properties"].as_object()) {
+        for (name, field) in fields {
+            assert!(known.contains_key(name), "`{name}` is not in {schema}");
+            assert_described(field, &known[name], document);
+        }
+    }
+}
+
+#[test]
+fn it_describes_every_field_of_an_answer() {
+    let (folder, (config, sally)) = (TempDir::new().unwrap(), beside_a_socket("bob", ""));
+    let gateway = Gateway::start(&mut serve(&folder, &purchase(), &[&config]));
+    let bob = gateway.client();
+    bob.send("RFQ", &json!({"item": "fig"}));
+    gateway.hear(&sally, &refusal_of_next(&sally, "no figs"));
+    bob.wait_for(1, "refused", "RFQ");
+    let document = bob.get("/openapi.json");
+    for route in "about backlogs enactments events forms parked systems waiting".split(' ') {
+        let path = format!("/v1/{route}");
+        let (answer, responses) = (
+            bob.get(&path),
+            &document["paths"][&path]["get"]["responses"],
+        );
+        assert_ne!(answer[route], json!([]));
+        assert_described(
+            &answer,
+            &responses["200"]["content"]["application/json"]["schema"],
+            &document,
+        );
+    }
 }
 
 #[test]

@@ -4,8 +4,7 @@ use serde_json::json;
 use tempfile::TempDir;
 
 use super::gateway::{Gateway, assert_refused, beside_a_socket, each, serve};
-use crate::play::refusal_of_next;
-use crate::support::{enact, purchase, text};
+use crate::support::{enact, purchase, refusal_of_next, text};
 
 #[test]
 fn enactments_are_what_history_shows_with_its_filters_a_page_at_a_time() {
@@ -95,7 +94,7 @@ fn a_refused_message_is_retried_and_then_discarded() {
     }
     assert_eq!(
         bob.get("/v1/parked"),
-        json!({"parked": [], "next": null, "total": 0})
+        json!({"parked": [], "next": null, "count": 0})
     );
     assert_refused(
         bob.post("/v1/retry", &json!({"ids": [7]})),

@@ -184,7 +184,7 @@ fn a_full_backlog_refuses_a_set_and_a_peers_refusal_is_an_event() {
         "the backlog for `sally` is full",
     );
 
-    gateway.hear(&sally, &crate::play::refusal_of_next(&sally, "no figs"));
+    gateway.hear(&sally, &crate::support::refusal_of_next(&sally, "no figs"));
     let refused = bob.wait_for(1, "refused", "RFQ");
     assert_eq!(refused["bindings"], first);
     assert!(refused["reason"].as_str().unwrap().contains("no figs"));

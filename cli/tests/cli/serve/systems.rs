@@ -46,8 +46,15 @@ fn parties_find_one_another_form_a_tender_and_enact_it() {
     let roles = json!({"Shipper": "ship", "Carrier": ["acme", "cart"]});
     assert_eq!(ship.get("/v1/systems")["systems"][0]["roles"], roles);
     let members = |path, agent| ship.post(path, &json!({"agent": agent}));
-    assert_eq!(members("/v1/leave", "cart").1, json!({"members": ["acme"]}));
-    assert_refused(members("/v1/leave", "dray"), 409, "never been a member");
+    assert_eq!(
+        members("/v1/remove_member", "cart").1,
+        json!({"members": ["acme"]})
+    );
+    assert_refused(
+        members("/v1/remove_member", "dray"),
+        409,
+        "never been a member",
+    );
 
     ship.send("Open", &json!({"stops": [{"place": "Ulm"}]}));
     ship.send("Round", &json!({"round": 1, "ceiling": 900}));
@@ -59,7 +66,7 @@ fn parties_find_one_another_form_a_tender_and_enact_it() {
     let invite = |carrier| ship.try_send("Invite", &json!({"carrier": carrier}));
     assert_refused(invite("cart"), 409, "no longer a member");
     assert_eq!(
-        members("/v1/join", "cart").1,
+        members("/v1/add_member", "cart").1,
         json!({"members": ["acme", "cart"]})
     );
     for (name, carrier, price) in [("acme", &acme, 800), ("cart", &cart, 700)] {

@@ -5,25 +5,25 @@ process keeps the history, applies the protocol's rules and talks to the peers. 
 your handlers and decision makers for it.
 """
 
+from . import generated as generated
 from . import kqml
 from ._agent import Agent, Event
-from ._commitments import Commitment, CommitmentSelect, CommitmentState, Owed
+from ._commitments import Commitment, Commitments, CommitmentState, Owed
 from ._decision import Decision
 from ._enactment import Enactment
 from ._errors import Error, Permanent, Refusal, SetupError, Unreachable
 from ._messages import Bindings, Form, Message, Out, Ticket, system_of
-from ._roles import Role, handler
+from ._roles import Role
 from ._select import Select
 from ._trigger import Trigger
-from ._values import DEFAULT, Json, Record
+from ._values import Json
 
 __all__ = [
-    "DEFAULT",
     "Agent",
     "Bindings",
     "Commitment",
-    "CommitmentSelect",
     "CommitmentState",
+    "Commitments",
     "Decision",
     "Enactment",
     "Error",
@@ -34,7 +34,6 @@ __all__ = [
     "Out",
     "Owed",
     "Permanent",
-    "Record",
     "Refusal",
     "Role",
     "Select",
@@ -42,7 +41,6 @@ __all__ = [
     "Ticket",
     "Trigger",
     "Unreachable",
-    "handler",
     "kqml",
     "system_of",
 ]

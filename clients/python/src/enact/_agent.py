@@ -8,15 +8,15 @@ import logging
 import os
 import signal
 import ssl
-from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterator, Sequence
 from typing import Any, Literal, Self, TypeAlias, TypeVar, TypeVarTuple, overload
 
-from ._commitments import Commitment, CommitmentSelect, select_commitments
+from ._commitments import Commitment, Commitments, select_commitments
 from ._connection import WAIT, Connection
 from ._decision import Decision, send
 from ._enactment import Enactment
 from ._errors import Error, Refusal, SetupError, Unreachable
-from ._messages import Bindings, Form, Kind, Message, Out, Ticket, naming, origin, read, write
+from ._messages import Bindings, Form, Kind, Message, Out, Ticket, check_version, naming, origin, read, write
 from ._process import Process
 from ._program import Program, call
 from ._roles import Handler, Role, handlers_of, name_of
@@ -153,14 +153,16 @@ class Agent:
             connection = self._way()
         self._connection = connection
         self._cleanup.push_async_callback(connection.close)
+        with _setting_up():
+            await connection.greet()
+        for kind in self._program.kinds():
+            check_version(kind, connection.fingerprints)
         # A program that attaches only to send or to read leaves the agent's handlers as they are.
         if isinstance(self._way, list) or any(declaration.values()):
             perform = functools.partial(self._program.perform, connection)
             worker = Worker(connection, {**declaration, "catch_up": self._catch_up}, perform)
-            try:
+            with _setting_up():
                 await worker.declare()
-            except Error as error:
-                raise SetupError(str(error)) from None
             self._spawn(worker.work())
             self._cleanup.push_async_callback(_within_grace, worker.finish)
         for trigger, decide in self._program.streams:
@@ -257,7 +259,9 @@ class Agent:
     async def begin(self, role: str, system: str, first: str, /, **values: object) -> Ticket: ...
     async def begin(self, role: object, system: str, first: Out[Any, Any] | str, /, **values: object) -> Ticket:
         """Sends a message that begins an enactment, and returns once it is in the store."""
-        [sent] = await send(self._connected(), [{"system": system, **write(first, values)}])
+        connection, written = self._connected(), write(first, values)
+        check_version(first if isinstance(first, str) else type(first), connection.fingerprints)
+        [sent] = await send(connection, [{"system": system, **written}])
         return Ticket(sent["system"], sent["message"], sent["bindings"])
 
     async def members(self, role: type[Role] | str, system: str, /) -> list[str]:
@@ -292,10 +296,10 @@ class Agent:
         return select(self._connected(), "seen", message, values)
 
     @overload
-    def commitments(self, commitment: type[C], /, **keys: object) -> CommitmentSelect[C]: ...
+    def commitments(self, commitment: type[C], /, **keys: object) -> Commitments[C]: ...
     @overload
-    def commitments(self, commitment: str, /, **keys: object) -> CommitmentSelect[Bindings]: ...
-    def commitments(self, commitment: Kind, /, **keys: object) -> CommitmentSelect[Any]:
+    def commitments(self, commitment: str, /, **keys: object) -> Commitments[Bindings]: ...
+    def commitments(self, commitment: Kind, /, **keys: object) -> Commitments[Any]:
         """The instances of a commitment, as they stand now."""
         return select_commitments(self._connected(), commitment, keys)
 
@@ -305,6 +309,7 @@ class Agent:
     async def wait_for(self, message: str, ticket: Ticket | Message | Bindings, /) -> Bindings: ...
     async def wait_for(self, message: Kind, ticket: Ticket | Message | Bindings, /) -> Any:
         """Waits until the agent has sent or received such a message in the context of the ticket's."""
+        check_version(message, self._connected().fingerprints)
         found = await self._wait("seen", ticket=_write_ticket(ticket), message=naming(message)["message"])
         return read(message, found)
 
@@ -335,6 +340,14 @@ class Agent:
                 yield Event(**{field.name: event.get(field.name) for field in dataclasses.fields(Event)})
             if not (follow or page["events"]):
                 return
+
+
+@contextlib.contextmanager
+def _setting_up() -> Iterator[None]:
+    try:
+        yield
+    except Error as error:
+        raise SetupError(str(error)) from None
 
 
 def _write_ticket(ticket: Ticket | Message | Bindings) -> Json:

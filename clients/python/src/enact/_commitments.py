@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import Any, Generic, Literal, Self, TypeAlias, TypeVar
 
 from ._connection import Connection
-from ._messages import Bindings, Kind, Named, naming
+from ._messages import Bindings, Kind, Named, check_version, naming
 from ._select import Select, narrowed
 from ._values import Json, read_record
 
@@ -39,7 +39,7 @@ class Owed(Generic[K]):
         return _time(self._reached.get(state))
 
 
-class CommitmentSelect(Select[Owed[K]]):
+class Commitments(Select[Owed[K]]):
     """A query on one commitment's instances. Awaiting it gives a list."""
 
     def in_state(self, state: CommitmentState, /) -> Self:
@@ -59,9 +59,10 @@ class CommitmentSelect(Select[Owed[K]]):
         return self._with(creditor=agent)
 
 
-def select_commitments(connection: Connection, kind: Kind, values: Mapping[str, object]) -> CommitmentSelect[Any]:
+def select_commitments(connection: Connection, kind: Kind, values: Mapping[str, object]) -> Commitments[Any]:
+    check_version(kind, connection.fingerprints)
     query = {"source": "commitments", **naming(kind, "commitment"), "with": narrowed(kind, values)}
-    return CommitmentSelect(connection, functools.partial(read_owed, kind), query)
+    return Commitments(connection, functools.partial(read_owed, kind), query)
 
 
 def read_owed(kind: Kind, found: dict[str, Json]) -> Owed[Any]:

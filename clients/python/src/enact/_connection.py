@@ -37,6 +37,11 @@ class Connection:
         self._session = aiohttp.ClientSession(headers=headers, connector=connector)
         # Each kind has its own sockets, so that neither can hold up the other, or the handlers' runs.
         self._pools = {"calls": asyncio.Semaphore(64), "waits": asyncio.Semaphore(512), "runs": asyncio.Semaphore(2)}
+        self.fingerprints: dict[str, str] = {}
+
+    async def greet(self) -> None:
+        """Learns which version of each protocol the agent has."""
+        self.fingerprints = (await self.request("GET", "/v1/about"))["fingerprints"]
 
     async def close(self) -> None:
         await self._session.close()

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar, overload
 
-from ._commitments import Commitment, CommitmentSelect, select_commitments
+from ._commitments import Commitment, Commitments, select_commitments
 from ._connection import Connection
 from ._errors import Error
 from ._messages import Bindings, Form, Kind, Message, Out, Ticket, origin, write
@@ -69,10 +69,10 @@ class Decision:
         return select(self._connection, "removed", form, values, run=self._run)
 
     @overload
-    def commitments(self, commitment: type[C], /, **keys: object) -> CommitmentSelect[C]: ...
+    def commitments(self, commitment: type[C], /, **keys: object) -> Commitments[C]: ...
     @overload
-    def commitments(self, commitment: str, /, **keys: object) -> CommitmentSelect[Bindings]: ...
-    def commitments(self, commitment: Kind, /, **keys: object) -> CommitmentSelect[Any]:
+    def commitments(self, commitment: str, /, **keys: object) -> Commitments[Bindings]: ...
+    def commitments(self, commitment: Kind, /, **keys: object) -> Commitments[Any]:
         """The instances of a commitment, as they stand now."""
         return select_commitments(self._connection, commitment, keys)
 

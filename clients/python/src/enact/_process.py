@@ -78,13 +78,17 @@ class Process:
         except TimeoutError:
             raise SetupError(f"the agent has not started within {_START_TIME} seconds") from None
         if not line:
-            raise SetupError(await self.exit())
+            # The log says why, and whoever catches this may not see standard error.
+            raise SetupError(f"{await self.exit()}\n{''.join(self._last_lines)}".rstrip())
         return str(json.loads(line)["url"])
 
     async def exit(self) -> str:
         """Waits until it has exited, and says how."""
         await self._exited.wait()
-        return f"the agent has exited with status {self._popen.returncode}\n{''.join(self._last_lines)}".rstrip()
+        status = self._popen.wait()
+        if status < 0:
+            return f"the agent has been killed by signal {-status}"
+        return f"the agent has exited with status {status}"
 
     async def stop(self) -> None:
         self._popen.terminate()

@@ -8,7 +8,7 @@ from ._connection import Connection
 from ._decision import Decision
 from ._enactment import Call, Enactment
 from ._errors import Error
-from ._messages import read
+from ._messages import Kind, read
 from ._roles import Handler
 from ._trigger import Trigger
 from ._values import Json
@@ -44,6 +44,10 @@ class Program:
     def _check_not_started(self) -> None:
         if self.has_started:
             raise Error("give an agent its handlers and decision makers before it starts")
+
+    def kinds(self) -> list[Kind]:
+        """The messages, forms and commitments that its declaration names."""
+        return [it.kind for it in self._handlers] + [it._kind for it, _ in self._triggers if it._kind]
 
     def declaration(self) -> dict[str, list[Json]]:
         return {

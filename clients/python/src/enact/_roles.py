@@ -12,13 +12,12 @@ C = TypeVar("C", bound=Callable[..., Any])
 class Role:
     """The base of a generated role. Derive from that, and override the handlers that you need."""
 
-    _protocol: ClassVar[str]
     _name: ClassVar[str]
 
-    def __init_subclass__(cls, protocol: str | None = None, name: str | None = None) -> None:
+    def __init_subclass__(cls, name: str | None = None) -> None:
         super().__init_subclass__()
-        if protocol is not None and name is not None:
-            cls._protocol, cls._name = protocol, name
+        if name is not None:
+            cls._name = name
 
 
 def name_of(role: type[Role] | str) -> str:

@@ -6,7 +6,7 @@ from typing import Any, Generic, Self, TypeVar
 
 from ._connection import Connection
 from ._errors import Error
-from ._messages import Kind, naming, read
+from ._messages import Kind, check_version, naming, read
 from ._values import Json, spelling, to_json
 
 T = TypeVar("T")
@@ -18,7 +18,7 @@ class Select(Generic[T]):
     def __init__(self, connection: Connection, read: Callable[[Json], T], query: dict[str, Json]) -> None:
         self._connection, self._read, self._query = connection, read, query
 
-    def in_system(self, system: str) -> Self:
+    def in_system(self, system: str, /) -> Self:
         """Only those in the named system."""
         return self._with(system=system)
 
@@ -46,6 +46,7 @@ class Select(Generic[T]):
 
 
 def select(connection: Connection, source: str, kind: Kind, values: Mapping[str, object], **more: Json) -> Select[Any]:
+    check_version(kind, connection.fingerprints)
     query = {"source": source, **naming(kind), "with": narrowed(kind, values), **more}
     return Select(connection, functools.partial(read, kind), query)
 

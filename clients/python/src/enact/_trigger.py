@@ -33,6 +33,7 @@ class Trigger(Generic[*E]):
     _declaration: dict[str, Json]
     _read: Callable[[Json], object] | None = None
     _events: Callable[[], AsyncIterator[tuple[Any, ...]]] | None = None
+    _kind: Kind | None = None
 
     @overload
     @staticmethod
@@ -43,7 +44,7 @@ class Trigger(Generic[*E]):
     @staticmethod
     def received(message: Kind, /) -> "Trigger[Any]":
         """After each such message that the agent receives."""
-        return Trigger({"kind": "received", **naming(message)}, functools.partial(read, message))
+        return Trigger({"kind": "received", **naming(message)}, functools.partial(read, message), _kind=message)
 
     @overload
     @staticmethod
@@ -54,7 +55,7 @@ class Trigger(Generic[*E]):
     @staticmethod
     def sent(message: Kind, /) -> "Trigger[Any]":
         """After each such message that the agent sends."""
-        return Trigger({"kind": "sent", **naming(message)}, functools.partial(read, message))
+        return Trigger({"kind": "sent", **naming(message)}, functools.partial(read, message), _kind=message)
 
     @overload
     @staticmethod
@@ -66,7 +67,7 @@ class Trigger(Generic[*E]):
     def reached(commitment: Kind, state: CommitmentState, /) -> "Trigger[Any]":
         """Once for each instance of the commitment that reaches this state, even if the agent was down then."""
         declaration = {"kind": "reached", **naming(commitment, "commitment"), "state": state}
-        return Trigger(declaration, functools.partial(read_owed, commitment))
+        return Trigger(declaration, functools.partial(read_owed, commitment), _kind=commitment)
 
     @staticmethod
     def change() -> "Trigger[()]":

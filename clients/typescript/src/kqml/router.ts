@@ -51,6 +51,7 @@ export class Router {
   readonly #connection: () => Connection;
   readonly #declare: (topic: Topic, responder: Responder) => void;
 
+  /** @internal */
   constructor(connection: () => Connection, declare: (topic: Topic, responder: Responder) => void) {
     this.#connection = connection;
     this.#declare = declare;

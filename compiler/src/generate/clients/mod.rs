@@ -39,13 +39,19 @@ impl ClientModule<'_> {
         format!("My{}", self.protocols[protocol].roles[role])
     }
 
-    /// An implementation of one role, which imports this module as `protocol`.
+    /// An implementation of one role, which imports this module by its `name`.
     #[must_use]
-    pub fn skeleton(&self, protocol: usize, role: usize, launch: Option<&Launch<'_>>) -> String {
+    pub fn skeleton(
+        &self,
+        name: &str,
+        protocol: usize,
+        role: usize,
+        launch: Option<&Launch<'_>>,
+    ) -> String {
         let outline = Outline::new(self, protocol, role);
         match self.language {
-            Language::Python => python::skeleton(&outline, launch),
-            Language::TypeScript => typescript::skeleton(&outline, launch),
+            Language::Python => python::skeleton(&outline, name, launch),
+            Language::TypeScript => typescript::skeleton(&outline, name, launch),
         }
     }
 }

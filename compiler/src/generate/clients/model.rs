@@ -3,12 +3,14 @@
 use std::collections::HashMap;
 
 use super::language::{Language, Sort};
+use super::text::quoted;
 use crate::generate::docs::declaration;
 use crate::generate::{GenerateError, adorned, chosen, refuse_too_large};
+use crate::lower::lower;
 use crate::model::{Adornment, Declared, Message, Protocol, Shape, Type};
 
-/// The names of each [`Group`], and of the group of commitments.
-const GROUPS: [&str; 4] = ["msg", "form", "out", "commitment"];
+/// The names of each [`Group`], of the group of commitments, and of what describes the protocol.
+const GROUPS: [&str; 5] = ["msg", "form", "out", "commitment", "protocol"];
 
 /// A module of Python or TypeScript.
 pub struct ClientModule<'a> {
@@ -258,6 +260,17 @@ impl<'a> Interface<'a> {
 
     pub(super) fn commitment_group(&self) -> &str {
         &self.groups[Group::ALL.len()]
+    }
+
+    /// What describes the protocol to the library. Each printer puts a private mark before it.
+    pub(super) fn table(&self) -> &str {
+        &self.groups[Group::ALL.len() + 1]
+    }
+
+    /// The protocol's name and its fingerprint, as the arguments of a call.
+    pub(super) fn identity(&self) -> String {
+        let fingerprint = lower(self.protocol).fingerprint();
+        format!("{}, {}", quoted(&self.protocol.name), quoted(&fingerprint))
     }
 
     pub(super) fn commitment_group_docs() -> [String; 1] {

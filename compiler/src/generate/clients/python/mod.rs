@@ -46,8 +46,9 @@ fn signature(interface: &Interface<'_>, role: &str, handler: Handler<'_>) -> Str
     format!("self, {argument}: {ty}, e: enact.Enactment[{role}]")
 }
 
-/// In the order in which ruff sorts them: the standard library, `enact`, and the protocol's module.
-fn import_lines(mut imports: Imports) -> Lines {
+/// In the order in which ruff sorts them: the standard library, `enact`, and the protocol's module,
+/// which is called `own`.
+fn import_lines(mut imports: Imports, own: &str) -> Lines {
     let from = |module: &str, mut names: Vec<String>| {
         let is_constant = |name: &str| {
             name.chars().count() > 1
@@ -72,7 +73,7 @@ fn import_lines(mut imports: Imports) -> Lines {
         }
     };
     let future = from("__future__", imports.take("__future__"));
-    let own = from("protocol", imports.take("protocol"));
+    let own = from(own, imports.take(OWN));
     let whole = imports
         .take(WHOLE)
         .into_iter()
@@ -95,6 +96,8 @@ fn import_lines(mut imports: Imports) -> Lines {
 
 /// Stands for the module of a name that is itself a module.
 const WHOLE: &str = "";
+/// Stands for the protocol's module.
+const OWN: &str = "protocol";
 
 #[cfg(test)]
 mod tests {

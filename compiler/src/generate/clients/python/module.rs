@@ -15,6 +15,10 @@ pub(in crate::generate::clients) fn module(module: &ClientModule<'_>, heading: &
     printer.imports.name("__future__", "annotations");
     let mut blocks = vec![printer.types()];
     for interface in &module.protocols {
+        let (table, identity) = (interface.table(), interface.identity());
+        blocks.push(vec![format!(
+            "_{table} = enact.generated.Protocol({identity})"
+        )]);
         blocks.extend([Group::Msg, Group::Form].map(|it| printer.group(interface, it)));
         blocks.extend((0..interface.roles.len()).map(|role| role_class(interface, role)));
         let hidden = interface
@@ -27,7 +31,7 @@ pub(in crate::generate::clients) fn module(module: &ClientModule<'_>, heading: &
     }
     let top = [
         docstring(&[heading.to_owned()]),
-        import_lines(printer.imports),
+        import_lines(printer.imports, ""),
     ];
     blocks.insert(0, spaced(1, top));
     file(&spaced(2, blocks))
@@ -59,7 +63,12 @@ impl Printer<'_> {
         match members {
             Members::Fields(fields) => {
                 let fields: Vec<_> = fields.iter().collect();
-                self.dataclass(&format!("{name}(enact.Record"), docs, &fields, Group::Msg)
+                self.dataclass(
+                    &format!("{name}(enact.generated.Record"),
+                    docs,
+                    &fields,
+                    Group::Msg,
+                )
             }
             Members::Variants(variants) => {
                 let variants = variants.iter().flat_map(|it| {
@@ -90,9 +99,9 @@ impl Printer<'_> {
                 }
             };
             let head = format!(
-                "{}(enact.{base}, protocol={}, name={}",
+                "{}(enact.{base}, protocol=_{}, name={}",
                 interface.messages[id],
-                quoted(&protocol.name),
+                interface.table(),
                 quoted(&message.name)
             );
             let fields = interface.fields_in(group, message);
@@ -110,9 +119,9 @@ impl Printer<'_> {
         }
         let classes = protocol.commitments.iter().enumerate().map(|(id, it)| {
             let head = format!(
-                "{}(enact.Commitment, protocol={}, name={}",
+                "{}(enact.Commitment, protocol=_{}, name={}",
                 interface.commitments[id],
-                quoted(&protocol.name),
+                interface.table(),
                 quoted(&it.table.name)
             );
             let keys = interface.commitment_keys(id);
@@ -142,7 +151,7 @@ impl Printer<'_> {
         let mut body = Lines::new();
         for field in fields {
             let rest = match field.default {
-                Some(_) if group == Group::Out => " = enact.DEFAULT",
+                Some(_) if group == Group::Out => " = enact.generated.DEFAULT",
                 _ if field.optional => " | None = None",
                 _ => "",
             };
@@ -194,14 +203,13 @@ fn role_class(interface: &Interface<'_>, role: usize) -> Lines {
         );
         let method = suite(head, [docstring(&interface.handler_docs(handler))]);
         [
-            vec![format!("@enact.handler(\"{occasion}\", {ty})")],
+            vec![format!("@enact.generated.handler(\"{occasion}\", {ty})")],
             method,
         ]
         .concat()
     });
     let head = format!(
-        "class {name}(enact.Role, protocol={}, name={}):",
-        quoted(&protocol.name),
+        "class {name}(enact.Role, name={}):",
         quoted(&protocol.roles[role].name)
     );
     suite(

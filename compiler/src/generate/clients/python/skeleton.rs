@@ -1,6 +1,6 @@
 //! An implementation of one role.
 
-use super::{INDENT, WHOLE, docstring, import_lines, signature, suite};
+use super::{INDENT, OWN, WHOLE, docstring, import_lines, signature, suite};
 use crate::generate::clients::Launch;
 use crate::generate::clients::model::Group;
 use crate::generate::clients::outline::{Call, Method, ONCE, Outline, REACT, Sending, Value};
@@ -11,6 +11,7 @@ use crate::model::Type;
 
 pub(in crate::generate::clients) fn skeleton(
     outline: &Outline<'_>,
+    module: &str,
     launch: Option<&Launch<'_>>,
 ) -> String {
     let mut imports = Imports::default();
@@ -33,11 +34,14 @@ def is_first(self, message: str) -> bool:
             .iter()
             .map(|it| method(outline, it, &mut imports)),
     );
-    let role = imports.name("protocol", outline.role);
+    let role = imports.name(OWN, outline.role);
     let class = suite(format!("class {}({role}):", outline.implementor), blocks);
     let main = launch.map(|it| main(outline, it, &mut imports));
     let heading = launch.map(|it| docstring(it.heading));
-    let top = spaced(1, [heading.unwrap_or_default(), import_lines(imports)]);
+    let top = spaced(
+        1,
+        [heading.unwrap_or_default(), import_lines(imports, module)],
+    );
     file(&spaced(2, [top, class, main.unwrap_or_default()]))
 }
 
@@ -62,7 +66,7 @@ fn main(outline: &Outline<'_>, launch: &Launch<'_>, imports: &mut Imports) -> Li
 
 fn method(outline: &Outline<'_>, method: &Method<'_>, imports: &mut Imports) -> Lines {
     let (interface, handler) = (outline.interface, method.handler);
-    imports.name("protocol", interface.group(handler.takes));
+    imports.name(OWN, interface.group(handler.takes));
     let body = match &method.sending {
         None => vec![format!("# {REACT}")],
         Some(sending) => match &sending.disabled {
@@ -89,7 +93,7 @@ fn send(
     imports: &mut Imports,
 ) -> Lines {
     let interface = outline.interface;
-    imports.name("protocol", interface.group(Group::Out));
+    imports.name(OWN, interface.group(Group::Out));
     let fields = sending.fields.iter().flat_map(|(name, it)| {
         let remark = it
             .remark()
@@ -113,7 +117,7 @@ fn send(
     let choices = sending.choices().map(|(field, role)| {
         format!(
             "{field}_choices = await e.members({})",
-            imports.name("protocol", role)
+            imports.name(OWN, role)
         )
     });
     let call = choices.chain(between(&call, out, ")")).collect();
@@ -148,14 +152,10 @@ fn value(it: &Value<'_>, imports: &mut Imports) -> Lines {
         }
         Value::Any(_) => "1".to_owned(),
         Value::Variant(name, variant) => {
-            format!(
-                "{}.{name}.{}",
-                imports.name("protocol", "types"),
-                variant.name
-            )
+            format!("{}.{name}.{}", imports.name(OWN, "types"), variant.name)
         }
         Value::Record(name, fields) => {
-            let open = format!("{}.{name}(", imports.name("protocol", "types"));
+            let open = format!("{}.{name}(", imports.name(OWN, "types"));
             let fields = (fields.iter())
                 .flat_map(|(name, it)| between(&format!("{name}="), value(it, imports), ","));
             return bracketed(open, INDENT, fields.collect(), ")");

@@ -28,7 +28,7 @@ pub(in crate::generate::clients) fn module(module: &ClientModule<'_>, heading: &
         let head = format!(
             "const {} = rt.protocol({},",
             table(interface),
-            quoted(&interface.protocol.name)
+            interface.identity()
         );
         blocks.push(printer.field_table(&head, &interface.fields));
         for group in Group::ALL {
@@ -101,13 +101,13 @@ impl Printer<'_> {
             .map(|(id, message)| {
                 let (name, fields) = (&interface.messages[id], interface.fields_in(group, message));
                 let base = match group {
-                    Group::Msg => "Message",
-                    Group::Form => "Form",
-                    Group::Out => "Values",
+                    Group::Msg => "enact.Message",
+                    Group::Form => "enact.Form",
+                    Group::Out => "rt.Values",
                 };
                 let brand = quoted(&format!("{}/{}", interface.protocol.name, message.name));
                 let fields = fields.iter().flat_map(|it| self.field(it, group));
-                let head = format!("interface {name} extends enact.{base}<{brand}>");
+                let head = format!("interface {name} extends {base}<{brand}>");
                 [
                     doc_comment(&interface.message_docs(id)),
                     block(&head, fields.collect()),
@@ -232,7 +232,7 @@ impl Printer<'_> {
 
 /// The name of the table of a protocol's parameters.
 fn table(interface: &Interface<'_>) -> String {
-    format!("$${}", interface.group(Group::Msg))
+    format!("$${}", interface.table())
 }
 
 /// What stands for each message in a query, or makes its `out` values.
@@ -289,7 +289,7 @@ fn role_class(interface: &Interface<'_>, role: usize) -> Lines {
             "enabled"
         };
         let signature = signature(interface, name, handler, [argument, "e"]);
-        let line = format!("{}?({signature}): enact.Outcome;", handler.name);
+        let line = format!("{}?({signature}): rt.Outcome;", handler.name);
         [doc_comment(&interface.handler_docs(handler)), vec![line]].concat()
     });
     let brand = quoted(&format!("{}/{spelling}", protocol.name));

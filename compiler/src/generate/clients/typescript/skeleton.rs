@@ -17,6 +17,7 @@ const TYPES: &str = "types";
 
 pub(in crate::generate::clients) fn skeleton(
     outline: &Outline<'_>,
+    module: &str,
     launch: Option<&Launch<'_>>,
 ) -> String {
     let mut imports = Imports::default();
@@ -48,7 +49,7 @@ pub(in crate::generate::clients) fn skeleton(
 
     let heading = launch.iter().flat_map(|it| it.heading);
     let heading = heading.map(|line| format!("// {}", visible(line)).trim_end().to_owned());
-    let imports = import_lines(imports, outline, launch.is_some());
+    let imports = import_lines(imports, outline, module, launch.is_some());
     let main = launch.map(|it| main(outline, it));
     file(&spaced(
         1,
@@ -57,7 +58,12 @@ pub(in crate::generate::clients) fn skeleton(
 }
 
 /// A program lies beside the protocol's module, and one role of several in a folder below it.
-fn import_lines(mut imports: Imports, outline: &Outline<'_>, is_program: bool) -> Lines {
+fn import_lines(
+    mut imports: Imports,
+    outline: &Outline<'_>,
+    module: &str,
+    is_program: bool,
+) -> Lines {
     let (crypto, values, types) = (
         imports.take(CRYPTO),
         imports.take(VALUES),
@@ -88,7 +94,7 @@ fn import_lines(mut imports: Imports, outline: &Outline<'_>, is_program: bool) -
     let names: Vec<_> = names.into_iter().map(mark).collect();
     let folder = if is_program { "." } else { ".." };
     lines.push(format!(
-        "import {{ {} }} from \"{folder}/protocol.js\";",
+        "import {{ {} }} from \"{folder}/{module}.js\";",
         names.join(", ")
     ));
     lines
