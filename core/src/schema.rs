@@ -110,6 +110,7 @@ impl Message {
         self.ins.iter().chain(&self.outs).copied()
     }
 
+    #[inline]
     pub fn parameter(&self, slot: usize) -> Option<usize> {
         let found = self.ins.get(slot);
         found
@@ -119,7 +120,8 @@ impl Message {
 
     #[inline]
     pub fn slot(&self, parameter: usize) -> Option<usize> {
-        self.carried().position(|carried| carried == parameter)
+        let among = |list: &[usize]| list.iter().position(|it| *it == parameter);
+        among(&self.ins).or_else(|| Some(self.ins.len() + among(&self.outs)?))
     }
 
     pub fn carries(&self, parameter: usize) -> bool {

@@ -6,6 +6,7 @@ use futures_util::FutureExt;
 
 use crate::error::{Error, Result};
 
+#[inline]
 pub(crate) fn catch<T>(act: impl FnOnce() -> T) -> Result<T> {
     std::panic::catch_unwind(AssertUnwindSafe(act)).map_err(|panic| Error::from_panic(&*panic))
 }

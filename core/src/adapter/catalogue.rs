@@ -3,7 +3,7 @@
 //! A form that depends on its own enactment alone is *local*, and is kept there. The catalogue has
 //! the other forms, and copies of a message's local ones once something has looked across them.
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 
 use smallvec::SmallVec;
 
@@ -85,6 +85,8 @@ pub(super) fn form_sequence(cause: u64, rank: u8) -> u64 {
 #[derive(Debug)]
 pub(super) struct Catalogue {
     by_message: Box<[OnceCell<Forms>]>,
+    /// A bit for each message whose forms it has. Messages that are 64 apart share one.
+    messages: Cell<u64>,
     stamps: u64,
 }
 
@@ -93,8 +95,14 @@ impl Catalogue {
         let by_message = plan.protocol.messages.iter().map(|_| OnceCell::new());
         Self {
             by_message: by_message.collect(),
+            messages: Cell::new(0),
             stamps: 0,
         }
+    }
+
+    #[inline]
+    pub(super) fn messages(&self) -> u64 {
+        self.messages.get()
     }
 
     /// Gives a new form its place in the order of age, after those that the automaton makes for its cause.
@@ -106,11 +114,12 @@ impl Catalogue {
 
     /// Makes a place for forms that are not local, and so are kept only here.
     pub(super) fn open(&self, message: usize) {
-        self.by_message[message].get_or_init(Forms::default);
+        self.gathered(message, Forms::default);
     }
 
     /// The forms of a message, which `gather` brings from their enactments if they are local.
     pub(super) fn gathered(&self, message: usize, gather: impl FnOnce() -> Forms) -> &Forms {
+        self.messages.update(|it| it | 1 << (message % 64));
         self.by_message[message].get_or_init(gather)
     }
 

@@ -2,7 +2,9 @@
 
 use smallvec::SmallVec;
 
+use super::automaton::NodeId;
 use super::fault::{self, Fault};
+use super::history::Home;
 use super::instance::Instance;
 use super::refusal::Refusal;
 use super::state::{Adapter, Change};
@@ -13,19 +15,38 @@ use super::view::View;
 #[derive(Debug)]
 pub struct Draft {
     pub(super) table: Table,
-    set_sizes: SmallVec<[usize; 4]>,
+    /// By row.
+    notes: SmallVec<[Note; 3]>,
     /// The history's clock when the author began to look at it.
     begun: u64,
     /// Its clock when the first set was checked.
     checked: u64,
+    /// Its version then, for which the notes hold.
+    version: u64,
+}
+
+/// What checking a member has found out, so that recording it need not.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Note {
+    pub(super) home: Option<Home>,
+    /// Where it leads in the automaton.
+    pub(super) next: Option<NodeId>,
+    pub(super) begins_set: bool,
 }
 
 impl Draft {
+    #[inline]
+    pub(super) fn push(&mut self, member: &Instance, note: Note) {
+        self.notes.push(note);
+        self.table.push(member.clone());
+    }
+
     #[inline]
     pub fn is_empty(&self) -> bool {
         self.table.len() == 0
     }
 
+    #[inline]
     pub fn instances(&self) -> impl Iterator<Item = &Instance> {
         self.table.since(0)
     }
@@ -49,10 +70,19 @@ impl Adapter {
         let now = self.history.clock();
         Draft {
             table: Table::default(),
-            set_sizes: SmallVec::new(),
+            notes: SmallVec::new(),
             begun: now,
             checked: now,
+            version: 0,
         }
+    }
+
+    /// Makes a used draft, of any adapter, a new one.
+    #[inline]
+    pub fn renew(&self, draft: &mut Draft) {
+        draft.table.clear();
+        draft.notes.clear();
+        (draft.begun, draft.checked) = (self.history.clock(), self.history.clock());
     }
 
     /// Checks a set against the history and the draft, and adds it to the draft if it passes.
@@ -62,36 +92,57 @@ impl Adapter {
         }
         let start = draft.table.len();
         if start == 0 {
-            draft.checked = self.history.clock();
+            (draft.checked, draft.version) = (self.history.clock(), self.history.version());
         }
-        if !self.stage_known(&mut draft.table, set) {
+        if !self.stage_known(draft, set) {
+            self.stage_by_rules(draft, start, set)?;
+        }
+        if let Some(first) = draft.notes.get_mut(start) {
+            first.begins_set = true;
+        }
+        Ok(())
+    }
+
+    /// The set is to follow the first `start` rows.
+    #[inline(never)]
+    fn stage_by_rules(
+        &self,
+        draft: &mut Draft,
+        start: usize,
+        set: &[Instance],
+    ) -> Result<(), Refusal> {
+        draft.table.truncate(start);
+        draft.notes.truncate(start);
+        if let ([member], 0) = (set, start)
+            && self.fills_kept_form(member)
+        {
+            draft.table.push(member.clone());
+        } else if let Err(refusal) = self.check_set(&mut draft.table, set) {
             draft.table.truncate(start);
-            if let ([member], 0) = (set, start)
-                && self.fills_kept_form(member)
-            {
-                draft.table.push(member.clone());
-            } else if let Err(refusal) = self.check_set(&mut draft.table, set) {
-                draft.table.truncate(start);
-                return Err(refusal.stale_within(draft.begun..Instance::UNRECORDED));
-            }
+            return Err(refusal.stale_within(draft.begun..Instance::UNRECORDED));
         }
-        draft.set_sizes.push(draft.table.len() - start);
+        draft.notes.resize(draft.table.len(), Note::default());
         Ok(())
     }
 
     /// Checks a draft again, if the history has grown since.
+    #[inline]
     pub fn refresh(&self, draft: &mut Draft) -> Result<(), Refusal> {
         if draft.checked == self.history.clock() {
             return Ok(());
         }
+        self.stage_again(draft)
+    }
+
+    fn stage_again(&self, draft: &mut Draft) -> Result<(), Refusal> {
         let fresh = Draft {
             begun: draft.begun,
             ..self.draft()
         };
         let old = std::mem::replace(draft, fresh);
         let mut instances = old.table.into_rows();
-        for size in old.set_sizes {
-            let set: SmallVec<[Instance; 2]> = instances.by_ref().take(size).collect();
+        for notes in old.notes.chunk_by(|_, next| !next.begins_set) {
+            let set: SmallVec<[Instance; 2]> = instances.by_ref().take(notes.len()).collect();
             self.stage(draft, &set)?;
         }
         Ok(())
@@ -99,9 +150,12 @@ impl Adapter {
 
     /// Records a draft that was checked against the history as it is now, which uses it up.
     pub fn apply(&mut self, draft: &mut Draft, change: &mut Change) {
-        for instance in draft.table.take_rows() {
-            let home = self.history.home_for(&self.plan, &instance);
-            self.record(instance, (home, None), self.history.clock(), change);
+        if draft.version != self.history.version() {
+            draft.notes.fill(Note::default());
+        }
+        for (instance, note) in draft.table.take_rows().zip(draft.notes.as_slice()) {
+            let home = (note.home).unwrap_or_else(|| self.history.home_for(&self.plan, &instance));
+            self.record(instance, (home, note.next), self.history.clock(), change);
         }
         self.conclude(change);
     }

@@ -2,8 +2,6 @@
 
 use std::sync::Arc;
 
-use smallvec::SmallVec;
-
 use super::instance::Instance;
 use crate::schema::{Message, Protocol};
 use crate::value::Value;
@@ -88,19 +86,6 @@ impl Focus {
         let is_same = values.len() == ins.len()
             && (self.schema(protocol).carried().zip(ins)).all(|(ours, &theirs)| ours == theirs);
         is_same.then_some(values)
-    }
-
-    /// Its values for the `in` parameters of a message, if it has them all.
-    #[inline]
-    pub fn ins_of(&self, protocol: &Protocol, message: usize) -> Option<SmallVec<[&Value; 8]>> {
-        if let Some(values) = self.as_ins_of(protocol, message) {
-            return Some(values.iter().collect());
-        }
-        let mut values = SmallVec::new();
-        for &parameter in &protocol.messages[message].ins {
-            values.push(self.get(protocol, parameter)?);
-        }
-        Some(values)
     }
 
     #[inline]

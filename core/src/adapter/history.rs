@@ -4,14 +4,14 @@ use std::cell::{Cell, OnceCell};
 use std::iter::once;
 
 use foldhash::fast::RandomState;
-use hashbrown::HashTable;
 
 use super::automaton::NodeId;
 use super::catalogue::Forms;
-use super::index::{digest, spread};
+use super::index::digest;
 use super::instance::{Instance, narrow};
 use super::pages::Pages;
 use super::plan::Plan;
+use super::roster::{Listing, Roster, rank};
 use super::state::Change;
 use super::table::Table;
 use crate::value::Value;
@@ -31,7 +31,7 @@ impl EnactmentId {
 pub(super) type Home = Result<EnactmentId, Absent>;
 
 /// The hash of the name of an enactment that has not begun.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub(super) struct Absent(u32);
 
 #[derive(Debug, Default)]
@@ -110,13 +110,19 @@ impl<'a> Name<'a> {
     fn keys(self) -> impl Iterator<Item = &'a Value> {
         self.slots.iter().map(|&slot| &self.values[slot])
     }
+
+    #[inline]
+    fn listed_at(self, hash: u32) -> Listing {
+        let rank = rank(self.keys().next());
+        Listing { rank, hash }
+    }
 }
 
 #[derive(Debug)]
 pub(super) struct History {
     enactments: Pages<Enactment>,
     free: Vec<EnactmentId>,
-    by_keys: HashTable<(u32, EnactmentId)>,
+    by_keys: Roster<EnactmentId>,
     hasher: RandomState,
     /// The one that the next look-up is most likely for.
     pub(super) likely: Cell<EnactmentId>,
@@ -127,6 +133,8 @@ pub(super) struct History {
     met_parameters: Box<[bool]>,
     /// Advances with each insertion.
     clock: u64,
+    /// How many enactments have been removed.
+    removals: u64,
     /// No instance that has been removed has a later sequence than this.
     pub(super) horizon: u64,
 }
@@ -136,7 +144,7 @@ impl History {
         Self {
             enactments: Pages::default(),
             free: Vec::new(),
-            by_keys: HashTable::new(),
+            by_keys: Roster::new(),
             hasher: RandomState::default(),
             likely: Cell::new(EnactmentId(0)),
             everywhere: plan
@@ -148,6 +156,7 @@ impl History {
             met: vec![false; plan.protocol.messages.len()].into(),
             met_parameters: vec![false; plan.protocol.parameters.len()].into(),
             clock: 1,
+            removals: 0,
             horizon: 0,
         }
     }
@@ -156,12 +165,18 @@ impl History {
     pub(super) fn successor(&self, plan: &Plan) -> Self {
         Self {
             clock: self.clock + 1,
+            removals: self.removals,
             ..Self::new(plan)
         }
     }
 
     pub(super) fn clock(&self) -> u64 {
         self.clock
+    }
+
+    /// While this stays the same, so does the home of every instance.
+    pub(super) fn version(&self) -> u64 {
+        self.clock + self.removals
     }
 
     pub(super) fn has_met(&self, message: usize) -> bool {
@@ -176,10 +191,12 @@ impl History {
         self.by_keys.len()
     }
 
+    #[inline]
     pub(super) fn enactment(&self, id: EnactmentId) -> &Enactment {
         &self.enactments[id.0 as usize]
     }
 
+    #[inline]
     pub(super) fn enactment_mut(&mut self, id: EnactmentId) -> &mut Enactment {
         &mut self.enactments[id.0 as usize]
     }
@@ -203,8 +220,8 @@ impl History {
     #[inline(never)]
     fn look_up(&self, plan: &Plan, name: Name<'_>) -> Home {
         let hash = self.hash(name);
-        let is_it = |&(other, id): &_| other == hash && self.enactment(id).is_named(plan, name);
-        let &(_, id) = self.by_keys.find(spread(hash), is_it).ok_or(Absent(hash))?;
+        let is_it = |id| self.enactment(id).is_named(plan, name);
+        let id = (self.by_keys.find(name.listed_at(hash), is_it)).ok_or(Absent(hash))?;
         self.likely.set(id);
         Ok(id)
     }
@@ -247,7 +264,7 @@ impl History {
 
     #[inline]
     pub(super) fn insert(&mut self, plan: &Plan, instance: &Instance, home: Home) -> EnactmentId {
-        let home = home.unwrap_or_else(|absent| self.begin(absent));
+        let home = home.unwrap_or_else(|absent| self.begin(Name::of(plan, instance), absent));
         let enactment = &mut self.enactments[home.0 as usize];
         enactment.instances.push(instance.clone());
         enactment.touched = self.clock;
@@ -259,9 +276,9 @@ impl History {
     }
 
     #[inline(never)]
-    fn begin(&mut self, Absent(hash): Absent) -> EnactmentId {
+    fn begin(&mut self, name: Name<'_>, Absent(hash): Absent) -> EnactmentId {
         let id = (self.free.pop()).unwrap_or_else(|| EnactmentId(narrow(self.enactments.add())));
-        (self.by_keys).insert_unique(spread(hash), (hash, id), |entry| spread(entry.0));
+        self.by_keys.insert(name.listed_at(hash), id);
         self.likely.set(id);
         id
     }
@@ -286,10 +303,9 @@ impl History {
         let Some(first) = instances.into_rows().next() else {
             return;
         };
-        let hash = self.hash(Name::of(plan, &first));
-        if let Ok(entry) = self.by_keys.find_entry(spread(hash), |entry| entry.1 == id) {
-            entry.remove();
-        }
+        let name = Name::of(plan, &first);
+        self.by_keys.remove(name.listed_at(self.hash(name)), id);
+        self.removals += 1;
         self.free.push(id);
         self.everywhere.fill_with(OnceCell::new);
     }

@@ -52,6 +52,36 @@ impl Instance {
         }
     }
 
+    /// One whose values are all null, to be filled in through [`slots`](Self::slots). That spares
+    /// moving each value several times on its way.
+    #[inline]
+    pub fn blank(message: usize, system: usize, width: usize) -> Self {
+        Self::new(message, system, (0..width).map(|_| Value::Null).collect())
+    }
+
+    /// It has none once it has been cloned.
+    #[inline]
+    pub fn slots(&mut self) -> &mut [Value] {
+        Arc::get_mut(&mut self.values).unwrap_or_default()
+    }
+
+    /// Its values for the `in` parameters of a message, if it has them all.
+    #[inline]
+    pub fn ins_of(&self, protocol: &Protocol, message: usize) -> Option<SmallVec<[&Value; 8]>> {
+        let (schema, mut values) = (&protocol.messages[self.message()], SmallVec::new());
+        for (position, &parameter) in protocol.messages[message].ins.iter().enumerate() {
+            // They mostly come in the same order, and a wide message would take long to search.
+            let is_in_place = schema.parameter(position) == Some(parameter);
+            let slot = if is_in_place {
+                position
+            } else {
+                schema.slot(parameter)?
+            };
+            values.push(self.values.get(slot)?);
+        }
+        Some(values)
+    }
+
     /// Makes an instance from named values, which `read` converts to their parameters' types. A
     /// parameter that is not among them has its default.
     ///

@@ -28,6 +28,7 @@ mod plan;
 mod queries;
 mod recording;
 mod refusal;
+mod roster;
 mod rules;
 mod state;
 mod table;

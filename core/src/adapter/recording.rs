@@ -34,7 +34,11 @@ impl Adapter {
         Ok(change)
     }
 
-    fn receive_into(&mut self, instance: Instance, change: &mut Change) -> Result<(), Refusal> {
+    /// The same, into a change that is empty.
+    ///
+    /// # Errors
+    /// If the role must not accept the instance.
+    pub fn receive_into(&mut self, instance: Instance, change: &mut Change) -> Result<(), Refusal> {
         if self.plan.message(instance.message()).receiving.is_none() {
             return Err(self.wrong_party(instance.message(), "receive"));
         }

@@ -40,6 +40,19 @@ pub struct Change {
     pub completing: SmallVec<[usize; 1]>,
 }
 
+impl Change {
+    /// Empties it for the next step, and keeps no allocation.
+    #[inline]
+    pub fn clear(&mut self) {
+        if self.instances.spilled() || !self.added.is_empty() || !self.removed.is_empty() {
+            *self = Self::default();
+        }
+        self.instances.clear();
+        self.completing.clear();
+        self.opened = 0;
+    }
+}
+
 impl Adapter {
     pub fn new(protocol: Arc<Protocol>, role: usize) -> Self {
         Self::with_room(protocol, role, None, Room::USUAL)

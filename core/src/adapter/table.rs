@@ -96,6 +96,7 @@ impl Table {
         self.rows.len()
     }
 
+    #[inline]
     pub(super) fn rows(&self) -> &[Option<Instance>] {
         &self.rows
     }
@@ -106,8 +107,9 @@ impl Table {
     }
 
     /// The rows from `start` on.
+    #[inline]
     pub(super) fn since(&self, start: usize) -> impl Iterator<Item = &Instance> {
-        self.rows.iter().skip(start).flatten()
+        self.rows.get(start..).unwrap_or_default().iter().flatten()
     }
 
     pub(super) fn into_rows(self) -> impl Iterator<Item = Instance> {
@@ -115,6 +117,7 @@ impl Table {
     }
 
     /// Empties every row, of a table that will not be searched again.
+    #[inline]
     pub(super) fn take_rows(&mut self) -> impl Iterator<Item = Instance> {
         self.rows.iter_mut().filter_map(Option::take)
     }
@@ -158,6 +161,13 @@ impl Table {
         Some(instance)
     }
 
+    #[inline]
+    pub(super) fn clear(&mut self) {
+        self.rows.clear();
+        self.messages = 0;
+        self.indexes.0.take();
+    }
+
     pub(super) fn truncate(&mut self, len: usize) {
         for row in len..self.rows.len() {
             self.take(row);
@@ -198,6 +208,7 @@ impl Table {
         None
     }
 
+    #[inline]
     pub(super) fn is_small(&self) -> bool {
         self.rows.len() <= FEW
     }

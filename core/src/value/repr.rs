@@ -84,6 +84,25 @@ impl Value {
         }
     }
 
+    /// Replaces a null. Unlike an assignment it drops nothing, so the value is made in its place.
+    #[inline]
+    pub fn fill(&mut self, value: Self) {
+        debug_assert!(matches!(self, Self::Null));
+        std::mem::forget(std::mem::replace(self, value));
+    }
+
+    /// The same with a copy. Each usual kind has an arm, or it would pass through a temporary.
+    #[inline]
+    pub fn fill_from(&mut self, value: &Self) {
+        match value {
+            Self::Uuid(uuid) => self.fill(Self::Uuid(*uuid)),
+            Self::Int(number) => self.fill(Self::Int(*number)),
+            Self::Text(text) => self.fill(Self::Text(text.clone())),
+            other => self.fill(other.clone()),
+        }
+    }
+
+    #[inline]
     pub(super) fn meaning(&self) -> Option<&Meaning> {
         match self {
             Self::Spelled(spelled) => Some(&spelled.meaning),
@@ -128,8 +147,9 @@ impl Value {
     }
 }
 
+/// The UUID that the text spells in the usual way, if it does.
 #[inline]
-pub(super) fn usual_uuid(text: &str) -> Option<Uuid> {
+pub fn usual_uuid(text: &str) -> Option<Uuid> {
     // Of the characters in a UUID, only capitals lack this bit.
     let is_usual = text.len() == 36 && text.bytes().fold(0x20, |bit, byte| bit & byte) != 0;
     is_usual.then(|| Uuid::try_parse(text).ok())?

@@ -28,6 +28,12 @@ impl Parameter {
         Ok(value)
     }
 
+    /// Whether [`check`](Self::check) passes every value of its type on as it is.
+    #[inline]
+    pub fn is_plain(&self) -> bool {
+        matches!(self.shape, Shape::Plain(_) | Shape::Member(_)) && self.fits.is_none()
+    }
+
     /// The value that an instance has if it lacks this parameter.
     #[inline]
     pub fn default_value(&self) -> Option<&Value> {

@@ -5,11 +5,11 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use super::shared::Shared;
 use super::sql::{self, RunSql, Sql};
-use crate::Result;
-use crate::adapter::{Adapter, Draft, Focus, Instance, Refusal};
+use crate::adapter::{Adapter, Draft, Instance, Reason, Refusal};
 use crate::engine::{Emission, Job, SqlEmission, SystemEntry};
 use crate::sync::lock;
 use crate::typed::values::{Read, read};
+use crate::{Result, clock};
 
 /// One run of a handler.
 pub struct Call<'a> {
@@ -17,7 +17,7 @@ pub struct Call<'a> {
     system: &'a SystemEntry,
     /// The message or form that it goes on from.
     instance: &'a Instance,
-    emission: Mutex<[Emission; 1]>,
+    emission: &'a Mutex<[Emission; 1]>,
     /// Whether something that arrived during the run has made a send fail.
     is_stale: AtomicBool,
     /// How many messages it has sent, new or not.
@@ -26,17 +26,18 @@ pub struct Call<'a> {
 }
 
 impl<'a> Call<'a> {
+    #[inline]
     pub(super) fn new(
         shared: &'a Shared,
         system: &'a SystemEntry,
         instance: &'a Instance,
-        emission: Emission,
+        emission: &'a Mutex<[Emission; 1]>,
     ) -> Self {
         Self {
             shared,
             system,
             instance,
-            emission: Mutex::new([emission]),
+            emission,
             is_stale: AtomicBool::new(false),
             size: AtomicUsize::new(0),
             sql: RunSql::default(),
@@ -47,8 +48,8 @@ impl<'a> Call<'a> {
         read(self.instance)
     }
 
-    pub(super) fn focus(&self) -> Focus {
-        Focus::on(self.instance)
+    pub(super) fn instance(&self) -> &'a Instance {
+        self.instance
     }
 
     pub(super) fn system(&self) -> &'a str {
@@ -74,10 +75,11 @@ impl<'a> Call<'a> {
 
     pub(super) fn with<T>(&self, act: impl FnOnce(&Adapter, &mut Draft) -> T) -> T {
         let engine = self.shared.engine.lock();
-        let [emission] = &mut *lock(&self.emission);
+        let [emission] = &mut *lock(self.emission);
         act(engine.adapter(emission.role), &mut emission.draft)
     }
 
+    #[inline]
     pub(super) fn stage(&self, instance: &Instance) -> Result<(), Refusal> {
         self.stage_all(std::slice::from_ref(instance))
     }
@@ -85,7 +87,7 @@ impl<'a> Call<'a> {
     /// Stages them as one set.
     pub(super) fn stage_all(&self, set: &[Instance]) -> Result<(), Refusal> {
         let engine = self.shared.engine.lock();
-        let [emission] = &mut *lock(&self.emission);
+        let [emission] = &mut *lock(self.emission);
         let staged = (set
             .iter()
             .try_for_each(|it| engine.check_departure(emission, it)))
@@ -104,18 +106,37 @@ impl<'a> Call<'a> {
         staged.inspect_err(|it| _ = self.is_stale.fetch_or(it.is_stale(), Ordering::Relaxed))
     }
 
+    /// Does the work of [`finish`](Self::finish) if that has nothing to wait for, as is usual.
+    #[inline]
+    pub(super) fn finish_at_once(&self, job: &Job) -> Option<Result<(), Refusal>> {
+        if self.shared.is_traced || self.sql.is_uncommitted() {
+            return None;
+        }
+        let mut engine = self.shared.engine.update();
+        let emissions = &mut *lock(self.emission);
+        if engine.is_stopped() || !engine.is_ready_for(emissions, job.run) {
+            return None;
+        }
+        let now = engine.recent_time().unwrap_or_else(clock::instant);
+        match engine.emit(now, emissions, Some(job.run)) {
+            // The transport may have a new limit.
+            Err(refusal) if refusal.reason() == Reason::TooLarge => None,
+            sent => Some(sent.map(drop)),
+        }
+    }
+
     /// Sends what has been staged, and with that ends a task.
     pub(super) async fn finish(&self, job: &Job) -> Result<()> {
         if self.sql.is_uncommitted() {
             let set = SqlEmission {
                 size: self.size.load(Ordering::Relaxed),
                 is_rerun: job.is_rerun(),
-                ..sql::take_set(self.shared, &self.emission, Some(job.run))
+                ..sql::take_set(self.shared, self.emission, Some(job.run))
             };
             return Box::pin(self.sql.commit(self.shared, set)).await.map(drop);
         }
         self.shared
-            .emit(&self.emission, Some(job.run))
+            .emit(self.emission, Some(job.run))
             .await
             .map(drop)
     }
@@ -125,12 +146,12 @@ impl<'a> Call<'a> {
         {
             // An emission uses up its draft, and may have to be made again.
             let engine = self.shared.engine.lock();
-            let [emission] = &mut *lock(&self.emission);
+            let [emission] = &mut *lock(self.emission);
             let draft =
                 std::mem::replace(&mut emission.draft, engine.adapter(emission.role).draft());
             (emission.members, emission.in_order) = (draft.instances().cloned().collect(), true);
         }
-        let attempt = || self.shared.emit(&self.emission, None);
+        let attempt = || self.shared.emit(self.emission, None);
         self.shared.engine.durably(attempt).await.map(drop)
     }
 }

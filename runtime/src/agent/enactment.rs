@@ -1,10 +1,10 @@
 //! The handle that a handler sends through.
 
-use std::borrow::Cow;
 use std::marker::PhantomData;
 
 use super::call::Call;
 use super::sql::Sql;
+use super::trail::Trail;
 use crate::Result;
 use crate::adapter::{Focus, Instance, Refusal};
 use crate::typed::knowledge::{After, Opened, Ready, Unchecked};
@@ -30,18 +30,15 @@ use crate::typed::{BindsKey, BindsNoKey, ChoosesMember, Emit, Message, Out, Role
 #[doc = crate::example::end!()]
 pub struct Enactment<'a, R, S> {
     call: &'a Call<'a>,
-    focus: Focus,
-    /// What the focus has still to move to. Most handles that `send` returns are dropped unused.
-    latest: Option<Instance>,
+    trail: Trail,
     types: PhantomData<fn() -> (R, S)>,
 }
 
 impl<'a, R: Role, S> Enactment<'a, R, S> {
-    pub(crate) fn new(call: &'a Call<'a>, focus: Focus) -> Self {
+    pub(crate) fn new(call: &'a Call<'a>) -> Self {
         Self {
             call,
-            focus,
-            latest: None,
+            trail: Trail::default(),
             types: PhantomData,
         }
     }
@@ -55,9 +52,8 @@ impl<'a, R: Role, S> Enactment<'a, R, S> {
     where
         O::Message: Emit<R, S> + BindsNoKey,
     {
-        let (call, focus) = (self.call, self.into_focus());
-        let sent = Self::stage(call, &focus, out)?;
-        Ok(Self::after(call, focus, sent))
+        let sent = self.stage(out)?;
+        Ok(Self::after(self.call, self.trail, sent))
     }
 
     /// Sends a message that binds a key, and returns a handle for the context that it opens.
@@ -69,9 +65,8 @@ impl<'a, R: Role, S> Enactment<'a, R, S> {
     where
         O::Message: Emit<R, S> + BindsKey,
     {
-        let focus = self.focus();
-        let sent = Self::stage(self.call, &focus, out)?;
-        Ok(Self::after(self.call, focus.into_owned(), sent))
+        let sent = self.stage(out)?;
+        Ok(Self::after(self.call, self.trail.clone(), sent))
     }
 
     /// Sends a message to each present member of a role, with what `out` makes of its name. The
@@ -110,7 +105,7 @@ impl<'a, R: Role, S> Enactment<'a, R, S> {
             .enabled_form::<M>()
             .and_then(|form| Some((read(&form).ok()?, form)))
         {
-            Some((values, form)) => Ok((values, Self::after(self.call, self.into_focus(), form))),
+            Some((values, form)) => Ok((values, Self::after(self.call, self.trail, form))),
             None => Err(self),
         }
     }
@@ -118,7 +113,11 @@ impl<'a, R: Role, S> Enactment<'a, R, S> {
     /// A handle that leaves every check to the adapter, for loops and for branches that rejoin.
     #[must_use]
     pub fn unchecked(self) -> Enactment<'a, R, Unchecked> {
-        Enactment::new(self.call, self.into_focus())
+        Enactment {
+            call: self.call,
+            trail: self.trail,
+            types: PhantomData,
+        }
     }
 
     /// The instances of `M` that the role has sent or received in this context.
@@ -156,37 +155,33 @@ impl<'a, R: Role, S> Enactment<'a, R, S> {
         })
     }
 
-    fn stage<O: Out>(call: &Call<'_>, focus: &Focus, out: O) -> Result<Instance, Refusal> {
-        let message = O::Message::INDEX;
-        let instance = if let Some(ins) = focus.ins_of(R::Protocol::TABLES, message) {
-            complete(focus.system(), &ins, out, call.agent_name())?
+    #[inline]
+    fn stage<O: Out>(&self, out: O) -> Result<Instance, Refusal> {
+        let (call, message) = (self.call, O::Message::INDEX);
+        let last = self.trail.last().unwrap_or(call.instance());
+        let instance = if let Some(ins) = last.ins_of(R::Protocol::TABLES, message) {
+            complete(last.system(), &ins, out, call.agent_name())?
         } else {
-            let form = call.with(|adapter, draft| adapter.form_at(focus, draft, message))?;
+            let focus = self.focus();
+            let form = call.with(|adapter, draft| adapter.form_at(&focus, draft, message))?;
             fill(&form, out, call.agent_name())?
         };
         call.stage(&instance)?;
         Ok(instance)
     }
 
-    fn after<T>(call: &'a Call<'a>, focus: Focus, latest: Instance) -> Enactment<'a, R, T> {
+    #[inline]
+    fn after<T>(call: &'a Call<'a>, mut trail: Trail, step: Instance) -> Enactment<'a, R, T> {
+        trail.push(R::Protocol::TABLES, call.instance(), step);
         Enactment {
-            latest: Some(latest),
-            ..Enactment::new(call, focus)
+            call,
+            trail,
+            types: PhantomData,
         }
     }
 
-    fn focus(&self) -> Cow<'_, Focus> {
-        match &self.latest {
-            Some(latest) => Cow::Owned(self.focus.moved_to(R::Protocol::TABLES, latest.clone())),
-            None => Cow::Borrowed(&self.focus),
-        }
-    }
-
-    fn into_focus(self) -> Focus {
-        match self.latest {
-            Some(latest) => self.focus.moved_to(R::Protocol::TABLES, latest),
-            None => self.focus,
-        }
+    fn focus(&self) -> Focus {
+        self.trail.focus(R::Protocol::TABLES, self.call.instance())
     }
 }
 

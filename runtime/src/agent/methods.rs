@@ -61,8 +61,7 @@ where
     Some(Box::new(move |handlers, call| {
         Box::pin(async move {
             let values = call.values()?;
-            let enactment = Enactment::new(call, call.focus());
-            method.run(handlers, &values, enactment).await
+            method.run(handlers, &values, Enactment::new(call)).await
         })
     }))
 }

@@ -25,6 +25,7 @@ mod otel;
 mod shared;
 mod spans;
 mod sql;
+mod trail;
 
 pub use self::builder::Builder;
 pub use self::consumer::Committed;

@@ -85,9 +85,14 @@ impl Engine {
         it: &Instance,
         verb: &str,
     ) -> Result<(), Refusal> {
-        let Some(ending) = self.histories.ending(role, it) else {
-            return Ok(());
-        };
+        match self.histories.ending(role, it) {
+            Some(ending) => Err(self.ended(role, it, ending, verb)),
+            None => Ok(()),
+        }
+    }
+
+    #[cold]
+    fn ended(&self, role: RoleId, it: &Instance, ending: Ending, verb: &str) -> Refusal {
         let name = &self.directory[role].schema(MessageId::of(it)).name;
         let (reason, why) = match ending {
             Ending::Closing => (Reason::Busy, "is being ended"),
@@ -95,7 +100,7 @@ impl Engine {
             Ending::Erased => (Reason::Ended, "has been erased"),
         };
         let text = format!("`{name}` cannot be {verb}: its enactment {why}");
-        Err(Refusal::new(reason, name, text))
+        Refusal::new(reason, name, text)
     }
 
     /// Fails if nothing more can happen in the enactment of an instance. That must be current.

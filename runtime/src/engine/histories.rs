@@ -219,13 +219,16 @@ impl Histories {
 
     /// The instance's scope must be current.
     #[inline]
-    pub(super) fn receive(&mut self, role: RoleId, instance: Instance) -> Result<Change, Refusal> {
+    pub(super) fn receive(
+        &mut self,
+        role: RoleId,
+        instance: Instance,
+        change: &mut Change,
+    ) -> Result<(), Refusal> {
         let history = &mut self.roles[role.index()];
-        let change = history.adapter.receive(instance);
-        if let Ok(change) = &change {
-            history.count(change);
-        }
-        change
+        history.adapter.receive_into(instance, change)?;
+        history.count(change);
+        Ok(())
     }
 
     /// Records a draft that has just been checked, which uses it up.
@@ -525,7 +528,9 @@ mod tests {
         let role = PlayedRole::new(sale(), SELLER, |_, _| false);
         let mut histories = Histories::new(&mut [role], true, 1, storage(loads_expire));
         for id in 0..3 {
-            histories.receive(ROLE, rfq(0, id)).unwrap();
+            histories
+                .receive(ROLE, rfq(0, id), &mut Change::default())
+                .unwrap();
         }
         histories
     }

@@ -17,7 +17,8 @@
 //!
 //! The state is in eight components, none of which calls another: [`directory`], [`membership`],
 //! [`histories`], [`scheduler`], [`delivery`], [`probes`], [`journal`] and [`waiters`]. [`Engine`] passes results
-//! between them, in one file for each way through it: [`receiving`], [`sending`], [`running`],
+//! between them, in one file for each way through it: [`receiving`], [`sending`], [`transmitting`],
+//! [`repeating`], [`running`],
 //! [`storing`], [`joining`] and [`ending`]. [`parties`] has what the first two check of members. An agent that is
 //! traced also has [`traces`], and its way is [`following`]. One that has commitments has [`ledgers`]
 //! and [`deadlines`], and its way is [`reviewing`].
@@ -44,6 +45,7 @@ mod output;
 mod parties;
 mod probes;
 mod receiving;
+mod repeating;
 mod reviewing;
 mod running;
 mod scheduler;
@@ -59,6 +61,7 @@ mod testing;
 mod tests;
 mod touched;
 mod traces;
+mod transmitting;
 mod waiters;
 
 use std::sync::Arc;
@@ -89,7 +92,7 @@ pub(crate) use self::output::{Output, Rejection};
 use self::probes::Probes;
 pub(crate) use self::running::{CommitWait, Job, Setback};
 use self::scheduler::Scheduler;
-pub(crate) use self::sending::{Emission, Transmit};
+pub(crate) use self::sending::Emission;
 pub use self::setup::Step;
 pub(crate) use self::setup::{Cause, PlayedRole, Setup, Storage, TriggerRule};
 pub(crate) use self::sql_emission::SqlEmission;
@@ -98,8 +101,9 @@ pub(crate) use self::task_changes::TaskChange;
 pub(crate) use self::touched::Touched;
 pub(crate) use self::traces::Lineage;
 use self::traces::Traces;
+pub(crate) use self::transmitting::Transmit;
 use self::waiters::Waiters;
-use crate::adapter::{Adapter, Instance};
+use crate::adapter::{Adapter, Change, Instance};
 use crate::config::Limits;
 use crate::wire::Formats;
 
@@ -128,6 +132,9 @@ pub(crate) struct Engine {
     /// These are empty between calls, and kept for their room.
     effects: Vec<Effect>,
     encoded: Vec<Outgoing>,
+    change: Option<Box<Change>>,
+    /// The time of the last [`handle_timeout`](Self::handle_timeout).
+    last_turn: Option<Instant>,
     counts: Counts,
     limits: Limits,
     storage: Storage,
@@ -184,6 +191,8 @@ impl Engine {
             outputs: Vec::new(),
             effects: Vec::new(),
             encoded: Vec::new(),
+            change: None,
+            last_turn: None,
             counts: Counts::default(),
             limits,
             storage,
@@ -201,6 +210,7 @@ impl Engine {
         &self.directory
     }
 
+    #[inline]
     pub(crate) fn adapter(&self, role: RoleId) -> &Adapter {
         self.histories.adapter(role)
     }
@@ -265,7 +275,16 @@ impl Engine {
         timers.into_iter().flatten().min()
     }
 
+    /// A time that will do for an emission, so that the clock need not be read for each. There is
+    /// none if a trigger may count a delay from it.
+    #[inline]
+    pub(crate) fn recent_time(&self) -> Option<Instant> {
+        self.last_turn
+            .filter(|_| self.directory.triggers().next().is_none())
+    }
+
     pub(crate) fn handle_timeout(&mut self, now: Instant) {
+        self.last_turn = Some(now);
         while let Some(task) = self.scheduler.pop_due(now) {
             self.resume(Task { due: None, ..task });
         }

@@ -33,6 +33,7 @@ impl Engine {
 
     /// Checks that the instance binds only present members, in a system and an enactment that still
     /// allow it.
+    #[inline]
     pub(crate) fn check_departure(
         &self,
         emission: &Emission,
@@ -43,6 +44,15 @@ impl Engine {
         if system.is_plain() {
             return Ok(());
         }
+        self.check_members(system, emission, instance)
+    }
+
+    fn check_members(
+        &self,
+        system: &SystemEntry,
+        emission: &Emission,
+        instance: &Instance,
+    ) -> Result<(), Refusal> {
         let absent = || {
             let mut bound = instance.bound_members(&system.protocol);
             bound.find_map(|(role, name)| match self.presence(system.id, role, &name) {

@@ -31,6 +31,7 @@ impl Engine {
     }
 
     /// Takes a message from a packet. Returns its author, if that is the sole agent of its role.
+    #[inline]
     pub(crate) fn handle_message(
         &mut self,
         now: Instant,
@@ -38,11 +39,17 @@ impl Engine {
         instance: Result<Instance, Refusal>,
     ) -> Option<PeerId> {
         self.journal.count_message();
-        let authored = instance.and_then(|it| Ok((self.directory.author(&it, &path.origin)?, it)));
-        let (author, instance) = match authored {
-            Ok(authored) => authored,
+        let (author, instance) = match instance {
+            Ok(instance) => (self.directory.author(&instance, &path.origin), instance),
             Err(refusal) => {
-                self.conclude(Source::Peer(path), None, Some(refusal));
+                self.refuse(Source::Peer(path), refusal);
+                return None;
+            }
+        };
+        let author = match author {
+            Ok(author) => author,
+            Err(refusal) => {
+                self.refuse(Source::Peer(path), refusal);
                 return None;
             }
         };
@@ -69,47 +76,70 @@ impl Engine {
         }
     }
 
+    #[inline]
     fn admit(&mut self, now: Instant, source: Source, instance: Instance) {
-        let (directory, message) = (&*self.directory, MessageId::of(&instance));
-        let system = &directory[SystemId::of(&instance)];
-        let mut roles = SmallVec::new();
+        let (system, mut roles) = (&self.directory[SystemId::of(&instance)], SmallVec::new());
         for &role in &system.played {
-            if directory[role].is_recipient(&instance) && !directory[role].is_sender(&instance) {
+            let played = &self.directory[role];
+            if played.is_recipient(&instance) && !played.is_sender(&instance) {
                 roles.push(role);
             }
         }
-        let (me, name) = (
-            directory.own_name(),
-            &system.protocol.messages[message.index()].name,
-        );
-        let refusal = if roles.is_empty() {
-            let text = if (system.played.iter()).any(|&it| directory[it].receives(message))
-                && !system.protocol.many.is_empty()
-            {
-                format!("`{name}` does not name `{me}` as its recipient")
-            } else {
-                format!(
-                    "`{me}` has no role in `{}` that receives `{name}`",
-                    system.name
-                )
-            };
-            Refusal::new(Reason::WrongParty, name, text).of_this_version()
+        if roles.is_empty() {
+            self.refuse(source, self.misdirected(&instance));
         } else if matches!(&source, Source::Peer(path) if self.is_too_busy(system.id, path)) {
-            let text = format!("`{me}` has too much to do in `{}` for now", system.name);
-            Refusal::new(Reason::Busy, name, text)
+            self.refuse(source, self.busy(&instance));
+        } else if self.can_proceed(roles.iter().map(|&role| (role, &instance))) {
+            self.judge(now, source, instance, &roles);
         } else {
-            let arrival = Arrival {
+            self.inbox.push(Waiting::Message(Arrival {
                 source,
                 instance,
                 roles,
-            };
-            return self.line_up(now, Waiting::Message(arrival));
+            }));
+        }
+    }
+
+    #[cold]
+    fn misdirected(&self, instance: &Instance) -> Refusal {
+        let (system, message) = (
+            &self.directory[SystemId::of(instance)],
+            MessageId::of(instance),
+        );
+        let (me, name) = (
+            self.directory.own_name(),
+            &system.protocol.messages[message.index()].name,
+        );
+        let text = if (system.played.iter()).any(|&it| self.directory[it].receives(message))
+            && !system.protocol.many.is_empty()
+        {
+            format!("`{name}` does not name `{me}` as its recipient")
+        } else {
+            format!(
+                "`{me}` has no role in `{}` that receives `{name}`",
+                system.name
+            )
         };
-        self.conclude(source, None, Some(refusal));
+        Refusal::new(Reason::WrongParty, name, text).of_this_version()
+    }
+
+    #[cold]
+    fn busy(&self, instance: &Instance) -> Refusal {
+        let (system, me) = (
+            &self.directory[SystemId::of(instance)],
+            self.directory.own_name(),
+        );
+        let text = format!("`{me}` has too much to do in `{}` for now", system.name);
+        Refusal::new(
+            Reason::Busy,
+            &system.protocol.messages[instance.message()].name,
+            text,
+        )
     }
 
     /// Whether a system has so many tasks held up that it takes no more messages. It always takes
     /// them if those tasks may be waiting for one, since that would be for ever.
+    #[inline]
     fn is_too_busy(&self, system: SystemId, path: &ReturnPath) -> bool {
         // A sender that awaits no answer will not try again, so it is refused much later.
         let grace = if path.label.is_some() {
@@ -127,11 +157,17 @@ impl Engine {
             && !self.delivery.is_gridlocked(system)
     }
 
-    /// Goes on with it now if nothing is ahead of it and its enactments are at hand.
+    /// Whether nothing waits in line, and the enactments of these instances are at hand.
     #[inline]
+    fn can_proceed<'a>(&self, mut needs: impl Iterator<Item = (RoleId, &'a Instance)>) -> bool {
+        self.inbox.is_empty()
+            && (!self.storage.is_durable
+                || needs.all(|(role, it)| self.histories.is_current(role, it)))
+    }
+
+    /// Goes on with it now, if it can.
     pub(super) fn line_up(&mut self, now: Instant, waiting: Waiting) {
-        let is_current = |(role, it): (RoleId, _)| self.histories.is_current(role, it);
-        if self.inbox.is_empty() && (!self.storage.is_durable || waiting.needs().all(is_current)) {
+        if self.can_proceed(waiting.needs()) {
             self.proceed(now, waiting);
         } else {
             self.inbox.push(waiting);
@@ -139,10 +175,9 @@ impl Engine {
     }
 
     /// Its enactments must be current.
-    #[inline]
     pub(super) fn proceed(&mut self, now: Instant, waiting: Waiting) {
         match waiting {
-            Waiting::Message(arrival) => self.judge(now, arrival),
+            Waiting::Message(it) => self.judge(now, it.source, it.instance, &it.roles),
             Waiting::Trace(trace) => self.expect_trace(*trace),
             Waiting::Task(task) => self.take_up(*task),
             Waiting::Receipt(id) => {
@@ -176,21 +211,21 @@ impl Engine {
                     schema.name
                 );
                 let refusal = Refusal::new(Reason::Busy, &schema.name, text).of_this_version();
-                self.conclude(arrival.source, None, Some(refusal));
+                self.refuse(arrival.source, refusal);
             }
             Waiting::Message(_) | Waiting::Receipt(_) => self.inbox.drop_message(),
             Waiting::Trace(_) => {}
         }
     }
 
-    fn judge(&mut self, now: Instant, arrival: Arrival) {
-        let (mut refusal, logged) = (None, self.is_observed.then(|| arrival.instance.clone()));
-        let system = &self.directory[SystemId::of(&arrival.instance)];
-        let is_checked = !system.is_plain() && matches!(arrival.source, Source::Peer(_));
+    fn judge(&mut self, now: Instant, source: Source, instance: Instance, roles: &[RoleId]) {
+        let (mut refusal, logged) = (None, self.is_observed.then(|| instance.clone()));
+        let system = &self.directory[SystemId::of(&instance)];
+        let is_checked = !system.is_plain() && matches!(source, Source::Peer(_));
         let is_from_member =
-            is_checked && (system.protocol.messages[arrival.instance.message()].from).is_some();
-        let copies = std::iter::repeat_n(arrival.instance, arrival.roles.len());
-        for (&role, instance) in arrival.roles.iter().zip(copies) {
+            is_checked && system.protocol.messages[instance.message()].from.is_some();
+        let mut change = self.change.take().unwrap_or_default();
+        for (&role, instance) in roles.iter().zip(std::iter::repeat_n(instance, roles.len())) {
             if let Err(why) = self.check_ending(role, &instance, "accepted") {
                 refusal = Some(why);
                 continue;
@@ -199,60 +234,66 @@ impl Engine {
                 refusal = Some(why);
                 continue;
             }
-            match self.histories.receive(role, instance) {
-                Ok(ref change) if change.instances.is_empty() => self.counts.duplicates += 1,
-                Ok(ref mut change) => {
+            match self.histories.receive(role, instance, &mut change) {
+                Ok(()) if change.instances.is_empty() => self.counts.duplicates += 1,
+                Ok(()) => {
                     self.counts.received += 1;
-                    self.follow_change(now, role, change);
+                    self.follow_change(now, role, &mut change);
+                    change.clear();
                 }
                 Err(why) => refusal = Some(why),
             }
         }
-        if is_from_member {
-            self.count_rejection(&arrival.source, logged, refusal.as_ref());
-            self.answer(arrival.source, refusal.map(discreet));
-        } else {
-            self.conclude(arrival.source, logged, refusal);
-        }
-    }
-
-    #[inline]
-    fn conclude(&mut self, source: Source, instance: Option<Instance>, refusal: Option<Refusal>) {
-        self.count_rejection(&source, instance, refusal.as_ref());
-        self.answer(source, refusal);
-    }
-
-    #[inline]
-    fn count_rejection(
-        &mut self,
-        source: &Source,
-        instance: Option<Instance>,
-        refusal: Option<&Refusal>,
-    ) {
-        if let Some(refusal) = refusal.cloned() {
-            let from = match source {
-                Source::Peer(path) => Some(path.origin.packet.from.clone()),
-                Source::Own(_) => None,
-            };
-            self.counts.rejected += 1;
-            self.outputs.push(Output::Rejected(Box::new(Rejection {
-                from,
-                instance,
-                refusal,
-            })));
-        }
-    }
-
-    #[inline]
-    fn answer(&mut self, source: Source, refusal: Option<Refusal>) {
-        match (source, refusal) {
-            (Source::Peer(path), refusal) => {
-                if let Some(answer) = path.answer(refusal) {
-                    self.journal.defer_answer(answer);
-                }
+        self.change = Some(change);
+        match (refusal, source) {
+            (None, Source::Peer(path)) => self.answer(path, None),
+            (None, Source::Own(task)) => self.journal.end_task(task.id),
+            (Some(refusal), source) => {
+                self.count_rejection(&source, logged, refusal.clone());
+                self.tell_refusal(
+                    source,
+                    if is_from_member {
+                        discreet(refusal)
+                    } else {
+                        refusal
+                    },
+                );
             }
-            (Source::Own(task), None) => self.journal.end_task(task.id),
-            (Source::Own(task), Some(refusal)) => self.park(*task, refusal.to_string().into()),
+        }
+    }
+
+    #[cold]
+    fn refuse(&mut self, source: Source, refusal: Refusal) {
+        self.count_rejection(&source, None, refusal.clone());
+        self.tell_refusal(source, refusal);
+    }
+
+    #[cold]
+    fn count_rejection(&mut self, source: &Source, instance: Option<Instance>, refusal: Refusal) {
+        let from = match source {
+            Source::Peer(path) => Some(path.origin.packet.from.clone()),
+            Source::Own(_) => None,
+        };
+        self.counts.rejected += 1;
+        self.outputs.push(Output::Rejected(Box::new(Rejection {
+            from,
+            instance,
+            refusal,
+        })));
+    }
+
+    #[cold]
+    fn tell_refusal(&mut self, source: Source, refusal: Refusal) {
+        match source {
+            Source::Peer(path) => self.answer(path, Some(refusal)),
+            Source::Own(task) => self.park(*task, refusal.to_string().into()),
+        }
+    }
+
+    #[inline]
+    fn answer(&mut self, path: ReturnPath, refusal: Option<Refusal>) {
+        if let Some(answer) = path.answer(refusal) {
+            self.journal.defer_answer(answer);
         }
     }
 }

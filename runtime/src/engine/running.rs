@@ -240,10 +240,14 @@ impl Engine {
             self.record_traces(role, change);
         }
         for (enactment, instance) in &change.instances {
-            self.add_handler(role, Step::On, instance, Some(*enactment));
+            if self.has_handler(role, Step::On, instance) {
+                self.add_handler(role, Step::On, instance, Some(*enactment));
+            }
         }
         for form in &change.added {
-            self.add_handler(role, Step::When, form, None);
+            if self.has_handler(role, Step::When, form) {
+                self.add_handler(role, Step::When, form, None);
+            }
         }
         if !self.resend_policies.is_empty() || self.waiters.has_watchers() {
             self.spread_news(now, role, change);
@@ -280,21 +284,22 @@ impl Engine {
     }
 
     #[inline]
-    fn add_handler(&mut self, role: RoleId, step: Step, it: &Instance, home: Option<EnactmentId>) {
+    fn has_handler(&self, role: RoleId, step: Step, it: &Instance) -> bool {
         let played = &self.directory[role];
         // A member has a handler for what it sends to its own role, which is for when it is named.
         let is_for_others =
             || step == Step::On && played.member.is_some() && !played.is_recipient(it);
         let (message, declared) = (MessageId::of(it), self.directory.declared());
-        if (played.has_handler(step, message) || declared.handler(role, step, message).is_some())
+        (played.has_handler(step, message) || declared.handler(role, step, message).is_some())
             && !is_for_others()
-        {
-            let task = self.task(role, SystemId::of(it), TaskKind::Handle(step, it.clone()));
-            self.journal.add_task(&task);
-            match home {
-                Some(home) => self.scheduler.push(task, Some(Lane::Enactment(role, home))),
-                None => self.take_up(task),
-            }
+    }
+
+    fn add_handler(&mut self, role: RoleId, step: Step, it: &Instance, home: Option<EnactmentId>) {
+        let task = self.task(role, SystemId::of(it), TaskKind::Handle(step, it.clone()));
+        self.journal.add_task(&task);
+        match home {
+            Some(home) => self.scheduler.push(task, Some(Lane::Enactment(role, home))),
+            None => self.take_up(task),
         }
     }
 

@@ -109,9 +109,7 @@ impl Scheduler {
     pub(super) fn push(&mut self, task: Task, lane: Option<Lane>) {
         self.add_load(task.system);
         match lane {
-            Some(lane) if self.set_busy(lane, true) => {
-                self.behind.entry(lane).or_default().push_back(task);
-            }
+            Some(lane) if self.set_busy(lane, true) => self.push_behind(task, lane),
             _ => self.make_ready(task, lane, 0),
         }
     }
@@ -170,6 +168,7 @@ impl Scheduler {
         ran.task
     }
 
+    #[inline]
     pub(super) fn forget_failures(&mut self, task: TaskId) {
         if !self.failures.is_empty() {
             self.failures.remove(&task);
@@ -218,8 +217,9 @@ impl Scheduler {
         self.parked.insert(task.id, (task, fault));
     }
 
+    #[inline]
     pub(super) fn unpark(&mut self, id: TaskId) -> Option<Task> {
-        self.parked.remove(&id).map(|(task, _)| task)
+        (!self.parked.is_empty()).then(|| Some(self.parked.remove(&id)?.0))?
     }
 
     pub(super) fn parked_task(&self, id: TaskId) -> Option<&Task> {
@@ -308,6 +308,11 @@ impl Scheduler {
             flags.resize(position + 64, false);
         }
         std::mem::replace(&mut flags[position], is_busy)
+    }
+
+    #[inline(never)]
+    fn push_behind(&mut self, task: Task, lane: Lane) {
+        self.behind.entry(lane).or_default().push_back(task);
     }
 
     fn pop_behind(&mut self, lane: Lane) -> Option<Task> {

@@ -1,23 +1,17 @@
-//! A message's way from its author into the history, and on to its recipient's answer.
+//! A message's way from its author into the history, and into its recipient's backlog.
 
 use std::task::{Poll, ready};
 use std::time::Instant;
 
-use smallvec::SmallVec;
-
 use super::Engine;
-use super::delivery::{Author, BacklogId, DeliveryEvent, Outgoing, Sending};
-use super::directory::Directory;
-use super::histories::EnactmentKey;
-use super::ids::{MessageId, PeerId, RoleId, SystemId, TaskId};
+use super::delivery::{Author, BacklogId, Outgoing, Sending};
+use super::ids::{MessageId, PeerId, RoleId, SystemId};
 use super::journal::Effect;
-use super::output::Output;
-use super::probes::Whereabouts;
-use super::task::{Awaits, Fault, Run, Task, TaskKind, Waiter};
-use crate::adapter::{Change, Draft, Focus, Instance, Reason, Refusal};
+use super::task::{Run, Task, TaskKind, Waiter};
+use super::transmitting::envelope;
+use crate::adapter::{Draft, Instance, Reason, Refusal};
 use crate::error::Result;
-use crate::transport::{Address, Carrier, Packet, Response, Route};
-use crate::wire::{Body, Codec, Envelope, Labels, Reply};
+use crate::wire::{Envelope, Format};
 
 /// How many messages a list keeps room for between emissions.
 const KEPT: usize = 256;
@@ -37,6 +31,7 @@ pub(crate) struct Emission {
 }
 
 impl Emission {
+    #[inline]
     pub(crate) fn is_empty(&self) -> bool {
         self.draft.is_empty() && self.members.is_empty()
     }
@@ -46,17 +41,6 @@ impl Emission {
         let all = self.draft.instances().chain(&self.members);
         all.map(|instance| (self.role, instance))
     }
-}
-
-/// A message to send now.
-pub(crate) struct Transmit<'a> {
-    pub(crate) peer: PeerId,
-    /// The way to it, as far as the engine knows.
-    pub(crate) route: &'a Route,
-    pub(crate) codec: Codec,
-    pub(crate) body: Body<'a>,
-    /// It has been sent before, and the peer's queue may still hold it.
-    pub(crate) unless_queued: bool,
 }
 
 impl Engine {
@@ -69,6 +53,14 @@ impl Engine {
             in_order: false,
             departures: self.departures,
         }
+    }
+
+    /// Makes a used one the same.
+    #[inline]
+    pub(crate) fn renew(&self, emission: &mut Emission, role: RoleId) {
+        self.adapter(role).renew(&mut emission.draft);
+        emission.members.clear();
+        (emission.role, emission.in_order, emission.departures) = (role, false, self.departures);
     }
 
     /// Sends the emissions, all or none, and with them ends the task of the run that wrote them.
@@ -93,8 +85,29 @@ impl Engine {
             ready!(self.find_room(waiter, instances(), author));
         }
         ready!(self.hold(waiter, instances))?;
+        Poll::Ready(Ok(self.emit(now, emissions, ends)?))
+    }
+
+    /// Whether a run's emissions surely have nothing to wait for.
+    #[inline]
+    pub(crate) fn is_ready_for(&self, emissions: &[Emission], run: Run) -> bool {
+        let mut instances = emissions.iter().flat_map(Emission::instances);
+        run.generation == self.generation
+            && !self.delivery.is_congested()
+            && (!self.storage.is_durable
+                || instances.all(|(role, it)| self.histories.is_current(role, it)))
+    }
+
+    /// The rest of [`handle_emission`](Self::handle_emission), after its waits.
+    #[inline]
+    pub(crate) fn emit(
+        &mut self,
+        now: Instant,
+        emissions: &mut [Emission],
+        ends: Option<Run>,
+    ) -> Result<usize, Refusal> {
         self.check_all(emissions)?;
-        Poll::Ready(Ok(self.apply_all(now, emissions, ends)))
+        Ok(self.apply_all(now, emissions, ends))
     }
 
     #[inline]
@@ -115,27 +128,41 @@ impl Engine {
     ) -> usize {
         let mut sent = 0;
         for emission in emissions.iter_mut().filter(|it| !it.is_empty()) {
-            let (role, mut change) = (emission.role, Change::default());
-            self.histories.apply(role, &mut emission.draft, &mut change);
-            if !emission.members.is_empty() {
-                emission.draft = self.adapter(role).draft();
-            }
-            sent += change.instances.len();
-            self.follow_change(now, role, &mut change);
+            sent += self.apply(now, emission);
         }
+        if !self.encoded.is_empty() {
+            self.post_encoded(now);
+        }
+        if let Some(run) = ends {
+            self.journal.end_task(run.task);
+        }
+        self.counts.sent += sent as u64;
+        sent
+    }
+
+    fn apply(&mut self, now: Instant, emission: &mut Emission) -> usize {
+        let (role, mut change) = (emission.role, self.change.take().unwrap_or_default());
+        self.histories.apply(role, &mut emission.draft, &mut change);
+        if !emission.members.is_empty() {
+            self.adapter(role).renew(&mut emission.draft);
+        }
+        let sent = change.instances.len();
+        self.follow_change(now, role, &mut change);
+        change.clear();
+        self.change = Some(change);
+        sent
+    }
+
+    fn post_encoded(&mut self, now: Instant) {
         let mut encoded = std::mem::take(&mut self.encoded);
         for message in encoded.drain(..) {
             self.journal.add_task(&message.task);
             self.post(message);
         }
-        encoded.shrink_to(KEPT);
-        self.encoded = encoded;
-        if let Some(run) = ends {
-            self.journal.end_task(run.task);
+        if encoded.capacity() <= KEPT {
+            self.encoded = encoded;
         }
-        self.counts.sent += sent as u64;
         self.follow_delivery(now);
-        sent
     }
 
     /// A recipient for whose backlog a caller would have to wait.
@@ -177,7 +204,9 @@ impl Engine {
 
     /// Checks an emission against the history and against its transports, and encodes its messages.
     fn check(&mut self, emission: &mut Emission) -> Result<(), Refusal> {
-        (emission.instances()).try_for_each(|(role, it)| self.check_ending(role, it, "sent"))?;
+        for instance in emission.draft.instances().chain(&emission.members) {
+            self.check_ending(emission.role, instance, "sent")?;
+        }
         let (adapter, draft) = (self.histories.adapter(emission.role), &mut emission.draft);
         adapter.refresh(draft)?;
         if !emission.members.is_empty() {
@@ -209,44 +238,28 @@ impl Engine {
         instance: &Instance,
         is_for_member: bool,
     ) -> Result<Outgoing, Refusal> {
-        let (system, to) = (&self.directory[task.system], &self.directory[peer]);
-        let lineage = self.lineage(task.role, instance);
+        let (to, lineage) = (&self.directory[peer], self.lineage(task.role, instance));
         let format = self.formats.get(to.codec);
-        let mut envelope = Envelope {
+        let envelope = Envelope {
             trace: lineage.as_ref().map(|it| &it.parent),
             offers_runs: to.is_offered_runs,
             ..envelope(&self.directory, task.id, peer, instance)
         };
-        let (text, size) = if peer == PeerId::MYSELF {
+        let (text, size, sending) = if peer == PeerId::MYSELF {
             // What goes to another of the agent's roles needs no text.
-            (None, 0)
+            (None, 0, Sending::UntilAnswered)
         } else if to.is_offered_runs
             && let Some(size) = format.size_for_runs(&envelope, to.route.usual_packet())
         {
-            (None, size)
+            (None, size, Sending::UntilAnswered)
         } else {
-            let mut text = String::with_capacity(USUAL_SIZE);
-            format.encode(&envelope, &mut text);
-            // A message that fits only without its context, or the longer label, goes without.
-            if text.len() > to.route.max_packet {
-                (envelope.trace, envelope.offers_runs) = (None, false);
-                text.clear();
-                format.encode(&envelope, &mut text);
+            let (text, size) = write(format, envelope, to.route.max_packet)?;
+            if format.has_answers() || to.route.has_responses() {
+                (Some(text), size, Sending::UntilAnswered)
+            } else {
+                (Some(text), size, Sending::Once)
             }
-            let size = text.len();
-            (Some(text), size)
         };
-        let ([before, _, after], limit) = (format.punctuation(), to.route.max_packet);
-        let size = before.len() + size + after.len();
-        if size > limit {
-            let name = &system.protocol.messages[instance.message()].name;
-            let text = format!(
-                "`{name}` cannot be sent: it takes {size} bytes, and the transport to `{}` carries {limit}",
-                to.name
-            );
-            return Err(Refusal::new(Reason::TooLarge, name, text));
-        }
-        let has_answers = format.has_answers() || to.route.has_responses();
         Ok(Outgoing {
             task,
             peer,
@@ -254,11 +267,7 @@ impl Engine {
             text,
             size,
             is_for_member,
-            sending: if has_answers {
-                Sending::UntilAnswered
-            } else {
-                Sending::Once
-            },
+            sending,
         })
     }
 
@@ -270,12 +279,8 @@ impl Engine {
             return self.journal.defer(Effect::Receive(Box::new(message.task)));
         }
         if let Some((instance, parameter)) = self.resend_policy(task)
-            && !self.is_known(task.role, instance, parameter)
+            && self.start_repeating(task, instance, parameter)
         {
-            let policies = self
-                .resend_policies
-                .entry(self.histories.key(task.role, instance));
-            (policies.or_default()).push((task.id, instance.clone(), parameter));
             message.sending = Sending::Repeatedly;
         }
         if message.is_for_member
@@ -315,270 +320,32 @@ impl Engine {
         let message = self.encode(task.clone(), *peer, instance, !sole.contains(peer));
         (message.map_err(|refusal| self.park(task, refusal.to_string().into()))).ok()
     }
-
-    /// A task's message, with the parameter that it is sent until, if its peer has such a policy.
-    #[inline]
-    pub(super) fn resend_policy<'a>(&self, task: &'a Task) -> Option<(&'a Instance, usize)> {
-        let TaskKind::Send(peer, instance) = &task.kind else {
-            return None;
-        };
-        let (protocol, message) = (&self.directory[task.role].protocol, MessageId::of(instance));
-        Some((
-            instance,
-            self.directory[*peer].resends_until(protocol, message)?,
-        ))
-    }
-
-    fn is_known(&self, role: RoleId, instance: &Instance, parameter: usize) -> bool {
-        let protocol = &self.directory[role].protocol;
-        let focus = Focus::on(instance);
-        let carries = |message: usize| protocol.messages[message].carries(parameter);
-        let mut context = self.adapter(role).context(&focus, None, carries);
-        context.next().is_some()
-    }
-
-    /// Stops repeating the messages of an enactment whose policies it now meets.
-    pub(super) fn review_policies(&mut self, now: Instant, key: EnactmentKey) {
-        let role = key.role;
-        let policies = self.resend_policies.remove(&key).into_iter().flatten();
-        let (met, unmet): (Vec<_>, Vec<_>) =
-            policies.partition(|(_, message, parameter)| self.is_known(role, message, *parameter));
-        if !unmet.is_empty() {
-            self.resend_policies.insert(key, unmet);
-        }
-        for (id, ..) in met {
-            self.delivery.stop_repeating(id);
-        }
-        self.follow_delivery(now);
-    }
-
-    /// The messages that are being repeated until a parameter is known.
-    pub(crate) fn repeated_messages(&self) -> Vec<(RoleId, Instance)> {
-        let policies = self.resend_policies.iter();
-        let firsts = policies.filter_map(|(key, all)| Some((key.role, all.first()?.1.clone())));
-        firsts.collect()
-    }
-
-    pub(crate) fn has_transmits(&self) -> bool {
-        self.delivery.has_transmits()
-    }
-
-    pub(crate) fn poll_transmit(&mut self, now: Instant, mut send: impl FnMut(Transmit<'_>)) {
-        self.counts.resent += self.delivery.transmit(now, |message, attempt| {
-            let (task, peer, route) = (
-                &message.task,
-                message.peer,
-                &self.directory[message.peer].route,
-            );
-            let body = match (&message.text, task.subject()) {
-                (Some(text), _) => Body::Text(text),
-                (None, Some(instance)) => {
-                    let envelope = envelope(&self.directory, task.id, peer, instance);
-                    match attempt.number {
-                        Some(number) => Body::InRun(envelope, number),
-                        None => Body::Alone(envelope),
-                    }
-                }
-                (None, None) => return,
-            };
-            send(Transmit {
-                peer,
-                route,
-                codec: message.codec,
-                body,
-                unless_queued: attempt.may_be_held && route.carrier == Carrier::Queue,
-            });
-        });
-        self.follow_delivery(now);
-    }
-
-    /// Returns whether it answers anything that its sender has been sent.
-    pub(crate) fn handle_reply(&mut self, now: Instant, reply: &Reply, packet: &Packet) -> bool {
-        // Its reader has checked that the packet speaks for the sender that it names.
-        let sender = || self.directory.peer(reply.sender.as_ref()?);
-        let is_ours = match reply.labels {
-            Labels::Named {
-                ref labels,
-                accepts_runs,
-            } => self.handle_named(now, reply, packet, labels, accepts_runs),
-            Labels::Numbered(numbers) => sender().is_some_and(|peer| {
-                let refused = (self.delivery).handle_numbered(now, peer, numbers, &reply.verdict);
-                let Some(refused) = refused else { return false };
-                self.counts.refused += refused;
-                self.agree_to_runs(now, peer);
-                true
-            }),
-            Labels::UnreadRun(number) => {
-                sender().is_some_and(|peer| self.delivery.handle_unread_run(now, peer, number))
-            }
-        };
-        self.follow_delivery(now);
-        is_ours
-    }
-
-    fn handle_named(
-        &mut self,
-        now: Instant,
-        reply: &Reply,
-        packet: &Packet,
-        labels: &[u64],
-        accepts_runs: bool,
-    ) -> bool {
-        let ids = || labels.iter().copied().map(TaskId);
-        // The facilitator's word that a peer is absent is not that peer's refusal.
-        let is_sender = |peer: &PeerId| {
-            let name = &*self.directory[*peer].name;
-            reply.sender.as_ref().is_none_or(|it| it == name) && packet.speaks_for(name)
-        };
-        let mut peers = ids()
-            .filter_map(|id| self.delivery.recipient(id))
-            .filter(is_sender);
-        let peers: SmallVec<[PeerId; 1]> = match reply.sender {
-            Some(_) => peers.next().into_iter().collect(),
-            None => peers.collect(),
-        };
-        for &peer in &peers {
-            self.counts.refused += self
-                .delivery
-                .handle_verdict(now, peer, ids(), &reply.verdict);
-            if accepts_runs {
-                self.agree_to_runs(now, peer);
-            }
-        }
-        !peers.is_empty()
-    }
-
-    /// The peer may have moved since it was offered them.
-    fn agree_to_runs(&mut self, now: Instant, peer: PeerId) {
-        if self.directory[peer].is_offered_runs {
-            self.delivery.agree_to_runs(now, peer);
-        }
-    }
-
-    /// What has been sent to this address will not arrive: its connection has ended, or a packet
-    /// was not taken.
-    pub(crate) fn handle_loss(&mut self, address: &Address) {
-        // A packet to it may be lost at any time, and the waits allow for that.
-        if self.directory.facilitator() == Some(address) {
-            return;
-        }
-        for peer in self.directory.peers_at(address) {
-            if self.directory[peer].route.carrier != Carrier::Datagram {
-                self.delivery.handle_loss(peer);
-            }
-        }
-    }
-
-    /// No packet of this size will ever reach this address.
-    pub(crate) fn handle_too_large(
-        &mut self,
-        now: Instant,
-        to: &Address,
-        size: usize,
-        cause: &str,
-    ) {
-        for peer in self.directory.peers_at(to) {
-            self.delivery.handle_too_large(peer, size, cause);
-        }
-        self.follow_delivery(now);
-    }
-
-    /// A server has said what became of some messages.
-    pub(crate) fn handle_response(&mut self, now: Instant, response: &Response) {
-        for peer in self.directory.peers_at(&response.peer) {
-            let write = |message: &Outgoing| {
-                let (task, mut text) = (&message.task, String::new());
-                if let Some(instance) = task.subject() {
-                    let envelope = envelope(&self.directory, task.id, peer, instance);
-                    self.formats.get(message.codec).encode(&envelope, &mut text);
-                }
-                text
-            };
-            self.counts.refused += self.delivery.handle_response(now, peer, response, write);
-        }
-        self.follow_delivery(now);
-    }
-
-    /// Takes the size of the largest packet to this address. Returns whether that has changed.
-    pub(crate) fn handle_max_packet(&mut self, to: &Address, size: usize) -> bool {
-        let mut peers = self.directory.peers_at(to);
-        peers.retain(|it| self.directory[*it].route.max_packet != size);
-        for &peer in &peers {
-            std::sync::Arc::make_mut(&mut self.directory).set_max_packet(peer, size);
-        }
-        !peers.is_empty()
-    }
-
-    /// Parks a message, unless it is a probe that is refused as before.
-    fn follow_refusal(&mut self, now: Instant, task: Task, fault: Fault) {
-        if fault.awaits == Awaits::Version {
-            (self.probes).add(now, &task, |peer| self.directory[peer].route.carrier);
-            if self.scheduler.parked_task(task.id).is_some() {
-                self.counts.refused -= 1;
-                return;
-            }
-        }
-        self.park(task, fault);
-    }
-
-    /// A probe stays parked while it is on its way, so that one which fails changes nothing.
-    pub(super) fn send_probes(&mut self, now: Instant) {
-        while let Some(id) = self
-            .probes
-            .poll(now, |id| match self.scheduler.parked_task(id) {
-                Some(_) if self.delivery.has(id) => Whereabouts::OnItsWay,
-                Some(_) => Whereabouts::Parked,
-                None => Whereabouts::Gone,
-            })
-        {
-            let task = self.scheduler.parked_task(id).cloned();
-            if let Some(message) = task.and_then(|it| self.encode_again(it)) {
-                self.enqueue(message);
-            }
-        }
-    }
-
-    #[inline]
-    pub(super) fn follow_delivery(&mut self, now: Instant) {
-        while let Some(event) = self.delivery.poll_event() {
-            match event {
-                DeliveryEvent::Delivered(id) => {
-                    self.journal.end_delivery(now, id);
-                    if let Some(probe) = self.scheduler.unpark(id) {
-                        for id in self.probes.release(&probe) {
-                            self.retry(id);
-                        }
-                    }
-                }
-                DeliveryEvent::Failed(failed) => self.follow_refusal(now, failed.0, failed.1),
-                DeliveryEvent::Room(waiter) => self.outputs.push(Output::Wake(waiter)),
-                DeliveryEvent::Lagging(peer, lag) => self.outputs.push(Output::Lagging(peer, lag)),
-                DeliveryEvent::Stalled(peer) => {
-                    let address = self.directory[peer].route.address.clone();
-                    self.outputs.push(Output::Disconnect(Box::new(address)));
-                }
-            }
-        }
-    }
 }
 
-/// That of a message which can go in a run.
-#[inline]
-fn envelope<'a>(
-    directory: &'a Directory,
-    task: TaskId,
-    peer: PeerId,
-    instance: &'a Instance,
-) -> Envelope<'a> {
-    let system = &directory[SystemId::of(instance)];
-    Envelope {
-        label: task.0,
-        sender: directory.own_name(),
-        receiver: &directory[peer].name,
-        system: &system.name,
-        protocol: &system.protocol,
-        instance,
-        trace: None,
-        offers_runs: true,
+/// Returns a message's text, and the size of a packet that holds nothing else.
+#[inline(never)]
+fn write(
+    format: &mut dyn Format,
+    mut envelope: Envelope<'_>,
+    limit: usize,
+) -> Result<(String, usize), Refusal> {
+    let mut text = String::with_capacity(USUAL_SIZE);
+    format.encode(&envelope, &mut text);
+    // A message that fits only without its context, or the longer label, goes without.
+    if text.len() > limit {
+        (envelope.trace, envelope.offers_runs) = (None, false);
+        text.clear();
+        format.encode(&envelope, &mut text);
     }
+    let [before, _, after] = format.punctuation();
+    let size = before.len() + text.len() + after.len();
+    if size > limit {
+        let name = &envelope.protocol.messages[envelope.instance.message()].name;
+        let text = format!(
+            "`{name}` cannot be sent: it takes {size} bytes, and the transport to `{}` carries {limit}",
+            envelope.receiver
+        );
+        return Err(Refusal::new(Reason::TooLarge, name, text));
+    }
+    Ok((text, size))
 }

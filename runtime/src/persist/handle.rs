@@ -67,11 +67,13 @@ impl EngineHandle {
     }
 
     /// For the driver, and for those who only read.
+    #[inline]
     pub(crate) fn lock(&self) -> MutexGuard<'_, LockedEngine> {
         lock(&self.state)
     }
 
     /// Locks the engine for a change, after which the driver takes a turn.
+    #[inline]
     pub(crate) fn update(&self) -> MutexGuard<'_, LockedEngine> {
         let mut state = self.lock();
         state.is_changed = true;
@@ -91,6 +93,7 @@ impl EngineHandle {
     }
 
     /// Polls a job, which must not unwind, so that the engine knows which of its tasks wait.
+    #[inline]
     pub(crate) fn as_job<T>(&self, run: Run, poll: impl FnOnce() -> T) -> T {
         let outer = JOB.replace(Some((std::ptr::from_ref(self).addr(), run)));
         let outcome = poll();
@@ -264,6 +267,10 @@ impl LockedEngine {
         if self.engine.has_commitments() {
             (self.engine).handle_time_of_day(clock::instant(), clock::now());
         }
+    }
+
+    pub(crate) fn is_stopped(&self) -> bool {
+        self.is_stopped
     }
 
     fn new_waiter(&mut self) -> WaiterId {

@@ -1,19 +1,19 @@
 //! Moves values between instances and the fields of generated structs, in slot order.
 
 use std::borrow::Borrow;
-
-use smallvec::SmallVec;
+use std::iter::Zip;
+use std::slice::{Iter, IterMut};
 
 use super::{Message, Out, Tables};
 use crate::adapter::{Instance, Refusal, checked};
-use crate::schema::{self, Protocol};
+use crate::schema::{self, Parameter, Protocol};
 use crate::value::{Field, Value};
 
 pub trait Read: Sized {
     fn read(values: &mut Reader<'_>) -> Option<Self>;
 }
 
-pub struct Reader<'a>(std::slice::Iter<'a, Value>);
+pub struct Reader<'a>(Iter<'a, Value>);
 
 impl Reader<'_> {
     pub fn take<T: Fields>(&mut self) -> Option<T> {
@@ -59,8 +59,10 @@ pub struct Writer<'a> {
     sender: &'a str,
     protocol: &'static Protocol,
     message: &'static schema::Message,
-    /// Until a field is not a value of its parameter's type.
-    outs: Result<SmallVec<[Value; 4]>, Refusal>,
+    /// The slots that are still to be filled, each with its parameter.
+    outs: Zip<IterMut<'a, Value>, Iter<'static, usize>>,
+    /// For the first field that is not a value of its parameter's type.
+    refusal: Option<Refusal>,
 }
 
 impl Writer<'_> {
@@ -69,12 +71,22 @@ impl Writer<'_> {
         self.put(self.sender.to_owned());
     }
 
+    #[inline]
     pub fn put(&mut self, field: impl Field) {
-        let Ok(values) = &mut self.outs else { return };
-        let parameter = &self.protocol.parameters[self.message.outs[values.len()]];
-        match checked(self.message, parameter, field.into_value(parameter.ty)) {
-            Ok(value) => values.push(value),
-            Err(refusal) => self.outs = Err(refusal),
+        let Some((slot, &parameter)) = self.outs.next() else {
+            return;
+        };
+        let parameter = &self.protocol.parameters[parameter];
+        match field.into_value(parameter.ty) {
+            Ok(value) if parameter.is_plain() => slot.fill(value),
+            value => self.check(slot, parameter, value),
+        }
+    }
+
+    fn check(&mut self, slot: &mut Value, parameter: &Parameter, value: Result<Value, String>) {
+        match checked(self.message, parameter, value) {
+            Ok(value) => slot.fill(value),
+            Err(refusal) => _ = self.refusal.get_or_insert(refusal),
         }
     }
 }
@@ -85,6 +97,7 @@ pub(crate) fn fill<O: Out>(form: &Instance, out: O, sender: &str) -> Result<Inst
 }
 
 /// The instance of `O`'s message that has these `in` values.
+#[inline]
 pub(crate) fn complete<O: Out>(
     system: usize,
     ins: &[impl Borrow<Value>],
@@ -93,21 +106,21 @@ pub(crate) fn complete<O: Out>(
 ) -> Result<Instance, Refusal> {
     let protocol = <O::Message as Message>::Protocol::TABLES;
     let message = &protocol.messages[O::Message::INDEX];
+    let mut instance = Instance::blank(O::Message::INDEX, system, ins.len() + message.outs.len());
+    let (first, rest) = instance.slots().split_at_mut(ins.len());
+    for (slot, value) in first.iter_mut().zip(ins) {
+        slot.fill_from(value.borrow());
+    }
     let mut writer = Writer {
         sender,
         protocol,
         message,
-        outs: Ok(SmallVec::new()),
+        outs: rest.iter_mut().zip(&message.outs),
+        refusal: None,
     };
     out.write(&mut writer);
-    // With an iterator of a known length, the values are allocated once.
-    let outs = match &mut writer.outs {
-        Ok(outs) => outs.as_mut_slice(),
-        Err(refusal) => return Err(refusal.clone()),
-    };
-    let values = (0..ins.len() + outs.len()).map(|slot| match ins.get(slot) {
-        Some(value) => value.borrow().clone(),
-        None => std::mem::replace(&mut outs[slot - ins.len()], Value::Null),
-    });
-    Ok(Instance::new(O::Message::INDEX, system, values.collect()))
+    match writer.refusal {
+        Some(refusal) => Err(refusal),
+        None => Ok(instance),
+    }
 }

@@ -178,6 +178,7 @@ pub(crate) enum Verdict {
 
 impl ReturnPath {
     /// The answer that is owed, if any. A refusal is sent whether or not that was asked for.
+    #[inline]
     pub(crate) fn answer(self, refusal: Option<Refusal>) -> Option<Answer> {
         let is_owed = match refusal {
             Some(_) => self.origin.takes_answers,

@@ -31,6 +31,7 @@ impl Default for Formats {
 }
 
 impl Formats {
+    #[inline]
     pub(crate) fn get(&mut self, codec: Codec) -> &mut dyn Format {
         &mut *self.0[codec as usize]
     }

@@ -66,6 +66,8 @@ pub(super) struct Node {
     /// Every form that has been enabled on the way here, and which of them still are.
     forms: Vec<Recipe>,
     pub(super) enabled: Bits,
+    /// The messages of all those forms.
+    pub(super) messages: Bits,
     /// How many of the first instances have all that completion asks of them.
     pub(super) settled: u32,
     pub(super) edges: Vec<Edge>,
@@ -102,13 +104,15 @@ impl Recipe {
     #[inline]
     pub(super) fn make(&self, rows: Rows<'_>) -> Option<Instance> {
         let cause = rows.recorded.get(usize::from(self.cause))?.as_ref()?;
-        let values = if self.is_like_cause {
-            cause.values.clone()
+        let mut form = if self.is_like_cause {
+            Instance::new(self.message(), cause.system(), cause.values.clone())
         } else {
-            let values = self.spots.iter().map(|&it| Value::or_null(rows.value(it)));
-            values.collect()
+            let mut form = Instance::blank(self.message(), cause.system(), self.spots.len());
+            for (slot, &spot) in form.slots().iter_mut().zip(self.spots.as_slice()) {
+                slot.fill_from(rows.value(spot)?);
+            }
+            form
         };
-        let mut form = Instance::new(self.message(), cause.system(), values);
         form.sequence = form_sequence(cause.sequence, self.rank);
         Some(form)
     }
@@ -193,6 +197,7 @@ impl Node {
         }
         let (passed, _) = view.settle(view.home?.since(self.settled as usize));
         Some(Self {
+            messages: forms.iter().fold(0, |bits, it| bits | 1 << it.message),
             values,
             forms,
             enabled,

@@ -4,7 +4,8 @@
 use smallvec::SmallVec;
 
 use super::NodeId;
-use super::node::{Node, Rows};
+use super::node::{Node, Recipe, Rows};
+use crate::adapter::draft::{Draft, Note};
 use crate::adapter::history::{Enactment, EnactmentId};
 use crate::adapter::instance::Instance;
 use crate::adapter::state::{Adapter, Change};
@@ -40,26 +41,23 @@ impl Adapter {
     /// Adds a set to a draft if each member is known to be new and allowed, and no two are of one
     /// enactment. Otherwise it returns `false`, and may have added a part.
     #[inline]
-    pub(in crate::adapter) fn stage_known(&self, draft: &mut Table, set: &[Instance]) -> bool {
-        let earlier = draft.len();
+    pub(in crate::adapter) fn stage_known(&self, draft: &mut Draft, set: &[Instance]) -> bool {
+        let earlier = draft.table.len();
         !self.automaton.nodes.is_empty()
             && set.iter().all(|member| {
-                let passes = self.known_emission(draft, earlier, member) == Some(true);
-                if passes {
-                    draft.push(member.clone());
-                }
-                passes
+                let note = self.known_emission(&draft.table, earlier, member);
+                note.map(|it| draft.push(member, it)).is_some()
             })
     }
 
     /// The first `earlier` rows of the draft are of earlier sets.
     #[inline]
-    fn known_emission(&self, draft: &Table, earlier: usize, member: &Instance) -> Option<bool> {
-        let (automaton, home) = (&self.automaton, self.enactment_of(member));
-        let (mut node, rows) = self.position(home.map(|it| self.history.enactment(it)))?;
+    fn known_emission(&self, draft: &Table, earlier: usize, member: &Instance) -> Option<Note> {
+        let (automaton, home) = (&self.automaton, self.history.home_for(&self.plan, member));
+        let (mut node, rows) = self.position(home.ok().map(|it| self.history.enactment(it)))?;
         let mut drafted = SmallVec::<[&Instance; 4]>::new();
         if draft.is_small() {
-            for (row, other) in draft.rows().iter().flatten().enumerate() {
+            for (row, other) in draft.since(0).enumerate() {
                 if self.plan.are_of_one_enactment(other, member) {
                     if row >= earlier {
                         return None;
@@ -71,9 +69,14 @@ impl Adapter {
         } else if !self.is_alone(draft, member) {
             return None;
         }
-        let (_, next) = automaton.next(node, rows.with(&drafted), member)?;
-        let judge = || self.may_send(self.view(member.system(), home, Some(draft)), member);
-        Some(*next.is_sendable.get_or_init(judge))
+        let (id, next) = automaton.next(node, rows.with(&drafted), member)?;
+        let judge = || self.may_send(self.view(member.system(), home.ok(), Some(draft)), member);
+        next.is_sendable.get_or_init(judge).then_some(Note {
+            // An earlier row may begin the enactment.
+            home: (home.is_ok() || drafted.is_empty()).then_some(home),
+            next: Some(id),
+            begins_set: false,
+        })
     }
 
     #[inline(never)]
@@ -132,27 +135,18 @@ impl Adapter {
             return false;
         };
         let before = std::mem::replace(&mut enactment.concluded, enactment.node);
-        let before = self.automaton.node(before).map_or(0, |it| it.enabled);
-        let rows = Rows::of(&self.plan, Some(&enactment.instances));
-        for (forms, are_enabled) in [
-            (before & !node.enabled, false),
-            (node.enabled & !before, true),
-        ] {
-            for recipe in node.forms(forms) {
-                let message = recipe.message();
-                if self.unlisted & 1 << message != 0 && self.catalogue.forms_of(message).is_none() {
-                    continue;
-                }
-                let Some(form) = recipe.make(rows) else {
-                    continue;
-                };
-                if are_enabled {
-                    self.catalogue.enter(&form);
-                    change.added.push(form);
-                } else {
-                    self.catalogue.strike(&self.plan, &form);
-                    change.removed.push(form);
-                }
+        let wanted = node.messages & (!self.unlisted | self.catalogue.messages());
+        if wanted != 0 {
+            let before = self.automaton.node(before).map_or(0, |it| it.enabled);
+            let rows = Rows::of(&self.plan, Some(&enactment.instances));
+            let make = |it: &Recipe| (wanted & 1 << it.message() != 0).then(|| it.make(rows))?;
+            for form in node.forms(before & !node.enabled).filter_map(make) {
+                self.catalogue.strike(&self.plan, &form);
+                change.removed.push(form);
+            }
+            for form in node.forms(node.enabled & !before).filter_map(make) {
+                self.catalogue.enter(&form);
+                change.added.push(form);
             }
         }
         enactment.settled = node.settled;

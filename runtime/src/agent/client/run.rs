@@ -158,13 +158,13 @@ impl Context {
         if after.is_some_and(|it| it >= messages.len()) {
             return Err(no_earlier_message());
         }
-        let emission = shared.engine.lock().emission(task.role);
-        let call = Call::new(shared, &directory[task.system], instance, emission);
+        let emission = Mutex::new([shared.engine.lock().emission(task.role)]);
+        let call = Call::new(shared, &directory[task.system], instance, &emission);
         // If they are refused, so will its answer be, and only then can it be found to be stale.
         let Ok(foci) = stage(&call, &directory[task.system].protocol, messages) else {
             return Ok(Vec::new());
         };
-        let focus = after.map_or_else(|| call.focus(), |it| foci[it].clone());
+        let focus = after.map_or_else(|| Focus::on(instance), |it| foci[it].clone());
         let found: Vec<_> = call.with(|adapter, draft| match source {
             Source::Forms => {
                 let form = adapter.form_at(&focus, draft, message).into_iter();
@@ -200,7 +200,7 @@ fn stage(
     protocol: &Protocol,
     messages: Vec<Outgoing>,
 ) -> Result<Vec<Focus>, Refusal> {
-    let (first, mut foci) = (call.focus(), Vec::<Focus>::new());
+    let (first, mut foci) = (Focus::on(call.instance()), Vec::<Focus>::new());
     for Outgoing {
         message,
         after,

@@ -81,9 +81,10 @@ impl Agent {
                 |engine| (engine.emission(role), engine.cache_version()),
             );
             let (emission, version) = begun.await?;
-            let call = Call::new(shared, &ticket.system, first, emission);
-            let drafted = (call.stage(first).map_err(Error::from))
-                .and_then(|()| rest(Enactment::new(&call, call.focus())));
+            let emission = std::sync::Mutex::new([emission]);
+            let call = Call::new(shared, &ticket.system, first, &emission);
+            let drafted =
+                (call.stage(first).map_err(Error::from)).and_then(|()| rest(Enactment::new(&call)));
             // The enactment may have left memory meanwhile.
             let has_left = || shared.engine.lock().cache_version() != version;
             let sent = match drafted {

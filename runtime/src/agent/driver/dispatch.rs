@@ -48,7 +48,8 @@ impl Dispatch {
 
     /// Whether [`run`](Self::run) would start a job.
     pub(super) fn can_start(&self, engine: &Engine) -> bool {
-        engine.has_jobs() && (self.workers.len() < self.threads || !self.runner.is_slow())
+        engine.has_jobs()
+            && (self.workers.len() < self.threads || self.runner.site() == Site::Driver)
     }
 
     /// Until then, the driver need not be woken by a change to the engine.
@@ -69,15 +70,16 @@ impl Dispatch {
                 self.gathers_until = until;
                 return engine.mark_seen();
             }
-            let (Some(first), generation) = (jobs::take(&mut engine), engine.generation()) else {
+            let (site, generation) = (runner.site(), engine.generation());
+            let Some(job) = engine.poll_job() else {
                 continue;
             };
+            let emission = engine.emission(job.task().role);
             drop(engine);
-            if runner.is_slow() {
-                self.workers.spawn_blocking(move || {
-                    begin(jobs::run(runner, first, Site::Worker)).map(|it| (generation, it))
-                });
-            } else if let Some(rest) = begin(jobs::run(runner, first, Site::Driver)) {
+            let jobs = jobs::run(runner, job, emission, site).boxed();
+            if site == Site::Worker {
+                (self.workers).spawn_blocking(move || begin(jobs).map(|it| (generation, it)));
+            } else if let Some(rest) = begin(jobs) {
                 self.waiting.spawn(rest);
             }
         }
@@ -128,7 +130,6 @@ impl Drop for Dispatch {
 }
 
 /// Runs jobs on this thread until one has to wait, and returns the rest of that one.
-fn begin(jobs: impl Future<Output = ()> + Send + 'static) -> Option<BoxFuture<'static, ()>> {
-    let mut jobs = jobs.boxed();
+fn begin(mut jobs: BoxFuture<'static, ()>) -> Option<BoxFuture<'static, ()>> {
     jobs.as_mut().now_or_never().is_none().then_some(jobs)
 }

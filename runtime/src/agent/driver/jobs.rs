@@ -3,7 +3,7 @@
 use std::future::poll_fn;
 use std::pin::pin;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::task::Poll;
 
 use futures_util::future::BoxFuture;
@@ -19,7 +19,7 @@ use crate::agent::handle::Agent;
 use crate::agent::handlers::Handlers;
 use crate::agent::otel;
 use crate::agent::spans::Operation;
-use crate::engine::{Emission, Engine, Job, MessageId, Setback, Step, TaskKind};
+use crate::engine::{Emission, Job, MessageId, Setback, Step, TaskKind};
 use crate::panics::{catch, catch_async};
 use crate::persist::EngineHandle;
 use crate::sync::lock;
@@ -42,7 +42,8 @@ pub(super) struct Runner {
     /// Absent on one thread, and so in a simulation.
     pace: Option<Pace>,
     /// Every run for any change sees the same forms, so those that computed at once would keep
-    /// making one another stale. Each has this until it first waits.
+    /// making one another stale. On a worker, each has this until it first waits. The driver goes
+    /// without, since it must not wait for a long run.
     deciding_on_change: Mutex<()>,
     is_closed: AtomicBool,
 }
@@ -68,8 +69,13 @@ impl Runner {
         &self.agent.0.engine
     }
 
-    pub(super) fn is_slow(&self) -> bool {
-        self.pace.as_ref().is_some_and(Pace::is_slow)
+    /// Where a job that starts now belongs.
+    #[inline]
+    pub(super) fn site(&self) -> Site {
+        match &self.pace {
+            Some(pace) if pace.is_slow() => Site::Worker,
+            _ => Site::Driver,
+        }
     }
 
     pub(super) fn close(&self) {
@@ -77,30 +83,23 @@ impl Runner {
     }
 
     fn has_jobs_for(&self, site: Site) -> bool {
-        self.is_slow() == (site == Site::Worker) && !self.is_closed.load(Ordering::Relaxed)
+        self.site() == site && !self.is_closed.load(Ordering::Relaxed)
     }
-}
-
-/// The next job, with an empty emission for it.
-#[inline]
-pub(super) fn take(engine: &mut Engine) -> Option<(Job, Emission)> {
-    let job = engine.poll_job()?;
-    let role = job.task().role;
-    Some((job, engine.emission(role)))
 }
 
 /// Runs one job after another for as long as they belong at this site, up to and including the
 /// first that has to wait. It is spawned only then, since most handlers never wait.
-pub(super) async fn run(runner: Arc<Runner>, first: (Job, Emission), site: Site) {
-    let (engine, mut has_waited, mut next) = (runner.engine(), false, Some(first));
+pub(super) async fn run(runner: Arc<Runner>, mut job: Job, emission: Emission, site: Site) {
+    let (engine, mut has_waited) = (runner.engine(), false);
+    let mut emission = Mutex::new([emission]);
     let mut stopwatch = runner.pace.as_ref().map(Stopwatch::start);
-    while let Some((job, emission)) = next {
+    loop {
         let outcome = {
             // The handler's own panic is caught, and logged, further in. This is for its error's text.
-            let mut running = pin!(runner.program.run(&runner.agent, &job, emission));
+            let mut running = pin!(runner.program.run(&runner.agent, &job, &emission));
             let outcome = poll_fn(|cx| {
-                let takes_turns = matches!(job.task().kind, TaskKind::Decide(_, None, _));
-                let _turn = (takes_turns && !has_waited).then(|| lock(&runner.deciding_on_change));
+                let _turn = (site == Site::Worker && !has_waited && is_for_any_change(&job))
+                    .then(|| lock(&runner.deciding_on_change));
                 let poll = engine.as_job(job.run, || catch(|| running.as_mut().poll(cx)));
                 stopwatch.iter_mut().for_each(Stopwatch::count_job);
                 if matches!(poll, Ok(Poll::Pending)) {
@@ -118,12 +117,26 @@ pub(super) async fn run(runner: Arc<Runner>, first: (Job, Emission), site: Site)
         if has_waited || generation != engine.generation() || !runner.has_jobs_for(site) {
             return;
         }
-        next = take(&mut engine);
+        let Some(next) = engine.poll_job() else {
+            return;
+        };
+        job = next;
+        let [emission] = emission.get_mut().unwrap_or_else(PoisonError::into_inner);
+        engine.renew(emission, job.task().role);
     }
 }
 
+fn is_for_any_change(job: &Job) -> bool {
+    matches!(job.task().kind, TaskKind::Decide(_, None, _))
+}
+
 impl Program {
-    async fn run(&self, agent: &Agent, job: &Job, emission: Emission) -> Result<(), Setback> {
+    async fn run(
+        &self,
+        agent: &Agent,
+        job: &Job,
+        emission: &Mutex<[Emission; 1]>,
+    ) -> Result<(), Setback> {
         let (task, name) = (job.task(), agent.name());
         match (&task.kind, &job.system) {
             (TaskKind::Handle(step, instance), Some(system)) => {
@@ -181,13 +194,22 @@ impl Program {
         let role = job.task().role;
         let handlers = self.handlers[role.index()].as_deref();
         match handlers.and_then(|it| it.call(step, message, call)) {
-            Some(running) => catch_async(running).instrument(span.clone()).await?,
+            Some(mut running) => {
+                let handled = poll_fn(|cx| {
+                    let _entered = span.enter();
+                    catch(|| running.as_mut().poll(cx))?
+                });
+                handled.await?;
+            }
             #[cfg(feature = "gateway")]
             None if client::takes_task(agent, role, step, message) => {
                 return Box::pin(client::handle(agent, job, call).instrument(span.clone())).await;
             }
             // A stored task may be for a handler that the program has no longer.
             None => {}
+        }
+        if let Some(sent) = call.finish_at_once(job) {
+            return Ok(sent?);
         }
         // Each enactment that is begun from an opening form has a trace of its own.
         let is_opening = job.task().subject().is_some_and(|it| it.values.is_empty());
@@ -196,6 +218,6 @@ impl Program {
         } else {
             span.clone()
         };
-        call.finish(job).instrument(span).await
+        Box::pin(call.finish(job).instrument(span)).await
     }
 }

@@ -61,6 +61,7 @@ impl Packets {
         position
     }
 
+    #[inline]
     pub(super) fn add_message(&mut self, message: &Transmit<'_>) {
         let peer = Some((message.peer, message.route.max_packet));
         let manner = (message.codec, message.unless_queued);

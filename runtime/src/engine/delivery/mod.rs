@@ -10,16 +10,18 @@ mod lag;
 mod overflow;
 mod pressure;
 mod runs;
+mod settling;
 mod side_queues;
 mod slab;
 #[cfg(test)]
 mod tests;
+mod timeouts;
 mod window;
 
 use std::collections::{BTreeSet, VecDeque};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 
 pub(super) use self::backlog::Author;
 use self::backlog::Backlog;
@@ -29,12 +31,11 @@ use self::overflow::Overflow;
 pub(crate) use self::overflow::Refill;
 use self::runs::Agreement;
 use self::slab::Slab;
-use self::window::{Expiry, Window};
+use self::window::Window;
 use super::ids::{PeerId, SystemId, TaskId, WaiterId};
-use super::task::{Awaits, Fault, Task};
-use crate::store::parked::REFUSED;
-use crate::transport::{Carrier, Response, Status};
-use crate::wire::{Codec, Verdict};
+use super::task::{Fault, Task};
+use crate::transport::Carrier;
+use crate::wire::Codec;
 
 /// How many peers are sent new messages before answers are read. The answers of thousands at once
 /// would overflow our socket.
@@ -179,6 +180,7 @@ impl Delivery {
         self.messages.get(id).is_some()
     }
 
+    #[inline]
     pub(super) fn poll_event(&mut self) -> Option<DeliveryEvent> {
         self.events.pop_front()
     }
@@ -251,6 +253,7 @@ impl Delivery {
             let has_several = self.paths[peer.index()].queue.len() > 1;
             let waits = self.paths[peer.index()].window.waits();
             let waits = (waits, waits.after(0).mul_f64(self.jitter()));
+            let mut shortest = None::<Duration>;
             while let Path {
                 queue,
                 window,
@@ -281,12 +284,13 @@ impl Delivery {
                     },
                 );
                 let is_answered = message.sending == Sending::UntilAnswered;
-                let due = window.push(now, id, message.size, is_answered.then_some(waits));
+                let wait = window.push(now, id, message.size, is_answered.then_some(waits));
                 resent += u64::from(pending.sendings > 0);
                 pending.sendings = pending.sendings.saturating_add(1);
                 pending.place = Place::Window;
-                self.set_alarm(peer, Some(due));
+                shortest = Some(shortest.map_or(wait, |it| it.min(wait)));
             }
+            self.set_alarm(peer, shortest.map(|it| now + it));
         }
         resent
     }
@@ -296,217 +300,7 @@ impl Delivery {
         !self.stirred.is_empty()
     }
 
-    /// The peer of a message that has been sent, and is not settled.
     #[inline]
-    pub(super) fn recipient(&self, id: TaskId) -> Option<PeerId> {
-        let pending = self.messages.get(id).filter(|it| it.sendings > 0)?;
-        Some(pending.message.peer)
-    }
-
-    /// Takes a peer's verdict on some of the messages that it has been sent. Returns how many it
-    /// has refused for good.
-    pub(super) fn handle_verdict(
-        &mut self,
-        now: Instant,
-        peer: PeerId,
-        ids: impl Iterator<Item = TaskId>,
-        verdict: &Verdict,
-    ) -> u64 {
-        let mut refused = 0;
-        for id in ids {
-            let (why, awaits) = match verdict {
-                Verdict::Accepted => {
-                    self.settle(id, Some((now, peer)), None);
-                    continue;
-                }
-                _ if self.recipient(id) != Some(peer) => continue,
-                Verdict::Busy => {
-                    self.turn_away(now, id, false);
-                    continue;
-                }
-                Verdict::UnknownSystem(_) if self.turn_away(now, id, true) => continue,
-                Verdict::UnknownSystem(why) => (why, Awaits::System),
-                Verdict::OtherVersion(why) => (why, Awaits::Version),
-                Verdict::Refused(why) => (why, Awaits::Operator),
-            };
-            let fault = Fault {
-                text: format!("{REFUSED}{why}"),
-                awaits,
-            };
-            self.settle(id, Some((now, peer)), Some(fault));
-            refused += 1;
-        }
-        self.paths[peer.index()].silence = Silence::None;
-        self.watch_for_missed(peer);
-        refused
-    }
-
-    /// The same for a server's response, which knows messages by their text. `write` gives that of
-    /// one which has none, since it was posted before its peer moved to that server.
-    pub(super) fn handle_response(
-        &mut self,
-        now: Instant,
-        peer: PeerId,
-        response: &Response,
-        mut write: impl FnMut(&Outgoing) -> String,
-    ) -> u64 {
-        let verdict = match &response.status {
-            Status::Accepted => Verdict::Accepted,
-            Status::Refused(cause) => Verdict::Refused(cause.clone()),
-            Status::Unavailable(_) => return 0,
-        };
-        let texts: HashSet<_> = response.messages.iter().map(Vec::as_slice).collect();
-        let mut ids: Vec<_> = self.path(peer).window.at_least(0);
-        ids.retain(|&id| {
-            self.messages
-                .get(id)
-                .is_some_and(|Pending { message, .. }| {
-                    let is_cited = |text: &str| texts.contains(text.trim_end().as_bytes());
-                    (verdict != Verdict::Accepted || message.sending == Sending::UntilAnswered)
-                        && match &message.text {
-                            Some(text) => is_cited(text),
-                            None => is_cited(&write(message)),
-                        }
-                })
-        });
-        self.handle_verdict(now, peer, ids.into_iter(), &verdict)
-    }
-
-    /// What is on its way to a peer will not arrive.
-    pub(super) fn handle_loss(&mut self, peer: PeerId) {
-        let path = self.path(peer);
-        path.window.lose_all();
-        path.runs.suspend();
-        self.watch_for_missed(peer);
-    }
-
-    /// No packet of this size can reach the peer, so no message of it can.
-    pub(super) fn handle_too_large(&mut self, peer: PeerId, size: usize, cause: &str) {
-        let large = self.path(peer).window.at_least(size);
-        if large.is_empty() {
-            // The packet held several.
-            self.handle_loss(peer);
-        }
-        for id in large {
-            let fault = format!("it is too large to be delivered: {cause}");
-            self.settle(id, None, Some(fault.into()));
-        }
-    }
-
-    /// A message that was to be repeated is sent no more, or once if it has not been yet.
-    pub(super) fn stop_repeating(&mut self, id: TaskId) {
-        match self.messages.get_mut(id) {
-            Some(pending) if pending.sendings == 0 => pending.message.sending = Sending::Once,
-            _ => self.settle(id, None, None),
-        }
-    }
-
-    pub(super) fn handle_timeout(&mut self, now: Instant) {
-        while self.next_due().is_some_and(|due| due <= now)
-            && let Some((_, timer)) = self.timers.pop_first()
-        {
-            match timer {
-                Timer::Window(peer) => self.expire(now, peer),
-                Timer::SideQueue(peer, system) => {
-                    if let Some(side) = self.side_queues.get_mut(&(peer, system)) {
-                        side.is_waiting = false;
-                    }
-                    self.let_through(peer, system, 1);
-                }
-                Timer::Repetition(id) => _ = self.requeue(id, Place::Nowhere),
-            }
-        }
-    }
-
-    fn expire(&mut self, now: Instant, peer: PeerId) {
-        let jitter = self.jitter();
-        let path = &mut self.paths[peer.index()];
-        let (expiries, waits) = (path.window.expire(now, jitter), path.window.waits());
-        path.alarm = None;
-        for expiry in expiries {
-            match expiry {
-                Expiry::Resend { id, is_sure } => {
-                    self.resends.push((id, is_sure));
-                    self.paths[peer.index()].runs.suspend();
-                    if let Some(it) = self.messages.get(id) {
-                        self.note_silence(now, peer, it.message.is_for_member);
-                    }
-                }
-                Expiry::Stalled => self.events.push_back(DeliveryEvent::Stalled(peer)),
-                Expiry::Paced(id) => match self.messages.get_mut(id) {
-                    Some(it) if it.message.sending == Sending::Repeatedly => {
-                        it.place = Place::Nowhere;
-                        let due = now + waits.after(it.sendings - 1).mul_f64(jitter);
-                        self.timers.insert((due, Timer::Repetition(id)));
-                    }
-                    Some(it) => {
-                        it.place = Place::Nowhere;
-                        self.settle(id, None, None);
-                    }
-                    None => {}
-                },
-            }
-        }
-        self.stir(peer);
-        self.set_alarm(peer, self.paths[peer.index()].window.next_due());
-    }
-
-    /// Drops the messages that are over, and those in the store that are cut off. Returns their
-    /// numbers.
-    pub(super) fn discard(
-        &mut self,
-        is_over: impl Fn(&Task) -> bool,
-        is_cut_off: impl Fn(PeerId, SystemId, TaskId) -> bool,
-    ) -> Vec<TaskId> {
-        let tasks = self.messages.values().map(|it| &it.message.task);
-        let mut ids: Vec<_> = tasks.filter(|it| is_over(it)).map(|it| it.id).collect();
-        ids.sort_unstable();
-        for &id in &ids {
-            self.remove(id, None, false);
-        }
-        ids.extend(self.overflow.discard(is_cut_off));
-        ids
-    }
-
-    /// Ends a message's delivery. An `answer` counts only from the peer that it has been sent to.
-    #[inline]
-    fn settle(&mut self, id: TaskId, answer: Option<(Instant, PeerId)>, fault: Option<Fault>) {
-        if let Some(task) = self.remove(id, answer, fault.is_none()) {
-            self.events.push_back(match fault {
-                Some(fault) => DeliveryEvent::Failed(Box::new((task, fault))),
-                None => DeliveryEvent::Delivered(id),
-            });
-        }
-    }
-
-    #[inline]
-    fn remove(
-        &mut self,
-        id: TaskId,
-        answer: Option<(Instant, PeerId)>,
-        is_accepted: bool,
-    ) -> Option<Task> {
-        let pending = self.messages.remove_if(id, |it| {
-            answer.is_none_or(|(_, from)| from == it.message.peer && it.sendings > 0)
-        })?;
-        let peer = pending.message.peer;
-        let (task, path) = (pending.message.task, &mut self.paths[peer.index()]);
-        if pending.place == Place::Window {
-            path.window.remove(id, answer.map(|(now, _)| now));
-        }
-        if !path.queue.is_empty() {
-            self.stir(peer);
-        }
-        self.subtract((peer, pending.is_diverted.then_some(task.system)));
-        if pending.is_diverted {
-            self.advance_side_queue(peer, task.system, is_accepted);
-        }
-        if pending.message.is_for_member {
-            self.rest(peer);
-        }
-        Some(task)
-    }
-
     fn path(&mut self, peer: PeerId) -> &mut Path {
         if self.paths.len() <= peer.index() {
             self.paths.resize_with(peer.index() + 1, Path::default);
@@ -518,29 +312,6 @@ impl Delivery {
     fn stir(&mut self, peer: PeerId) {
         if !std::mem::replace(&mut self.paths[peer.index()].is_stirred, true) {
             self.stirred.push_back(peer);
-        }
-    }
-
-    /// Messages that are sent together share it, so that they fall due together.
-    fn jitter(&mut self) -> f64 {
-        0.75 + self.random.f64() / 2.0
-    }
-
-    fn watch_for_missed(&mut self, peer: PeerId) {
-        let window = &self.paths[peer.index()].window;
-        if window.has_missed() {
-            self.set_alarm(peer, window.next_due());
-        }
-    }
-
-    /// An alarm only ever moves earlier, so that an answer need not touch it.
-    fn set_alarm(&mut self, peer: PeerId, due: Option<Instant>) {
-        let alarm = &mut self.paths[peer.index()].alarm;
-        if let Some(due) = due.filter(|due| alarm.is_none_or(|it| *due < it)) {
-            if let Some(later) = alarm.replace(due) {
-                self.timers.remove(&(later, Timer::Window(peer)));
-            }
-            self.timers.insert((due, Timer::Window(peer)));
         }
     }
 

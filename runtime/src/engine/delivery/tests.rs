@@ -1,9 +1,7 @@
-use std::time::Duration;
-
 use super::side_queues::BUSY_WAITS;
 use super::*;
 use crate::engine::testing::{caller, epoch, task};
-use crate::wire::Numbers;
+use crate::wire::{Numbers, Verdict};
 
 const PEER: PeerId = PeerId::new(1);
 

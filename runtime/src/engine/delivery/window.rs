@@ -82,6 +82,7 @@ impl Window {
         self.flights.shrink_to_fit();
     }
 
+    #[inline]
     pub(super) fn has_room(&self) -> bool {
         let factor = match self.carrier {
             Carrier::Mail(_) => MAIL_FACTOR,
@@ -106,7 +107,7 @@ impl Window {
     }
 
     /// Takes a message that is sent now. One that gets an answer comes with [`waits`](Self::waits),
-    /// and the first of them. Returns the earliest time at which it can fall due.
+    /// and the first of them. Returns the least time after which it can fall due.
     #[inline]
     pub(super) fn push(
         &mut self,
@@ -114,7 +115,7 @@ impl Window {
         id: TaskId,
         size: usize,
         waits: Option<(Backoff, Duration)>,
-    ) -> Instant {
+    ) -> Duration {
         let wait = waits.map_or(PACE, |it| it.1);
         self.sendings += 1;
         self.bytes += size;
@@ -127,19 +128,29 @@ impl Window {
             waits: waits.map(|it| it.0),
             wait,
         });
-        now + wait
+        wait
     }
 
     /// Takes a message out, and learns from its answer if it was `answered`.
     #[inline]
     pub(super) fn remove(&mut self, id: TaskId, answered: Option<Instant>) {
         // Answers mostly come in order.
-        let Some(flight) = self.flights.pop_front_if(|it| it.id == id).or_else(|| {
-            let position = self.flights.iter().position(|it| it.id == id)?;
-            self.flights.remove(position)
-        }) else {
-            return;
+        let position = match self.flights.front() {
+            Some(first) if first.id == id => Some(0),
+            _ => self.flights.iter().position(|it| it.id == id),
         };
+        let Some(position) = position else { return };
+        self.learn(position, answered);
+        if position == 0 {
+            self.flights.pop_front();
+        } else {
+            self.flights.remove(position);
+        }
+    }
+
+    #[inline]
+    fn learn(&mut self, position: usize, answered: Option<Instant>) {
+        let flight = &self.flights[position];
         self.bytes -= flight.size;
         let Some(now) = answered else { return };
         self.stalls = 0;
@@ -157,6 +168,7 @@ impl Window {
         }
     }
 
+    #[inline(never)]
     fn measure(&mut self, sample: Duration) {
         self.round_trip = Some(
             self.round_trip

@@ -52,7 +52,11 @@ pub(crate) struct PeerEntry {
 }
 
 impl PeerEntry {
+    #[inline]
     pub(super) fn resends_until(&self, protocol: &Protocol, message: MessageId) -> Option<usize> {
+        if self.resend.is_empty() {
+            return None;
+        }
         let until = self.resend.get(&protocol.messages[message.index()].name)?;
         protocol.parameters.iter().position(|it| it.name == *until)
     }
@@ -104,8 +108,14 @@ impl SystemEntry {
     }
 
     /// The sole agents that a message goes to, each once. A role's message to itself goes nowhere.
+    #[inline]
     pub(super) fn recipients(&self, message: MessageId) -> SmallVec<[PeerId; 2]> {
         let (schema, mut peers) = (&self.protocol.messages[message.index()], SmallVec::new());
+        if let [role] = schema.recipients[..]
+            && let Some(peer) = self.peer(role).filter(|_| role != schema.sender)
+        {
+            return SmallVec::from_buf_and_len([peer; 2], 1);
+        }
         for &role in schema.recipients.iter().filter(|&&it| it != schema.sender) {
             if let Some(peer) = self.peer(role).filter(|it| !peers.contains(it)) {
                 peers.push(peer);
@@ -237,12 +247,29 @@ impl Directory {
 
     /// Checks that the origin of an instance bears out who must have written it. Returns that peer,
     /// if it is the sole agent of its role.
+    #[inline]
     pub(super) fn author(
         &self,
         instance: &Instance,
         origin: &Origin,
     ) -> Result<Option<PeerId>, Refusal> {
         let system = &self[SystemId::of(instance)];
+        let schema = &system.protocol.messages[instance.message()];
+        match (&system.agents[schema.sender], &origin.sender) {
+            (Some((peer, name)), Some(sender)) if *peer != PeerId::MYSELF && **sender == **name => {
+                Ok(Some(*peer))
+            }
+            _ => self.other_author(system, instance, origin),
+        }
+    }
+
+    /// The same for a member, for a format that names no sender, and for a wrong one.
+    fn other_author(
+        &self,
+        system: &SystemEntry,
+        instance: &Instance,
+        origin: &Origin,
+    ) -> Result<Option<PeerId>, Refusal> {
         let (schema, codec) = (&system.protocol.messages[instance.message()], origin.codec);
         let (sole, member) = (
             system.peer(schema.sender),

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use super::error::Fault;
+use super::spelling::find_special;
 use crate::transport::framing::MAX_SIZE;
 
 /// A fault and its offset.
@@ -76,6 +77,38 @@ impl<'a> Lexer<'a> {
         self.string().ok()
     }
 
+    /// What `read` makes of the next token, if that is a string of `N` bytes. It must refuse
+    /// quotation marks and backslashes.
+    #[inline]
+    pub(crate) fn string_of<const N: usize, T>(
+        &mut self,
+        read: impl FnOnce(&str) -> Option<T>,
+    ) -> Option<T> {
+        let Some([b'"', .., b'"']) = self.rest().get(..N + 2) else {
+            return None;
+        };
+        let read = read(self.text.get(self.at + 1..self.at + N + 1)?)?;
+        self.at += N + 2;
+        Some(read)
+    }
+
+    /// The next token, if it is a bare word of up to 18 digits, with no zero in front.
+    #[inline]
+    pub(crate) fn number(&mut self) -> Option<i64> {
+        let (rest, mut number) = (self.rest(), 0);
+        for (length, &byte) in rest.iter().enumerate() {
+            match byte {
+                b'0'..=b'9' if length < 18 => number = number * 10 + i64::from(byte - b'0'),
+                b' ' | b')' if length == 1 || (length > 1 && rest[0] != b'0') => {
+                    self.at += length;
+                    return Some(number);
+                }
+                _ => break,
+            }
+        }
+        None
+    }
+
     /// The spelling of the word that starts here.
     pub(super) fn word(&mut self) -> Parsed<&'a str> {
         let start = self.at;
@@ -105,12 +138,13 @@ impl<'a> Lexer<'a> {
     }
 
     /// Moves from an opening mark past the closing one, and tells whether it met an escape.
+    #[inline]
     fn skip_between(&mut self, mark: u8) -> Parsed<bool> {
         let open = self.at;
         let mut has_escapes = false;
         self.at += 1;
         loop {
-            self.at += memchr::memchr2(mark, b'\\', self.rest()).unwrap_or(self.rest().len());
+            self.at += find_special(mark, self.rest()).unwrap_or(self.rest().len());
             if self.peek().ok_or((Fault::Unclosed(mark.into()), open))? == mark {
                 self.at += 1;
                 return Ok(has_escapes);

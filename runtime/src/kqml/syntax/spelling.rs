@@ -59,20 +59,31 @@ pub(crate) fn string_size(text: &str) -> usize {
     size_between(b'"', text)
 }
 
+/// The position of the first backslash or `mark`.
 #[inline]
-fn size_between(mark: u8, text: &str) -> usize {
-    let escapes = text.bytes().filter(|&it| it == mark || it == b'\\');
-    text.len() + escapes.count() + 2
+pub(super) fn find_special(mark: u8, text: &[u8]) -> Option<usize> {
+    /// Most strings end within so many bytes, which take less time than starting a search.
+    const NEAR: usize = 12;
+    let (near, far) = text.split_at(text.len().min(NEAR));
+    match near.iter().position(|&it| it == mark || it == b'\\') {
+        None if !far.is_empty() => Some(NEAR + memchr::memchr2(mark, b'\\', far)?),
+        found => found,
+    }
 }
 
-fn write_between(out: &mut String, mark: u8, text: &str) {
+#[inline]
+fn size_between(mark: u8, text: &str) -> usize {
+    let rest = &text.as_bytes()[find_special(mark, text.as_bytes()).unwrap_or(text.len())..];
+    text.len() + 2 + rest.iter().filter(|&&it| it == mark || it == b'\\').count()
+}
+
+#[inline]
+fn write_between(out: &mut String, mark: u8, mut text: &str) {
     out.push(mark.into());
-    let mut written = 0;
-    for at in memchr::memchr2_iter(mark, b'\\', text.as_bytes()) {
-        out.push_str(&text[written..at]);
-        out.push('\\');
-        written = at;
+    while let Some(at) = find_special(mark, text.as_bytes()) {
+        out.extend([&text[..at], "\\", &text[at..=at]]);
+        text = &text[at + 1..];
     }
-    out.push_str(&text[written..]);
+    out.push_str(text);
     out.push(mark.into());
 }

@@ -22,18 +22,29 @@ const TEMPLATES: usize = 4096;
 
 #[derive(Default)]
 pub(super) struct Kqml {
+    templates: Vec<Template>,
     /// By system and message.
-    templates: HashMap<(usize, usize), Template>,
+    positions: HashMap<(usize, usize), usize>,
 }
 
 impl Kqml {
     #[inline]
     fn template(&mut self, envelope: &Envelope<'_>) -> &Template {
-        if self.templates.len() > TEMPLATES {
-            self.templates.clear();
-        }
         let key = (envelope.instance.system(), envelope.instance.message());
-        (self.templates.entry(key)).or_insert_with(|| Template::new(envelope))
+        let position = self.positions.get(&key).copied();
+        let position = position.unwrap_or_else(|| self.add_template(key, envelope));
+        &self.templates[position]
+    }
+
+    /// Returns its position.
+    #[cold]
+    fn add_template(&mut self, key: (usize, usize), envelope: &Envelope<'_>) -> usize {
+        if self.templates.len() > TEMPLATES {
+            *self = Self::default();
+        }
+        self.positions.insert(key, self.templates.len());
+        self.templates.push(Template::new(envelope));
+        self.templates.len() - 1
     }
 }
 

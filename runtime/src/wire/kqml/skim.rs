@@ -2,13 +2,15 @@
 //!
 //! It only ever accepts. Any other layout, and every fault, is left to the full reader.
 
+use uuid::fmt::Hyphenated;
+
 use super::run;
 use super::text::label_number;
 use super::values::read_value;
 use crate::adapter::Instance;
 use crate::kqml::{Expr, Lexer, Word};
 use crate::schema::{Parameter, Protocol};
-use crate::value::{Type, Value};
+use crate::value::{Type, Value, usual_uuid};
 use crate::wire::format::Labels;
 use crate::wire::trace::TraceContext;
 
@@ -67,28 +69,25 @@ pub(super) fn content(
     system: usize,
 ) -> Option<Instance> {
     let message = protocol.message(lexer.pass(" :content (")?.bare_word()?)?;
-    instance(protocol, message, system, |it| binding(lexer, it))
+    instance(protocol, message, system, |it, slot| {
+        binding(lexer, it, slot)
+    })
 }
 
-/// Has `read` give the value of each of a message's parameters in turn.
+/// Has `read` fill the slot of each of a message's parameters in turn.
 #[inline]
 pub(super) fn instance(
     protocol: &Protocol,
     message: usize,
     system: usize,
-    mut read: impl FnMut(&Parameter) -> Option<Value>,
+    mut read: impl FnMut(&Parameter, &mut Value) -> Option<()>,
 ) -> Option<Instance> {
-    // The values go straight into their allocation, so the loop cannot be left early.
-    let mut is_sound = true;
-    let values = protocol.messages[message].carried().map(|parameter| {
-        let value = is_sound.then(|| read(&protocol.parameters[parameter]));
-        value.flatten().unwrap_or_else(|| {
-            is_sound = false;
-            Value::Null
-        })
-    });
-    let instance = Instance::new(message, system, values.collect());
-    is_sound.then_some(instance)
+    let schema = &protocol.messages[message];
+    let mut instance = Instance::blank(message, system, schema.width());
+    for (position, slot) in instance.slots().iter_mut().enumerate() {
+        read(&protocol.parameters[schema.parameter(position)?], slot)?;
+    }
+    Some(instance)
 }
 
 /// Reads the rest of a `tell`, and passes on its trace context if it has a sound one.
@@ -109,39 +108,63 @@ pub(super) fn end(lexer: &mut Lexer<'_>, take: impl FnOnce(TraceContext)) -> Opt
 }
 
 #[inline]
-fn binding(lexer: &mut Lexer<'_>, parameter: &Parameter) -> Option<Value> {
+fn binding(lexer: &mut Lexer<'_>, parameter: &Parameter, slot: &mut Value) -> Option<()> {
     /// The `tell` and its content.
     const ENCLOSING_LISTS: usize = 2;
     let start = lexer.clone();
     let keyword = lexer.pass(" :").and_then(|it| it.pass(&parameter.name));
     if keyword.and_then(|it| it.pass(" ")).is_none() {
         *lexer = start;
-        return parameter.default_value().cloned();
+        return parameter.default_value().map(|it| slot.fill_from(it));
     }
-    value(lexer, parameter, ENCLOSING_LISTS)
+    value(lexer, parameter, ENCLOSING_LISTS, slot)
 }
 
-/// Reads a value that is inside `depth` lists.
+/// Fills a slot with a value that is inside `depth` lists.
 #[inline]
-pub(super) fn value(lexer: &mut Lexer<'_>, parameter: &Parameter, depth: usize) -> Option<Value> {
-    let value = match lexer.peek()? {
-        b'"' => Value::from_text(&lexer.quoted_string()?, parameter.ty).ok()?,
-        b'(' => read_value(&lexer.expr(depth)?, parameter.ty).ok()?,
-        _ => word(lexer.bare_word()?, parameter.ty)?,
-    };
-    parameter.check(value).ok()
+pub(super) fn value(
+    lexer: &mut Lexer<'_>,
+    parameter: &Parameter,
+    depth: usize,
+    slot: &mut Value,
+) -> Option<()> {
+    match parameter.ty {
+        Type::Uuid | Type::String
+            if let Some(uuid) = lexer.string_of::<{ Hyphenated::LENGTH }, _>(usual_uuid) =>
+        {
+            slot.fill(Value::Uuid(uuid));
+        }
+        Type::String if lexer.peek()? == b'"' => slot.fill(Value::text(&lexer.quoted_string()?)),
+        Type::Int if let Some(number) = lexer.number() => slot.fill(Value::Int(number)),
+        Type::Bool if let Some(truth) = truth(lexer) => slot.fill(Value::Bool(truth)),
+        ty => slot.fill(other_value(lexer, ty, depth)?),
+    }
+    if !parameter.is_plain() {
+        *slot = parameter.check(std::mem::replace(slot, Value::Null)).ok()?;
+    }
+    Some(())
 }
 
-fn word(word: &str, ty: Type) -> Option<Value> {
-    let common = match (word.as_bytes(), ty) {
-        (b"true", Type::Bool | Type::Json) => Some(Value::Bool(true)),
-        (b"false", Type::Bool | Type::Json) => Some(Value::Bool(false)),
-        (b"0" | [b'1'..=b'9', ..] | [b'-', b'1'..=b'9', ..], Type::Int | Type::Json) => {
-            word.parse().ok().map(Value::Int)
+#[inline]
+fn truth(lexer: &mut Lexer<'_>) -> Option<bool> {
+    let mut ahead = lexer.clone();
+    let truth = ahead.bare_word()?.parse().ok()?;
+    *lexer = ahead;
+    Some(truth)
+}
+
+#[inline(never)]
+fn other_value(lexer: &mut Lexer<'_>, ty: Type, depth: usize) -> Option<Value> {
+    match lexer.peek()? {
+        b'"' => Value::from_text(&lexer.quoted_string()?, ty).ok(),
+        b'(' => read_value(&lexer.expr(depth)?, ty).ok(),
+        _ if ty == Type::Json
+            && let Some(number) = lexer.number() =>
+        {
+            Some(Value::Int(number))
         }
-        _ => None,
-    };
-    common.or_else(|| read_value(&Expr::Word(Word::spelled(word)), ty).ok())
+        _ => read_value(&Expr::Word(Word::spelled(lexer.bare_word()?)), ty).ok(),
+    }
 }
 
 /// Reads a `reply` as its sender, and what it acknowledges.

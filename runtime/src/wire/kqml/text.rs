@@ -83,7 +83,10 @@ impl Template {
     fn given<'a>(&'a self, instance: &'a Instance) -> impl Iterator<Item = (&'a str, &'a Value)> {
         let pieces = self.pieces.iter().zip(instance.values.iter());
         pieces.filter_map(|((keyword, default), value)| {
-            (default.as_ref() != Some(value)).then_some((&**keyword, value))
+            default
+                .as_ref()
+                .is_none_or(|it| it != value)
+                .then_some((&**keyword, value))
         })
     }
 }

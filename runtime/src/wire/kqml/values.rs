@@ -10,6 +10,7 @@ use crate::kqml::{Expr, string_size, write_string};
 use crate::text::excerpt;
 use crate::value::{MAX_DEPTH, Type, Value, refuse_huge_integers};
 
+#[inline]
 pub(super) fn write_value(out: &mut String, value: &Value) {
     match value {
         Value::Int(number) => out.push_str(itoa::Buffer::new().format(*number)),
@@ -23,12 +24,16 @@ pub(super) fn write_value(out: &mut String, value: &Value) {
             out.push('"');
         }
         Value::Text(text) => write_string(out, text),
-        _ if let Some(json) = value.as_compound() => write_json(out, json),
-        _ => {
-            if value.with_text(|text| write_string(out, text)).is_none() {
-                write_json(out, &value.to_json());
-            }
-        }
+        _ => write_other(out, value),
+    }
+}
+
+#[inline(never)]
+fn write_other(out: &mut String, value: &Value) {
+    if let Some(json) = value.as_compound() {
+        write_json(out, json);
+    } else if value.with_text(|text| write_string(out, text)).is_none() {
+        write_json(out, &value.to_json());
     }
 }
 
@@ -68,8 +73,15 @@ pub(super) fn value_size(value: &Value) -> usize {
         Value::Bool(truth) => if *truth { "true" } else { "false" }.len(),
         Value::Uuid(_) => uuid::fmt::Hyphenated::LENGTH + 2,
         Value::Text(text) => string_size(text),
-        _ if let Some(json) = value.as_compound() => json_size(json),
-        _ => (value.with_text(string_size)).unwrap_or_else(|| json_size(&value.to_json())),
+        _ => other_size(value),
+    }
+}
+
+#[inline(never)]
+fn other_size(value: &Value) -> usize {
+    match value.as_compound() {
+        Some(json) => json_size(json),
+        None => (value.with_text(string_size)).unwrap_or_else(|| json_size(&value.to_json())),
     }
 }
 

@@ -88,15 +88,15 @@ pub(in crate::wire::kqml) fn skim_rows(
     }
     lexer.pass(") :content (list")?;
     for number in first..first + MAX_MESSAGES {
-        let position: usize = lexer.pass(" (")?.bare_word()?.parse().ok()?;
+        let position = usize::try_from(lexer.pass(" (")?.number()?).ok()?;
         let (message, mut left_out) = *layouts.get(position)?;
-        let instance = skim::instance(protocol, message, system, |parameter| {
+        let instance = skim::instance(protocol, message, system, |parameter, slot| {
             let is_left_out = left_out & 1 == 1;
             left_out >>= 1;
             if is_left_out {
-                parameter.default_value().cloned()
+                parameter.default_value().map(|it| slot.fill_from(it))
             } else {
-                skim::value(lexer.pass(" ")?, parameter, ENCLOSING_LISTS)
+                skim::value(lexer.pass(" ")?, parameter, ENCLOSING_LISTS, slot)
             }
         });
         take(number, instance?);

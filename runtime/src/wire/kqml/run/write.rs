@@ -89,11 +89,8 @@ impl RunWriter {
 
     #[inline]
     fn write_row(&mut self, envelope: &Envelope<'_>) {
-        let values = envelope.instance.values.iter();
-        let mut layout = (envelope.instance.message(), 0);
-        for (slot, (parameter, value)) in parameters(envelope).zip(values.clone()).enumerate() {
-            layout.1 |= u64::from(parameter.default_value() == Some(value)) << slot;
-        }
+        let values = &*envelope.instance.values;
+        let layout = (envelope.instance.message(), left_out(envelope));
         let known = self.layouts.iter().position(|it| *it == layout);
         let position = known.unwrap_or_else(|| self.add_layout(envelope, layout));
         self.rows.push_str(" (");
@@ -101,7 +98,7 @@ impl RunWriter {
             Ok(digit @ ..10) => self.rows.push((b'0' + digit).into()),
             _ => self.rows.push_str(itoa::Buffer::new().format(position)),
         }
-        for value in given(values, layout) {
+        for value in given(values.iter(), layout) {
             self.rows.push(' ');
             write_value(&mut self.rows, value);
         }
@@ -109,6 +106,7 @@ impl RunWriter {
     }
 
     /// Returns its position.
+    #[inline(never)]
     fn add_layout(&mut self, envelope: &Envelope<'_>, layout: Layout) -> usize {
         self.head.push_str(" (");
         write_word(&mut self.head, &envelope.protocol.messages[layout.0].name);
@@ -120,6 +118,22 @@ impl RunWriter {
         self.layouts.push(layout);
         self.layouts.len() - 1
     }
+}
+
+/// A bit for each value that is its parameter's default.
+#[inline]
+fn left_out(envelope: &Envelope<'_>) -> u64 {
+    let (protocol, values) = (envelope.protocol, &envelope.instance.values);
+    let is_default = |slot, it: &Parameter| {
+        it.default_value()
+            .is_some_and(|it| values.get(slot) == Some(it))
+    };
+    let carried = protocol.messages[envelope.instance.message()]
+        .carried()
+        .enumerate();
+    carried.fold(0, |bits, (slot, it)| {
+        bits | u64::from(is_default(slot, &protocol.parameters[it])) << slot
+    })
 }
 
 #[inline]
