@@ -1,6 +1,6 @@
 //! Settings that are allowed, but are almost always a slip.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 
 use super::Config;
 use crate::error::SetupError;
@@ -18,7 +18,7 @@ impl Config {
     /// A facilitator relays for many names at one address, and the JSON codec names no recipient.
     fn shared_address(&self) -> Option<SetupError> {
         let relay = (self.facilitator.as_ref()).and_then(|it| it.parse_address().ok());
-        let mut owners = BTreeMap::new();
+        let mut owners = HashMap::new();
         self.agents.iter().find_map(|(name, peer)| {
             let address = peer.parse_address().ok()?;
             let is_of_one = peer.codec == Codec::Kqml
