@@ -25,7 +25,7 @@ pub(crate) struct MemoryTransaction {
 
 impl MemoryTables {
     pub(crate) fn new() -> Result<Self> {
-        let connection = Connection::open_in_memory()?;
+        let mut connection = Connection::open_in_memory()?;
         // The agent has no table here, but a name that a file would refuse must fail the test.
         connection.authorizer(Some(|context: AuthContext<'_>| {
             if sql::touches_own_table(&context.action) {
@@ -47,7 +47,7 @@ impl MemoryTables {
 
 impl Transaction for MemoryTransaction {
     fn run(&mut self, statement: Statement, time: Duration) -> BoxFuture<'_, Result<Answer>> {
-        Box::pin(async move { sql::answer_within(&lock(&self.connection), &statement, time) })
+        Box::pin(async move { sql::answer_within(&mut lock(&self.connection), &statement, time) })
     }
 
     fn end_statements(&mut self) -> BoxFuture<'_, Result<()>> {

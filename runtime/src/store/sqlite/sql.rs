@@ -198,7 +198,7 @@ pub(super) fn touches_own_table(action: &AuthAction<'_>) -> bool {
 }
 
 pub(super) fn answer_within(
-    connection: &Connection,
+    connection: &mut Connection,
     statement: &Statement,
     time: Duration,
 ) -> Result<Answer> {
