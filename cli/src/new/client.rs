@@ -135,7 +135,13 @@ fn typescript(main: &Main<'_>, folder: &str, package: &str) -> [(String, String)
         |module, class| format!("import {{ {class} }} from \"./agents/{module}.js\";\n"),
         |class| format!("  agent.role(new {class}());\n"),
     );
+    // npm runs no script of a dependency unless it is told to, so the project builds the source.
+    let prepare = match package {
+        "enact" => "    \"prepare\": \"tsc --project vendor/enact\",\n",
+        _ => "",
+    };
     let manifest = include_str!("package.json.txt")
+        .replace("$PREPARE\n", prepare)
         .replace("$NAME", &plain(folder, '-', "app", |_| false))
         .replace("$PACKAGE", package);
     [
