@@ -102,8 +102,8 @@ impl Gateway {
         self
     }
 
-    /// The routes, with the console at `/`, to be merged or nested. From now on the agent also logs the events `complete`
-    /// and `refused`.
+    /// The routes, with the console at `/`, to be merged or nested in a router of axum 0.8. From now
+    /// on the agent also logs the events `complete` and `refused`.
     ///
     /// # Errors
     /// If the token is empty or cannot go in a header, or there is a host and no token.

@@ -1,5 +1,7 @@
 //! The shop's HTTP interface. The customer names the order, so a `PUT` is safe to repeat.
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::sync::Arc;
 use std::time::Duration;
 
 use axum::extract::rejection::{JsonRejection, PathRejection};
@@ -9,6 +11,7 @@ use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 use axum::{Json, Router};
 use enact::{Agent, Reason, Refusal, Stopped, json};
+use tokio::sync::{Mutex, MutexGuard};
 
 use crate::order::{Order, Status};
 use crate::shop;
@@ -20,14 +23,29 @@ const PATIENCE: Duration = Duration::from_secs(10);
 struct Door {
     shop: Agent,
     system: String,
+    /// Orders share these locks, so their number stays fixed.
+    turns: Arc<[Mutex<()>; 256]>,
+}
+
+impl Door {
+    /// Requests that place the same order take turns, so that only one finds it new.
+    async fn turn(&self, id: &str) -> MutexGuard<'_, ()> {
+        let hash = BuildHasherDefault::<DefaultHasher>::default().hash_one(id);
+        self.turns[usize::from(hash.to_le_bytes()[0])].lock().await
+    }
 }
 
 struct Problem(StatusCode, String);
 
 pub(crate) fn routes(shop: Agent, system: String) -> Router {
+    let turns = Arc::new(std::array::from_fn(|_| Mutex::new(())));
     Router::new()
         .route("/orders/{id}", get(read).put(place))
-        .with_state(Door { shop, system })
+        .with_state(Door {
+            shop,
+            system,
+            turns,
+        })
 }
 
 async fn place(
@@ -38,9 +56,13 @@ async fn place(
     let Path(id) = id?;
     let Json(order) = order.map_err(|bad| Problem(bad.status(), bad.body_text()))?;
     (order.check(&id)).map_err(|why| Problem(StatusCode::UNPROCESSABLE_ENTITY, why))?;
-    let known = in_time(shop::status(&door.shop, &id)).await?;
-    in_time(shop::place(&door.shop, &door.system, &id, &order)).await?;
-    Ok(match known {
+    let placing = async {
+        let _turn = door.turn(&id).await;
+        let known = shop::status(&door.shop, &id).await?;
+        shop::place(&door.shop, &door.system, &id, &order).await?;
+        Ok(known)
+    };
+    Ok(match in_time(placing).await? {
         Some(status) => (StatusCode::OK, Json(status)),
         None => (StatusCode::CREATED, Json(Status::Pending)),
     })
