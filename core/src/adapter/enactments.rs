@@ -83,6 +83,25 @@ impl Adapter {
         })
     }
 
+    /// The clock at an enactment's last change, or 0 if it has left.
+    #[inline]
+    pub fn last_change(&self, id: EnactmentId) -> u64 {
+        self.history.enactment(id).touched
+    }
+
+    /// Whether an enactment is sure to have begun since the clock showed this, and not been loaded.
+    #[inline]
+    pub fn began_since(&self, id: EnactmentId, clock: u64) -> bool {
+        let first = self.history.enactment(id).instances.since(0).next();
+        first.is_some_and(|it| it.sequence >= clock && it.sequence > self.history.horizon)
+    }
+
+    /// An enactment's value for the first of the common keys.
+    pub fn first_key(&self, id: EnactmentId) -> Option<&Value> {
+        let first = self.history.enactment(id).instances.since(0).next()?;
+        self.common_values(first).next()
+    }
+
     pub fn size(&self, enactment: EnactmentId) -> usize {
         self.history.enactment(enactment).instances.len()
     }

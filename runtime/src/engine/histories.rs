@@ -1,6 +1,8 @@
 //! The history of each role. With a store, memory is a cache: idle enactments leave it, and are
 //! loaded again when they are needed.
 
+use std::cmp::Reverse;
+
 use foldhash::{HashMap, HashSet};
 use smallvec::SmallVec;
 use uuid::Uuid;
@@ -105,6 +107,8 @@ struct RoleHistory {
     /// The adapter's clock when the last commit began, and when the last that has ended did.
     committing: u64,
     committed: u64,
+    /// The next to leave, from the end, each after the clock at its last change when it was listed.
+    idlest: Vec<Reverse<(u64, EnactmentId)>>,
     /// How many enactments are incomplete, in memory or not.
     open: u64,
     /// By enactment, or for the whole role.
@@ -114,11 +118,6 @@ struct RoleHistory {
 impl RoleHistory {
     fn count(&mut self, change: &Change) {
         self.open = self.open.saturating_add_signed(change.opened);
-        if self.is_evictable {
-            for (_, instance) in &change.instances {
-                self.bound.see(self.adapter.common_values(instance).next());
-            }
-        }
     }
 
     /// Whether the store has nothing of an instance's scope that memory lacks, if loads last.
@@ -136,10 +135,28 @@ impl RoleHistory {
     }
 
     fn remove(&mut self, id: EnactmentId) {
-        self.adapter.evict(id, |_| {});
+        self.evict(id, false);
+    }
+
+    /// `is_kept` says whether the store goes on having its forms.
+    fn evict(&mut self, id: EnactmentId, is_kept: bool) {
+        self.bound.raise(self.adapter.first_key(id));
+        (self.adapter).evict(id, |it| self.forms_away[it] += u64::from(is_kept));
         self.ledgers.remove(id);
         self.cursors.remove(&Some(id));
-        self.bound.raise();
+    }
+
+    /// Lists so many of the committed enactments, if there are that many that `may_leave`.
+    fn list_idlest(&mut self, count: usize, may_leave: impl Fn(EnactmentId) -> bool) {
+        let all = self.adapter.enactments();
+        let idle = all.filter(|&(touched, id, _)| touched < self.committed && may_leave(id));
+        self.idlest.clear();
+        (self.idlest).extend(idle.map(|(touched, id, _)| Reverse((touched, id))));
+        if let Some(others) = self.idlest.len().checked_sub(count).filter(|it| *it > 0) {
+            self.idlest.select_nth_unstable(others - 1);
+            self.idlest.drain(..others);
+        }
+        self.idlest.sort_unstable();
     }
 }
 
@@ -166,6 +183,7 @@ impl Histories {
                 forms_away: vec![0; role.protocol.messages.len()],
                 committing: 0,
                 committed: 0,
+                idlest: Vec::new(),
                 open: 0,
                 cursors: HashMap::default(),
             }
@@ -202,6 +220,11 @@ impl Histories {
     /// By role.
     pub(super) fn open(&self) -> impl Iterator<Item = u64> {
         self.roles.iter().map(|it| it.open)
+    }
+
+    /// By role: the adapter's clock when the last commit that has ended began.
+    pub(super) fn committed_clocks(&self) -> impl Iterator<Item = u64> {
+        self.roles.iter().map(|it| it.committed)
     }
 
     pub(super) fn set_open(&mut self, role: RoleId, open: u64) {
@@ -363,6 +386,11 @@ impl Histories {
             && (history.is_whole || (lookup.forms && history.forms_away[lookup.query.message] == 0))
     }
 
+    /// Whether the store has nothing of an instance's enactment that memory lacks, nor will have.
+    pub(super) fn has_enactment(&self, role: RoleId, instance: &Instance) -> bool {
+        !self.loads_expire && self.roles[role.index()].has(instance)
+    }
+
     /// The matches that are in memory, oldest first. Of forms, only those that are open.
     pub(super) fn find(
         &self,
@@ -414,8 +442,8 @@ impl Histories {
         });
     }
 
-    /// Drops the committed enactments that have been idle longest, an eighth of the capacity at a
-    /// time. Those of the `held` instances stay, and those that are busy.
+    /// Drops the committed enactments that have been idle longest. Those of the `held` instances stay,
+    /// and those that are busy. A few at each commit leave their memory warm for the next to begin.
     pub(super) fn evict(
         &mut self,
         held: &[(RoleId, &Instance)],
@@ -425,27 +453,24 @@ impl Histories {
         let id = |&(role, it): &(RoleId, _)| Some((role, self.adapter(role).enactment_of(it)?));
         let held: HashSet<_> = held.iter().filter_map(id).collect();
         for (role, history) in (0..).map(RoleId::new).zip(&mut self.roles) {
-            let excess = history.adapter.resident().saturating_sub(self.capacity);
-            if excess == 0 || !history.is_evictable {
-                continue;
-            }
-            let idle = history.adapter.enactments().filter(|&(touched, id, _)| {
-                touched < history.committed && !is_busy(role, id) && !held.contains(&(role, id))
-            });
-            let mut idle: Vec<_> = idle.collect();
-            let count = excess + self.capacity / 8;
-            if count < idle.len() {
-                idle.select_nth_unstable(count);
-                idle.truncate(count);
-            }
-            idle.sort_unstable();
-            for (_, id, _) in idle {
-                (history.adapter).evict(id, |message| history.forms_away[message] += 1);
-                history.ledgers.remove(id);
-                history.cursors.remove(&Some(id));
-                history.is_whole = false;
-                history.bound.raise();
-                self.version += 1;
+            let may_leave = |id| !is_busy(role, id) && !held.contains(&(role, id));
+            let mut is_listed = false;
+            while history.is_evictable && history.adapter.resident() > self.capacity {
+                match history.idlest.pop() {
+                    Some(Reverse((touched, id))) => {
+                        if history.adapter.last_change(id) == touched && may_leave(id) {
+                            history.evict(id, true);
+                            history.is_whole = false;
+                            self.version += 1;
+                        }
+                    }
+                    None if is_listed => break,
+                    None => {
+                        let excess = history.adapter.resident() - self.capacity;
+                        history.list_idlest(excess + self.capacity / 4, may_leave);
+                        is_listed = true;
+                    }
+                }
             }
         }
     }
@@ -487,8 +512,7 @@ impl Histories {
             history.remove(id);
         }
         history.is_whole = false;
-        history.bound.see(key.values.first());
-        history.bound.raise();
+        history.bound.raise(key.values.first());
         self.forgotten.insert(Scope::Enactment(key.clone()), false);
         self.ended.insert(key, ending);
         self.version += 1;
@@ -508,6 +532,7 @@ impl Histories {
             history.adapter.clear();
             history.ledgers.clear();
             history.cursors.clear();
+            history.idlest.clear();
             (history.open, history.is_whole) = (0, false);
             history.bound = KeyBound::new(Uuid::max());
         }

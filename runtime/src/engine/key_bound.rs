@@ -10,8 +10,6 @@ use crate::value::Value;
 
 #[derive(Debug)]
 pub(super) struct KeyBound {
-    /// The highest key that has been in memory.
-    seen: Uuid,
     /// No enactment that only the store has is above this.
     away: Uuid,
 }
@@ -19,22 +17,14 @@ pub(super) struct KeyBound {
 impl KeyBound {
     /// For a store whose keys are no higher than this.
     pub(super) fn new(stored: Uuid) -> Self {
-        Self {
-            seen: stored,
-            away: stored,
-        }
+        Self { away: stored }
     }
 
-    #[inline]
-    pub(super) fn see(&mut self, key: Option<&Value>) {
+    /// Notes that the enactment with this first key has left memory.
+    pub(super) fn raise(&mut self, key: Option<&Value>) {
         if let Some(key) = key.and_then(Value::as_uuid) {
-            self.seen = self.seen.max(*key);
+            self.away = self.away.max(*key);
         }
-    }
-
-    /// Notes that any enactment so far may have left memory.
-    pub(super) fn raise(&mut self) {
-        self.away = self.seen;
     }
 
     #[inline]
@@ -48,14 +38,13 @@ mod tests {
     use super::*;
 
     #[test]
-    fn it_rises_to_the_highest_key_only_when_something_leaves() {
+    fn it_rises_to_the_highest_key_that_has_left() {
         let key = |number| Value::Uuid(Uuid::from_u128(number));
         let above = |it: &KeyBound| [5, 6, 8, 9].map(|number| it.is_below(Some(&key(number))));
         let mut bound = KeyBound::new(Uuid::from_u128(5));
-        bound.see(Some(&key(8)));
-        bound.see(Some(&key(7)));
         assert_eq!(above(&bound), [false, true, true, true]);
-        bound.raise();
+        bound.raise(Some(&key(8)));
+        bound.raise(Some(&key(7)));
         assert_eq!(above(&bound), [false, false, false, true]);
         assert!(!bound.is_below(Some(&Value::Int(99))) && !bound.is_below(None));
     }

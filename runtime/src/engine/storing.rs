@@ -6,7 +6,7 @@ use std::time::Instant;
 use foldhash::{HashMap, HashSet};
 
 use super::histories::{Fetch, Fetched, Lookup};
-use super::ids::{MessageId, RoleId, TaskId, WaiterId};
+use super::ids::{MessageId, RoleId, SystemId, TaskId, WaiterId};
 use super::inbox::{Inbox, Waiting};
 use super::journal::{Commit, Effect};
 use super::ledgers::Timeline;
@@ -297,7 +297,29 @@ impl Engine {
     pub(crate) fn has_all(&self, lookup: &Lookup<'_>) -> bool {
         // The store has no forms that begin enactments.
         let schema = self.directory[lookup.role].schema(MessageId::new(lookup.query.message));
-        (lookup.forms && schema.ins.is_empty()) || self.histories.has_all(lookup)
+        (lookup.forms && schema.ins.is_empty())
+            || self.histories.has_all(lookup)
+            || (lookup.forms && self.has_enactments_of(lookup) == Some(true))
+    }
+
+    /// Whether memory has the enactments that a lookup names, if it has all of their keys.
+    fn has_enactments_of(&self, Lookup { role, query, .. }: &Lookup<'_>) -> Option<bool> {
+        let played = &self.directory[*role];
+        let schema = played.schema(MessageId::new(query.message));
+        let given = |&key: &usize| {
+            let mut values = query.values.iter();
+            Some(values.find(|it| schema.slot(key) == Some(it.0))?.1.clone())
+        };
+        let keys: Vec<_> = (played.common_keys.iter().map(given)).collect::<Option<_>>()?;
+        let has = |system| {
+            let instance = played.stand_in(system, &keys);
+            instance.is_some_and(|it| self.histories.has_enactment(*role, &it))
+        };
+        let mut systems = (self.directory.systems().iter()).filter(|it| it.played.contains(role));
+        Some(match query.system {
+            Some(system) => has(SystemId::new(system)),
+            None => systems.all(|it| has(it.id)),
+        })
     }
 
     pub(crate) fn find(&self, lookup: &Lookup<'_>) -> Vec<Instance> {

@@ -1,6 +1,6 @@
 //! The enactments that commits have changed, for an index of the open ones.
 
-use foldhash::HashMap;
+use foldhash::HashSet;
 
 use super::Engine;
 use super::histories::EnactmentKey;
@@ -9,12 +9,16 @@ use super::journal::Commit;
 /// Beyond this many, it only remembers that it has lost count.
 const MOST: usize = 200_000;
 
-/// It leaves out an enactment that has both begun and been completed since it was made, unless
-/// its protocol has commitments, which are indexed whether or not it is complete.
+/// It leaves out a *brief* enactment: one that is complete, and began so lately that the index
+/// cannot have met it. Those with commitments are indexed whether or not they are complete.
 #[derive(Default)]
 pub(crate) struct Touched {
-    /// How many messages each has had.
-    counts: HashMap<EnactmentKey, usize>,
+    keys: HashSet<EnactmentKey>,
+    /// By role: its adapter's clock, from which on the index has met no new enactment. It is empty
+    /// until the first commit for which that is so.
+    since: Vec<u64>,
+    /// Whether the index may yet meet enactments that begin now.
+    lists_brief: bool,
     is_used: bool,
     is_partial: bool,
 }
@@ -26,37 +30,159 @@ impl Touched {
 
     /// Notes that there have been changes that it does not list.
     pub(crate) fn lose_count(&mut self) {
-        (self.counts, self.is_used, self.is_partial) = (HashMap::default(), true, true);
+        (self.keys, self.is_used, self.is_partial) = (HashSet::default(), true, true);
     }
 
-    /// `None` if it has lost count.
-    pub(crate) fn into_keys(self) -> Option<Vec<EnactmentKey>> {
-        (!self.is_partial).then(|| self.counts.into_keys().collect())
+    /// Starts again, and returns its list if that is whole and `is_wanted`. Otherwise the index
+    /// reads whatever the store has, so nothing is left out until [`omit_brief`](Self::omit_brief).
+    pub(crate) fn take(&mut self, is_wanted: bool) -> Option<Vec<EnactmentKey>> {
+        let old = std::mem::take(self);
+        self.lists_brief = old.is_partial || !is_wanted;
+        (!self.lists_brief).then(|| old.keys.into_iter().collect())
+    }
+
+    /// Notes that the index will not meet, unbidden, an enactment that a later commit begins.
+    pub(crate) fn omit_brief(&mut self) {
+        self.lists_brief = false;
     }
 }
 
 impl Engine {
     /// The commit must have just begun, so that memory has what the store will.
     pub(crate) fn note_touched(&self, commit: &Commit, touched: &mut Touched) {
+        if touched.since.is_empty() && !touched.lists_brief {
+            touched.since.extend(self.histories.committed_clocks());
+        }
         for event in &commit.events {
             let adapter = self.adapter(event.role);
-            let has_commitments = !self.directory[event.role].protocol.commitments.is_empty();
-            for (_, instance) in &event.change.instances {
-                let key = self.histories.key(event.role, instance);
+            let since = (touched.since.get(event.role.index()).copied())
+                .filter(|_| self.directory[event.role].protocol.commitments.is_empty());
+            for (id, instance) in &event.change.instances {
                 touched.is_used = true;
-                if has_commitments || event.change.completing.is_empty() {
-                    *touched.counts.entry(key).or_default() += 1;
-                    continue;
-                }
-                let count = touched.counts.remove(&key).unwrap_or(0) + 1;
-                let is_over = |id| adapter.is_complete(id) && adapter.size(id) == count;
-                if !adapter.enactment_of(instance).is_some_and(is_over) {
-                    touched.counts.insert(key, count);
+                adapter.turn_to(Some(*id));
+                let (id, key) = (
+                    adapter.enactment_of(instance),
+                    self.histories.key(event.role, instance),
+                );
+                let is_brief =
+                    |(id, since)| adapter.is_complete(id) && adapter.began_since(id, since);
+                if !id.zip(since).is_some_and(is_brief) {
+                    touched.keys.insert(key);
+                } else if !touched.keys.is_empty() {
+                    touched.keys.remove(&key);
                 }
             }
         }
-        if touched.counts.len() > MOST {
+        if touched.keys.len() > MOST {
             touched.lose_count();
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::testing::{ROLE, SELLER, epoch, route, sale, shop, storage};
+    use super::super::{Lookup, PlayedRole, Setup};
+    use super::*;
+    use crate::adapter::{Change, Instance, Query};
+    use crate::config::Limits;
+    use crate::value::Value;
+
+    fn seller() -> Engine {
+        let setup = Setup {
+            name: "sue".to_owned(),
+            route: route("sue"),
+            facilitator: None,
+            roles: vec![PlayedRole::new(sale(), SELLER, |_, _| false)],
+            triggers: Vec::new(),
+            limits: Limits {
+                resident: 4,
+                ..Limits::default()
+            },
+            reports_forms: false,
+            is_traced: false,
+            random: fastrand::Rng::with_seed(1),
+        };
+        let mut engine = Engine::new(setup, storage(false));
+        engine.set_peer("bob", &"".into(), route("bob")).unwrap();
+        (engine.set_up_system("main", &shop("bob", "sue"), true)).unwrap();
+        engine
+    }
+
+    /// Commits some steps, each an enactment and the number of a message. The third completes it.
+    fn commit(engine: &mut Engine, touched: &mut Touched, steps: &[(i64, usize)]) {
+        for &(id, message) in steps {
+            let values = std::iter::repeat_n(Value::Int(id), message + 1);
+            let (instance, mut change) = (
+                Instance::new(message, 0, values.collect()),
+                Change::default(),
+            );
+            if message == 1 {
+                let mut draft = engine.adapter(ROLE).draft();
+                engine.adapter(ROLE).stage(&mut draft, &[instance]).unwrap();
+                engine.histories.apply(ROLE, &mut draft, &mut change);
+            } else {
+                (engine.histories.receive(ROLE, instance, &mut change)).unwrap();
+            }
+            engine.follow_change(epoch(), ROLE, &mut change);
+        }
+        let commit = engine.begin_commit(epoch());
+        engine.note_touched(&commit, touched);
+        engine.handle_committed(epoch());
+    }
+
+    fn assert_lists(touched: &mut Touched, ids: &[i64]) {
+        let keys = touched.take(true).unwrap();
+        let is_listed = |id: &i64| keys.iter().any(|it| it.values[0] == Value::Int(*id));
+        assert!(
+            keys.len() == ids.len() && ids.iter().all(is_listed),
+            "{keys:?}"
+        );
+    }
+
+    #[test]
+    fn only_what_has_begun_and_ended_since_the_index_last_looked_is_left_out() {
+        let (engine, touched) = (&mut seller(), &mut Touched::default());
+        commit(
+            engine,
+            touched,
+            &[(1, 0), (2, 0), (1, 1), (3, 0), (3, 1), (3, 2)],
+        );
+        commit(engine, touched, &[(1, 2)]);
+        assert_lists(touched, &[2]);
+        commit(engine, touched, &[(2, 1), (2, 2)]);
+        assert_lists(touched, &[2]);
+    }
+
+    #[test]
+    fn what_the_index_may_meet_while_it_catches_up_is_listed_when_it_ends() {
+        let (engine, touched) = (&mut seller(), &mut Touched::default());
+        touched.lose_count();
+        assert!(touched.take(true).is_none());
+        commit(engine, touched, &[(1, 0), (1, 1)]);
+        touched.omit_brief();
+        commit(engine, touched, &[(1, 2), (2, 0), (2, 1), (2, 2)]);
+        assert_lists(touched, &[1]);
+    }
+
+    #[test]
+    fn the_forms_of_an_enactment_in_memory_are_found_there_though_others_have_left() {
+        let (engine, touched) = (&mut seller(), &mut Touched::default());
+        commit(engine, touched, &[1, 2, 3, 4, 5].map(|id| (id, 0)));
+        let has_all = |id: Option<Value>| {
+            let query = Query {
+                message: 1,
+                system: None,
+                values: id.iter().map(|it| (0, it)).collect(),
+            };
+            engine.has_all(&Lookup {
+                role: ROLE,
+                query,
+                forms: true,
+                limit: 1,
+            })
+        };
+        let ids = [None, Some(1), Some(2)].map(|it| it.map(Value::Int));
+        assert_eq!(ids.map(has_all), [false, false, true]);
     }
 }

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use crate::engine::Ending;
 use crate::store::notes::Note;
 use crate::store::{EnactmentName, Entry, Row, Search, Write};
-use crate::{Result, clock};
+use crate::{Json, Result, Uuid, clock};
 
 /// What ends the role in the name of an erased enactment. No role's name has a slash.
 const ERASED: &str = "/erased";
@@ -77,8 +77,48 @@ impl Mark for Erased {
 }
 
 /// Under no name, once the store has an [`Erased`]. Until then, a load need not look for one.
-#[derive(Serialize, Deserialize)]
-pub(super) struct HasErased {}
+#[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) struct HasErased {
+    /// A time such that the UUIDs among the erased keys sort before all that are made after it, if
+    /// there is one. It tells nothing of those keys, as the highest of them would.
+    #[serde(default)]
+    before: Option<u64>,
+}
+
+impl HasErased {
+    /// How many milliseconds a peer's clock may be ahead.
+    const SKEW: u64 = 60_000;
+    /// A version 7 UUID has so many bits after its time.
+    const AFTER_TIME: u32 = 80;
+
+    /// The note that follows `last` when enactments with these keys are erased.
+    pub(super) fn after<'a>(
+        last: Option<Self>,
+        keys: impl Iterator<Item = &'a str>,
+        now: i64,
+    ) -> Self {
+        let now = u64::try_from(now).unwrap_or(0).saturating_add(Self::SKEW);
+        let note = Self {
+            before: last.map_or(Some(now), |it| Some(it.before?.max(now))),
+        };
+        let is_above = |value: &Json| {
+            let uuid = value.as_str().and_then(|it| Uuid::try_parse(it).ok());
+            uuid.is_some_and(|it| it > note.highest_key())
+        };
+        let mut keys = keys.map(str::parse::<Json>);
+        let is_bounded =
+            keys.all(|it| matches!(it, Ok(Json::Object(it)) if !it.values().any(is_above)));
+        Self {
+            before: note.before.filter(|_| is_bounded),
+        }
+    }
+
+    /// No erased enactment had a higher one.
+    pub(super) fn highest_key(&self) -> Uuid {
+        let bits = (self.before).and_then(|it| u128::from(it).checked_mul(1 << Self::AFTER_TIME));
+        bits.map_or(Uuid::max(), Uuid::from_u128)
+    }
+}
 
 impl Note for HasErased {
     const PREFIX: &str = "erased/";
@@ -146,4 +186,27 @@ impl ErasedSearches {
 pub(super) fn ending(rows: &[Row]) -> Option<Ending> {
     let erased = Erased::is_among(rows).then_some(Ending::Erased);
     erased.or(Abandoned::is_among(rows).then_some(Ending::Abandoned))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn erased_keys_lie_below_a_time_until_one_does_not() {
+        let made_at = |time: u128| Uuid::from_u128((time << 80) + 7);
+        let erase = |last, key: Uuid, now| {
+            let keys = format!(r#"{{"ID":"{key}","line":3}}"#);
+            HasErased::after(last, [&*keys].into_iter(), now)
+        };
+        // A clock that is set back does not lower it.
+        let note = erase(
+            Some(erase(None, made_at(1_030_000), 1_000_000)),
+            made_at(5),
+            9,
+        );
+        assert!((made_at(1_030_000)..made_at(1_060_000)).contains(&note.highest_key()));
+        let note = erase(Some(note), made_at(1 << 47), 1_000_000);
+        assert_eq!(erase(Some(note), made_at(5), 9).highest_key(), Uuid::max());
+    }
 }

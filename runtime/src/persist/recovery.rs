@@ -93,9 +93,13 @@ async fn recover_histories(
     Ok(())
 }
 
-/// Tells the engine the highest key of each role, so that it need not ask about a fresh one. The
-/// store must have no erased enactments, since those have no keys there.
-pub(super) async fn bound_keys(engine: &mut Engine, store: &dyn Builtin) -> Result<()> {
+/// Tells the engine the highest key of each role, so that it need not ask about a fresh one. Erased
+/// enactments have no keys in the store, and none had a higher one than `erased`.
+pub(super) async fn bound_keys(
+    engine: &mut Engine,
+    store: &dyn Builtin,
+    erased: Uuid,
+) -> Result<()> {
     let roles = engine.directory().roles();
     let starts: Vec<_> = (roles.filter_map(|(id, it)| Some((id, start_of_keys(it)?)))).collect();
     for (id, start) in starts {
@@ -107,7 +111,7 @@ pub(super) async fn bound_keys(engine: &mut Engine, store: &dyn Builtin) -> Resu
             Some(rest) => rest.get(..36).and_then(|it| Uuid::try_parse(it).ok()),
             None => Some(Uuid::nil()),
         };
-        engine.bound_keys(id, highest.unwrap_or(Uuid::max()));
+        engine.bound_keys(id, highest.unwrap_or(Uuid::max()).max(erased));
     }
     Ok(())
 }

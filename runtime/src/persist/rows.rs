@@ -27,9 +27,14 @@ pub(super) fn write_canonical<'a>(
     protocol: &Protocol,
     values: impl Iterator<Item = (usize, &'a Value)>,
 ) {
-    let mut members: SmallVec<[_; 4]> = values
-        .map(|(parameter, value)| (&*protocol.parameters[parameter].name, value))
-        .collect();
+    let mut members = SmallVec::<[(&str, &Value); 4]>::new();
+    for (parameter, value) in values {
+        members.push((&protocol.parameters[parameter].name, value));
+    }
+    write_sorted(out, &mut members);
+}
+
+fn write_sorted(out: &mut String, members: &mut [(&str, &Value)]) {
     members.sort_unstable_by_key(|&(name, _)| name);
     write_object(out, members.iter().copied(), |value| {
         let mut json = value.canonical();
@@ -94,14 +99,20 @@ fn write_object<'a>(
     out.push('}');
 }
 
+#[inline]
 pub(super) fn write_string(out: &mut String, text: &str) {
     if text.bytes().any(|it| matches!(it, ..0x20 | b'"' | b'\\')) {
-        out.push_str(&Json::from(text).to_string());
+        write_escaped(out, text);
     } else {
         out.push('"');
         out.push_str(text);
         out.push('"');
     }
+}
+
+#[cold]
+fn write_escaped(out: &mut String, text: &str) {
+    out.push_str(&Json::from(text).to_string());
 }
 
 /// A stored message that is whole, but is of another version of its protocol.

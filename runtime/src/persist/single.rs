@@ -24,7 +24,7 @@ use crate::store::notes::{self, Note};
 use crate::store::{Row, Store, Transaction, Write, WriteBuffer};
 use crate::sync::lock;
 use crate::transport::Endpoint;
-use crate::{Error, Result, SetupError, clock};
+use crate::{Error, Result, SetupError, Uuid, clock};
 
 const STORAGE: Storage = Storage {
     is_durable: true,
@@ -53,9 +53,10 @@ impl SingleStore {
         if let Some(builtin) = store.builtin() {
             // This also upgrades a file of an older format, which could take no commit.
             builtin.settle().await.map_err(failed)?;
-            if has_erased.is_none() {
-                (recovery::bound_keys(&mut engine, builtin).await).map_err(failed)?;
-            }
+            let erased = has_erased
+                .as_ref()
+                .map_or(Uuid::nil(), HasErased::highest_key);
+            (recovery::bound_keys(&mut engine, builtin, erased).await).map_err(failed)?;
             // The index needs to know the agent of any role that a system has gained.
             let is_system = |it: &&Write| matches!(it, Write::Put(key, _) if key.starts_with(notes::SystemNote::PREFIX));
             (store

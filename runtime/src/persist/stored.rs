@@ -82,6 +82,17 @@ impl Stored {
         self.engine.update().request_commit();
     }
 
+    /// The same for writes that end or remove enactments, which the index must then look for.
+    pub(super) fn write_for_index(&self, writes: Vec<Write>) {
+        {
+            // Both at once, or the indexer could pass them by before it is told, or look too soon.
+            let mut recent = lock(&self.recent);
+            lock(&self.notes).extend(writes);
+            recent.lose_count();
+        }
+        self.engine.update().request_commit();
+    }
+
     /// Puts back the notes of a commit that has failed, ahead of any later ones.
     pub(super) fn write_again(&self, notes: Vec<Write>) {
         lock(&self.notes).splice(..0, notes);

@@ -1,17 +1,20 @@
 //! A commit's changes as a store's writes.
 
-use foldhash::HashSet;
+use std::hash::{Hash, Hasher};
+
+use foldhash::HashMap;
 
 use super::{commitments, records, rows, traces};
 use crate::adapter::Instance;
 use crate::clock;
 use crate::engine::{
-    Commit, Directory, Fault, MessageId, Party, PlayedRole, SystemId, Task, TaskChange, TaskKind,
+    Commit, Directory, MessageId, Party, PeerId, RoleId, SystemId, Task, TaskChange, TaskKind,
 };
 use crate::presence::Presence;
-use crate::store::buffer::{Buffered, BufferedEntry, BufferedName};
+use crate::store::buffer::{AddedMessage, Buffered, BufferedEntry, BufferedName, Span};
 use crate::store::notes::{self, MemberNote, Note, RetiredNote, TaskNote};
 use crate::store::{Write, WriteBuffer};
+use crate::value::Value;
 
 /// Adds a commit's changes to a buffer. Its tasks belong to `owner`, if it has a number.
 pub(super) fn write(
@@ -30,127 +33,182 @@ pub(super) fn write(
     traces::write(directory, commit, &mut rare);
     out.append(&rare);
 
-    write_events(directory, commit, out);
+    let mut writer = Writer {
+        directory,
+        out,
+        owner,
+        sent: HashMap::with_capacity_and_hasher(commit.events.len(), <_>::default()),
+        last_name: None,
+        wrappings: HashMap::default(),
+    };
+    writer.write_events(commit);
     rare.clear();
     commitments::write_reviews(directory, commit, &mut rare);
-    out.append(&rare);
+    writer.out.append(&rare);
     for (id, change) in commit.tasks.iter() {
-        let key = out.text(|text| {
-            text.push_str(TaskNote::PREFIX);
-            notes::write_numbered(text, id.0);
-        });
-        let write = match change {
-            TaskChange::Put(task, fault) => Buffered::Put(
-                key,
-                out.text(|text| write_task(text, directory, (task, fault), owner)),
-            ),
-            TaskChange::Remove => Buffered::Delete(key),
-        };
-        out.push(write);
+        writer.write_task(id.0, change);
     }
 }
 
-fn write_events(directory: &Directory, commit: &Commit, out: &mut WriteBuffer) {
-    // A form that comes and goes within one commit never reaches the store.
-    let room = || HashSet::with_capacity_and_hasher(commit.events.len(), <_>::default());
-    let (mut added, mut removed) = (room(), room());
-    for event in &commit.events {
-        let (id, change) = (event.role, &event.change);
-        added.extend(change.added.iter().map(|form| (id, form.identity())));
-        removed.extend(change.removed.iter().map(|form| (id, form.identity())));
+/// One of a role's forms. No two that a commit adds have the same message and sequence.
+#[derive(PartialEq, Eq)]
+struct FormId<'a>(RoleId, (u32, u32, u64, &'a [Value]));
+
+impl Hash for FormId<'_> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        let (message, _, sequence, _) = self.1;
+        (message, sequence).hash(state);
     }
-    let time = clock::now();
-    for event in &commit.events {
-        let (id, change, role) = (event.role, &event.change, &directory[event.role]);
-        for (_, instance) in &change.instances {
-            let entry = entry(out, directory, role, instance, event.time.unwrap_or(time));
-            out.push(Buffered::AddMessage(entry));
-        }
-        if !role.is_evictable {
-            continue;
-        }
-        for form in (change.removed.iter()).filter(|it| !added.contains(&(id, it.identity()))) {
-            let name = enactment_name(out, directory, role, form);
-            let identity = out.text(|text| rows::write_identity(text, &role.protocol, form));
-            out.push(Buffered::RemoveForm(name, identity));
-        }
-        for form in change.added.iter().filter(|it| !it.values.is_empty()) {
-            if !removed.contains(&(id, form.identity())) {
-                let entry = entry(out, directory, role, form, time);
-                let identity = out.text(|text| rows::write_identity(text, &role.protocol, form));
-                out.push(Buffered::AddForm(entry, identity));
+}
+
+/// Tells an instance from the others, and is the same for its clones.
+type Address = (RoleId, MessageId, SystemId, *const Value);
+
+fn address(role: RoleId, it: &Instance) -> Address {
+    (
+        role,
+        MessageId::of(it),
+        SystemId::of(it),
+        it.values.as_ptr(),
+    )
+}
+
+/// It writes each text once, where it can tell cheaply that it has done so before.
+struct Writer<'a> {
+    directory: &'a Directory,
+    out: &'a mut WriteBuffer,
+    owner: Option<u64>,
+    /// The messages of this commit that the agent may have to deliver.
+    sent: HashMap<Address, AddedMessage>,
+    /// That of the last instance or form.
+    last_name: Option<(RoleId, &'a Instance, BufferedName)>,
+    /// What comes before a message's bindings in the note of a task that sends it, and after them.
+    wrappings: HashMap<(RoleId, MessageId, SystemId, PeerId), [Span; 2]>,
+}
+
+impl<'a> Writer<'a> {
+    fn write_events(&mut self, commit: &'a Commit) {
+        // A form that comes and goes within one commit never reaches the store.
+        let mut added = Vec::with_capacity(commit.events.len());
+        let mut places = HashMap::with_capacity_and_hasher(commit.events.len(), <_>::default());
+        let time = clock::now();
+        for event in &commit.events {
+            let (id, change, role) = (event.role, &event.change, &self.directory[event.role]);
+            for (_, instance) in &change.instances {
+                let name = self.enactment_name(id, instance);
+                let entry = self.entry(id, instance, name, event.time.unwrap_or(time));
+                let message = self.out.add_message(entry);
+                if role.schema(MessageId::of(instance)).sender == role.position {
+                    self.sent.insert(address(id, instance), message);
+                }
+            }
+            if !role.is_evictable {
+                continue;
+            }
+            for form in change.added.iter().filter(|it| !it.values.is_empty()) {
+                places.insert(FormId(id, form.identity()), added.len());
+                added.push(Some((id, form, self.enactment_name(id, form))));
+            }
+            for form in &change.removed {
+                if let Some(place) = places.remove(&FormId(id, form.identity())) {
+                    added[place] = None;
+                } else {
+                    let (name, identity) = (self.enactment_name(id, form), self.identity(id, form));
+                    self.out.push(Buffered::RemoveForm(name, identity));
+                }
             }
         }
+        for (id, form, name) in added.into_iter().flatten() {
+            let (entry, identity) = (self.entry(id, form, name, time), self.identity(id, form));
+            self.out.push(Buffered::AddForm(entry, identity));
+        }
     }
-}
 
-/// That of an instance, or of a form that belongs to an enactment.
-fn enactment_name(
-    out: &mut WriteBuffer,
-    directory: &Directory,
-    role: &PlayedRole,
-    instance: &Instance,
-) -> BufferedName {
-    let schema = role.schema(MessageId::of(instance));
-    let value = |&key: &usize| Some((key, instance.values.get(schema.slot(key)?)?));
-    let keys = role.common_keys.iter().filter_map(value);
-    let keys = out.text(|text| rows::write_canonical(text, &role.protocol, keys));
-    let system = &directory[SystemId::of(instance)].name;
-    out.name([&role.protocol_name, &role.name, system], keys)
-}
-
-fn entry(
-    out: &mut WriteBuffer,
-    directory: &Directory,
-    role: &PlayedRole,
-    instance: &Instance,
-    time: i64,
-) -> BufferedEntry {
-    BufferedEntry {
-        enactment: enactment_name(out, directory, role, instance),
-        message: out.copy(&role.schema(MessageId::of(instance)).name),
-        bindings: out.text(|text| rows::write_bindings(text, &role.protocol, instance)),
-        time,
+    /// That of an instance, or of a form that belongs to an enactment.
+    fn enactment_name(&mut self, id: RoleId, instance: &'a Instance) -> BufferedName {
+        let role = &self.directory[id];
+        let key =
+            |it: &'a Instance, key: usize| it.values.get(role.schema(MessageId::of(it)).slot(key)?);
+        if let Some((last_role, last, name)) = self.last_name
+            && (last_role, last.system()) == (id, instance.system())
+            && (role.common_keys.iter()).all(|&it| key(last, it) == key(instance, it))
+        {
+            return name;
+        }
+        let keys = (role.common_keys.iter()).filter_map(|&it| Some((it, key(instance, it)?)));
+        let keys = (self.out).text(|text| rows::write_canonical(text, &role.protocol, keys));
+        let system = &self.directory[SystemId::of(instance)].name;
+        let name = (self.out).name([&role.protocol_name, &role.name, system], keys);
+        self.last_name = Some((id, instance, name));
+        name
     }
-}
 
-/// The JSON of its [`TaskNote`]. Every message has a task that sends it, so that kind is written
-/// without making the note.
-fn write_task(
-    out: &mut String,
-    directory: &Directory,
-    (task, fault): (&Task, Option<&Fault>),
-    replica: Option<u64>,
-) {
-    let (TaskKind::Send(peer, instance), None, None) = (&task.kind, task.due, fault) else {
-        let note = TaskNote {
-            replica,
-            ..records::task_note(directory, task, fault)
+    fn entry(&mut self, id: RoleId, it: &Instance, name: BufferedName, time: i64) -> BufferedEntry {
+        let role = &self.directory[id];
+        BufferedEntry {
+            enactment: name,
+            message: self.out.copy(&role.schema(MessageId::of(it)).name),
+            bindings: (self.out).text(|text| rows::write_bindings(text, &role.protocol, it)),
+            time,
+        }
+    }
+
+    fn identity(&mut self, id: RoleId, form: &Instance) -> Span {
+        let protocol = &self.directory[id].protocol;
+        (self.out).text(|text| rows::write_identity(text, protocol, form))
+    }
+
+    fn write_task(&mut self, id: u64, change: TaskChange<'_>) {
+        let key = self.out.text(|text| {
+            text.push_str(TaskNote::PREFIX);
+            notes::write_numbered(text, id);
+        });
+        let TaskChange::Put(task, fault) = change else {
+            return self.out.push(Buffered::Delete(key));
         };
-        return out.push_str(&serde_json::to_string(&note).unwrap_or_default());
-    };
-    let role = &directory[task.role];
-    for (before, text) in [
-        (r#"{"protocol":"#, &*role.protocol_name),
-        (r#","role":"#, &*role.name),
-        (r#","duty":{"send":"#, &*directory[*peer].name),
-        (r#"},"subject":{"system":"#, &*directory[task.system].name),
-        (
-            r#","message":"#,
-            &*role.schema(MessageId::of(instance)).name,
-        ),
-    ] {
-        out.push_str(before);
-        rows::write_string(out, text);
+        // Every message has a task that sends it, so that kind is written without making the note.
+        if let (TaskKind::Send(peer, instance), None, None) = (&task.kind, task.due, fault)
+            && let Some(&message) = self.sent.get(&address(task.role, instance))
+        {
+            let wrapping = self.wrapping(task, MessageId::of(instance), *peer);
+            return self.out.push(Buffered::PutTask(key, message, wrapping));
+        }
+        let note = TaskNote {
+            replica: self.owner,
+            ..records::task_note(self.directory, task, fault)
+        };
+        let note = (self.out).copy(&serde_json::to_string(&note).unwrap_or_default());
+        self.out.push(Buffered::Put(key, note));
     }
-    out.push_str(r#","bindings":"#);
-    rows::write_bindings(out, &role.protocol, instance);
-    out.push('}');
-    if let Some(replica) = replica {
-        out.push_str(r#","replica":"#);
-        out.push_str(itoa::Buffer::new().format(replica));
+
+    fn wrapping(&mut self, task: &Task, message: MessageId, peer: PeerId) -> [Span; 2] {
+        let (directory, role) = (self.directory, &self.directory[task.role]);
+        let known = (self.wrappings).entry((task.role, message, task.system, peer));
+        *known.or_insert_with(|| {
+            let before = self.out.text(|out| {
+                for (before, text) in [
+                    (r#"{"protocol":"#, &*role.protocol_name),
+                    (r#","role":"#, &*role.name),
+                    (r#","duty":{"send":"#, &*directory[peer].name),
+                    (r#"},"subject":{"system":"#, &*directory[task.system].name),
+                    (r#","message":"#, &*role.schema(message).name),
+                ] {
+                    out.push_str(before);
+                    rows::write_string(out, text);
+                }
+                out.push_str(r#","bindings":"#);
+            });
+            let after = self.out.text(|out| {
+                out.push('}');
+                if let Some(replica) = self.owner {
+                    out.push_str(r#","replica":"#);
+                    out.push_str(itoa::Buffer::new().format(replica));
+                }
+                out.push('}');
+            });
+            [before, after]
+        })
     }
-    out.push('}');
 }
 
 fn party_write(directory: &Directory, party: &Party, presence: Presence) -> Write {

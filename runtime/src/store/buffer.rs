@@ -16,6 +16,8 @@ pub struct WriteBuffer {
     /// Each a protocol, a role and a system. One may be here more than once.
     histories: Vec<[Arc<str>; 3]>,
     writes: Vec<Buffered>,
+    /// How many of those add a message.
+    messages: usize,
 }
 
 /// One of a buffer's texts.
@@ -38,6 +40,15 @@ pub(crate) struct BufferedEntry {
     pub(crate) time: i64,
 }
 
+/// A message that a buffer adds.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct AddedMessage {
+    /// How many it has added before.
+    #[cfg_attr(not(feature = "sqlite"), expect(dead_code))]
+    pub(super) place: usize,
+    pub(super) bindings: Span,
+}
+
 /// A [`Write`] in a buffer.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Buffered {
@@ -47,6 +58,9 @@ pub(crate) enum Buffered {
     RemoveForms(Span),
     Forget(BufferedName),
     Put(Span, Span),
+    /// Puts a task whose note has a message's bindings between two texts. No write since that
+    /// message's may have forgotten it.
+    PutTask(Span, AddedMessage, [Span; 2]),
     Delete(Span),
 }
 
@@ -63,6 +77,7 @@ impl WriteBuffer {
         self.text.clear();
         self.text.shrink_to(Self::KEPT_BYTES);
         self.histories = Vec::new();
+        self.messages = 0;
         self.writes.clear();
         self.writes.shrink_to(Self::KEPT_WRITES);
     }
@@ -93,7 +108,15 @@ impl WriteBuffer {
 
     #[inline]
     pub(crate) fn push(&mut self, write: Buffered) {
+        self.messages += usize::from(matches!(write, Buffered::AddMessage(_)));
         self.writes.push(write);
+    }
+
+    #[inline]
+    pub(crate) fn add_message(&mut self, entry: BufferedEntry) -> AddedMessage {
+        let (place, bindings) = (self.messages, entry.bindings);
+        self.push(Buffered::AddMessage(entry));
+        AddedMessage { place, bindings }
     }
 
     /// Adds copies of some writes.
@@ -153,6 +176,10 @@ impl WriteBuffer {
             Buffered::RemoveForms(protocol) => Write::RemoveForms(self[protocol].into()),
             Buffered::Forget(it) => Write::Forget(name(it)),
             Buffered::Put(key, note) => Write::Put(text(key), text(note)),
+            Buffered::PutTask(key, message, [before, after]) => {
+                let parts = [before, message.bindings, after].map(|it| &self[it]);
+                Write::Put(text(key), parts.concat())
+            }
             Buffered::Delete(key) => Write::Delete(text(key)),
         })
     }

@@ -10,7 +10,7 @@ use crate::persist::marks::{self, Abandoned, Erased, HasErased, Mark, Undelivere
 use crate::persist::rows;
 use crate::store::notes::{Note, Retry, StoredKind, TaskNote};
 use crate::store::{EnactmentName, Row, Store, Write};
-use crate::{Json, Result};
+use crate::{Json, Result, clock};
 
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -71,6 +71,11 @@ impl Plan {
                 Action::Discard(_) => {}
             }
         }
+        if matches!(action, Action::Erase | Action::Expire(_)) && !plan.ended.is_empty() {
+            let last = HasErased::get(store, "").await?;
+            let keys = plan.ended.iter().map(|it| &*it.name.keys);
+            (plan.writes).push(HasErased::after(last, keys, clock::now()).put(""));
+        }
         let tasks = match action {
             Action::Expire(_) => BTreeMap::new(),
             Action::Discard(_) => TaskNote::containing(store, TaskNote::IS_PARKED).await?,
@@ -113,7 +118,6 @@ impl Plan {
                 Write::Forget(name.clone()),
                 Write::Forget(name.outcomes()),
                 Erased { first }.add(marks::erased_name(name)),
-                HasErased {}.put(""),
             ]);
         }
     }

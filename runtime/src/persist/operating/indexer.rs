@@ -82,6 +82,11 @@ impl Indexer {
 
     /// Reads all that lies after the head. What it has done stays if it is cut short.
     pub(in crate::persist) async fn catch_up(&mut self) -> Result<()> {
+        self.catch_up_beside(None).await
+    }
+
+    /// It leaves alone the enactments that begin meanwhile, so `recent` may omit the brief ones.
+    async fn catch_up_beside(&mut self, recent: Option<&Mutex<Touched>>) -> Result<()> {
         let store = &*self.store.clone();
         let Some(builtin) = store.builtin() else {
             return Ok(());
@@ -92,6 +97,9 @@ impl Indexer {
             self.write(builtin, changes, Gone::delete(&name)).await?;
         }
         let (mut head, last) = (Head::read(store).await?, builtin.last_position().await?);
+        if let Some(recent) = recent {
+            lock(recent).omit_brief();
+        }
         if head.position < last {
             // Replicas commit out of order, so a lower position may yet appear.
             store.await_writers().await?;
@@ -100,7 +108,8 @@ impl Indexer {
             while head.position < last {
                 let page = walk.next().await?;
                 head.position = page.as_ref().map_or(last, |_| walk.position().min(last));
-                let (page, mut changes) = (page.unwrap_or_default(), Changes::default());
+                let (mut page, mut changes) = (page.unwrap_or_default(), Changes::default());
+                page.retain(|rows| rows.first().is_some_and(|it| it.0 <= last));
                 self.read(&mut reader, &page, &mut changes).await?;
                 self.write(builtin, changes, head.put("")).await?;
             }
@@ -122,10 +131,10 @@ impl Indexer {
         }
         // First, so that each row up to it has been noted.
         let position = builtin.last_position().await?;
-        let touched = std::mem::take(&mut *lock(recent)).into_keys();
+        let touched = lock(recent).take(self.head.is_some());
         engine.committed().await?;
         let Some((mut head, keys)) = self.head.zip(touched) else {
-            return self.catch_up().await;
+            return self.catch_up_beside(Some(recent)).await;
         };
         let (store, directory) = (&*self.store.clone(), engine.directory());
         let mut names: Vec<_> = (keys

@@ -128,6 +128,10 @@ impl Access {
                         .carry_out_alone(&*claimed, Order::delete(&name))
                         .await?;
                 }
+                // No agent is there to do so, and SQL would go on finding what has ended.
+                if let Some(builtin) = claimed.builtin() {
+                    builtin.settle().await?;
+                }
                 scrub::scrub_if_due(&*claimed, false).await?;
             } else if deadline <= Instant::now() {
                 return Ok(false);

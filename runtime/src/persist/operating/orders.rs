@@ -25,7 +25,6 @@ use crate::persist::stored::Stored;
 use crate::persist::{answers, records};
 use crate::store::notes::{Dropped, Note, ReplicaNote, Tally, numbered};
 use crate::store::{EnactmentName, ROSTER, Row, Search, Session, Store, Write};
-use crate::sync::lock;
 use crate::{Error, Result};
 
 /// How long an agent or a replica has to act on an order, and how often that is checked.
@@ -132,8 +131,8 @@ impl Order {
                 plan.writes.push(Tally { open }.put(&name));
             }
         }
-        lock(&stored.recent).lose_count();
-        stored.write(plan.writes.into_iter().chain(also));
+        plan.writes.extend(also);
+        stored.write_for_index(plan.writes);
         engine.committed().await?;
         Ok(())
     }

@@ -18,7 +18,6 @@ use crate::persist::{answers, feed, records};
 use crate::store::notes::{Note, TaskNote};
 use crate::store::walk::Walk;
 use crate::store::{EnactmentName, Row, Search, Session};
-use crate::sync::lock;
 use crate::{Result, clock};
 
 pub(in crate::persist) struct Sweep<'a> {
@@ -154,8 +153,7 @@ async fn forget(stored: &Stored, old: &Old) -> Result<()> {
     let firsts = old.firsts.iter().zip(gone).filter(|it| it.1);
     let gone = Gone::write(firsts.map(|it| *it.0).collect());
     if let Some(gone) = gone.filter(|_| store.builtin().is_some()) {
-        stored.write([gone]);
-        lock(&stored.recent).lose_count();
+        stored.write_for_index(vec![gone]);
     }
     engine.committed().await?;
     Ok(())

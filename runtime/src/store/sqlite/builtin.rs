@@ -8,6 +8,10 @@ use crate::store::{Builtin, NoteRange};
 use crate::sync::lock;
 use crate::{Error, Result};
 
+fn settle(files: &Files, writer: &mut Connection) -> rusqlite::Result<()> {
+    files.write(|written| writes::settle(writer, written))
+}
+
 impl Builtin for SqliteStore {
     fn last_position(&self) -> BoxFuture<'_, Result<u64>> {
         self.run(|files| files.read(|it| it.last_position().map(i64::cast_unsigned)))
@@ -29,7 +33,7 @@ impl Builtin for SqliteStore {
         Box::pin(async {
             let is_settled = self.run(|files| files.read(|it| Ok(it.is_settled())));
             if !is_settled.await? {
-                self.write(|_, writer| writes::settle(writer)).await?;
+                self.write(settle).await?;
             }
             Ok(())
         })
@@ -41,7 +45,7 @@ impl Builtin for SqliteStore {
         Box::pin(async {
             let scrub = |files: &Files, writer: &mut Connection| {
                 // A deleted task keeps its values in the file for as long as that is pending.
-                writes::settle(writer)?;
+                settle(files, writer)?;
                 writer.execute_batch("VACUUM")?;
                 let _reader = lock(&files.reader);
                 writer.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0))

@@ -1,6 +1,5 @@
 //! Inserts many rows with few statements.
 
-use rusqlite::types::Null;
 use rusqlite::{Connection, Result};
 
 /// How many rows a statement has. Starting one costs about as much as two rows do.
@@ -9,7 +8,6 @@ const SIZES: [usize; 3] = [32, 4, 1];
 /// The two versions of rusqlite that enact accepts have no such type in common.
 #[derive(Clone, Copy)]
 pub(super) enum Cell<'a> {
-    Null,
     Integer(i64),
     Text(&'a str),
     Blob(&'a [u8]),
@@ -37,7 +35,6 @@ pub(super) fn insert<'a, T, const N: usize>(
                 for value in values(row) {
                     place += 1;
                     match value {
-                        Cell::Null => statement.raw_bind_parameter(place, Null),
                         Cell::Integer(it) => statement.raw_bind_parameter(place, it),
                         Cell::Text(it) => statement.raw_bind_parameter(place, it),
                         Cell::Blob(it) => statement.raw_bind_parameter(place, it),

@@ -2,7 +2,7 @@
 
 use rusqlite::{Connection, Result};
 
-use super::settling;
+use super::settling::Unsettled;
 
 pub(super) const VERSION: i32 = 2;
 
@@ -27,13 +27,14 @@ const TABLES: &str = "
 
 const TABLES_SINCE_2: &str = "
     CREATE TABLE enact_by_keys (
-        keys TEXT, history INTEGER, through INTEGER, positions BLOB NOT NULL,
+        keys TEXT, history INTEGER, through INTEGER, postings BLOB NOT NULL,
         PRIMARY KEY (keys, history, through)
     ) STRICT, WITHOUT ROWID;
     CREATE TABLE enact_by_message (
         message TEXT, history INTEGER, through INTEGER, positions BLOB NOT NULL,
         PRIMARY KEY (message, history, through)
     ) STRICT, WITHOUT ROWID;
+    CREATE INDEX enact_by_message_in_order ON enact_by_message (message, through);
     CREATE TABLE enact_pending (through INTEGER PRIMARY KEY, changes BLOB NOT NULL) STRICT;
     CREATE TABLE enact_settled (round INTEGER NOT NULL, position INTEGER NOT NULL) STRICT;
     INSERT INTO enact_settled VALUES (0, 0);
@@ -62,7 +63,7 @@ pub(super) fn upgrade(connection: &Connection) -> Result<()> {
         tracing::info!(store = connection.path(), "upgrading to format {VERSION}");
         connection.execute_batch("DROP INDEX messages_by_keys; DROP INDEX messages_by_name")?;
         connection.execute_batch(TABLES_SINCE_2)?;
-        settling::settle(connection)?;
+        Unsettled::default().settle(connection)?;
     }
     Ok(())
 }

@@ -4,6 +4,7 @@ use std::fmt::Write as _;
 
 use rusqlite::{Connection, OptionalExtension, Result, ToSql, params_from_iter};
 
+use super::by_keys;
 use super::packing::take_positions;
 use crate::store::{EnactmentName, Entry, Row, Search};
 
@@ -52,24 +53,36 @@ impl<'a> Found<'a> {
         ]
     }
 
-    /// Adds the messages that the index of a column lists under a text.
-    pub(super) fn look_up(
-        &mut self,
-        connection: &Connection,
-        column: &str,
-        text: &str,
-    ) -> Result<()> {
+    /// Adds the indexed messages that have these keys.
+    pub(super) fn look_up_keys(&mut self, connection: &Connection, keys: &str) -> Result<()> {
+        let history = match self.history().map(|it| it.1) {
+            [Some(protocol), Some(role), Some(system)] => {
+                let Some(id) = history_id(connection, [protocol, role, system])? else {
+                    return Ok(());
+                };
+                Some(id)
+            }
+            _ => None,
+        };
+        let mut positions = by_keys::find(connection, keys, history, self.after)?;
+        positions.sort_unstable();
+        self.fetch(connection, positions.into_iter())
+    }
+
+    /// Adds the indexed messages that have this name. It reads the index from the cursor on, and
+    /// only as far as it needs to.
+    pub(super) fn look_up_name(&mut self, connection: &Connection, name: &str) -> Result<()> {
         let (history, after) = (self.history(), self.after);
-        // CROSS JOIN fixes the order, since the planner has no statistics to go by.
+        // These fix the plan, since the planner has no statistics to go by.
         let tables = if history.iter().all(|it| it.1.is_some()) {
-            format!("histories CROSS JOIN enact_by_{column}")
+            "histories CROSS JOIN enact_by_message INDEXED BY sqlite_autoindex_enact_by_message_1"
         } else {
-            format!("enact_by_{column} CROSS JOIN histories")
+            "enact_by_message INDEXED BY enact_by_message_in_order CROSS JOIN histories"
         };
         let mut sql = format!(
-            "SELECT through, positions FROM {tables} WHERE history = id AND {column} = ? AND through > ?"
+            "SELECT through, positions FROM {tables} WHERE history = id AND message = ? AND through > ?"
         );
-        let mut values: Vec<&dyn ToSql> = vec![&text, &after];
+        let mut values: Vec<&dyn ToSql> = vec![&name, &after];
         narrow(&mut sql, &mut values, &history);
         sql.push_str(" ORDER BY through");
         let mut statement = connection.prepare_cached(&sql)?;
@@ -162,6 +175,12 @@ impl<'a> Found<'a> {
         }
         Ok(())
     }
+}
+
+/// That of a protocol, a role and a system.
+pub(super) fn history_id(connection: &Connection, names: [&str; 3]) -> Result<Option<i64>> {
+    let sql = "SELECT id FROM histories WHERE protocol = ? AND role = ? AND system = ?";
+    ((connection.prepare_cached(sql)?).query_row(names, |row| row.get(0))).optional()
 }
 
 /// Adds a condition for each column that has a value.

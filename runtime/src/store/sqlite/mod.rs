@@ -6,6 +6,8 @@
 
 mod builtin;
 mod bulk;
+mod by_keys;
+mod changes;
 mod claim;
 mod connection;
 mod damage;
@@ -31,7 +33,8 @@ use std::sync::{Arc, Mutex};
 use futures_util::future::BoxFuture;
 use rusqlite::Connection;
 
-use self::reads::{Snapshot, Unsettled};
+use self::reads::Snapshot;
+use self::settling::Unsettled;
 use super::buffer::Buffered;
 use super::{Builtin, Row, Search, Store, Transaction, Write, WriteBuffer};
 use crate::sync::lock;
@@ -51,6 +54,8 @@ struct Files {
     /// It is locked after the reader.
     unsettled: Mutex<Unsettled>,
     writer: Mutex<Connection>,
+    /// What the writer has left unsettled, which it then need not read back. It is locked after that.
+    written: Mutex<Unsettled>,
     /// Held for each transaction of the writer, since a user's lasts for several calls.
     turn: Arc<tokio::sync::Mutex<sql::Turn>>,
     /// For the file's owner: no enactment's keys come later in order. Fresh keys mostly do, and so
@@ -67,6 +72,15 @@ impl Files {
     ) -> rusqlite::Result<T> {
         let (mut reader, mut unsettled) = (lock(&self.reader), lock(&self.unsettled));
         read(&mut Snapshot::new(&mut reader, &mut unsettled)?)
+    }
+
+    /// Runs the rest of a transaction of the writer, which must be locked.
+    fn write<E>(&self, commit: impl FnOnce(&mut Unsettled) -> Result<(), E>) -> Result<(), E> {
+        // After a failure or a panic it would have what the file does not.
+        let mut written = std::mem::take(&mut *lock(&self.written));
+        commit(&mut written)?;
+        *lock(&self.written) = written;
+        Ok(())
     }
 
     fn note_keys(&self, writes: &WriteBuffer) {
@@ -120,6 +134,7 @@ impl SqliteStore {
                 unsettled: Mutex::default(),
                 last_keys: None,
                 writer: Mutex::new(writer),
+                written: Mutex::default(),
                 turn: Arc::default(),
                 _claim: claim,
             };
@@ -177,7 +192,9 @@ impl Store for SqliteStore {
 
     fn commit_buffer(&self, writes: Arc<WriteBuffer>) -> BoxFuture<'_, Result<()>> {
         self.0.note_keys(&writes);
-        Box::pin(self.write(move |_, connection| writes::commit(connection, &writes)))
+        Box::pin(self.write(move |files, writer| {
+            files.write(|written| writes::commit(writer, &writes, written))
+        }))
     }
 
     fn builtin(&self) -> Option<&dyn Builtin> {

@@ -47,8 +47,8 @@ pub(super) fn at(snapshot: &mut Snapshot<'_>, keys: Vec<String>) -> Result<Notes
     };
     let mut find = connection.prepare_cached("SELECT note FROM notes WHERE key = ?")?;
     for key in keys {
-        let note = match pending.and_then(|it| it.notes().get(&key)) {
-            Some(change) => change.clone(),
+        let note = match pending.and_then(|it| it.note(&key)) {
+            Some((_, note)) => note.map(str::to_owned),
             None => find.query_row([&key], |row| row.get(0)).optional()?,
         };
         notes.extend(note.map(|note| (key, note)));
@@ -69,11 +69,11 @@ fn sources<'a>(
 
 /// Makes the pending changes to some of the table's notes, and leaves them in order.
 fn amend(notes: &mut Notes, pending: Option<&Pending>, is_wanted: impl Fn(&str, &str) -> bool) {
-    if let Some(changes) = pending.map(Pending::notes) {
-        notes.retain(|(key, _)| !changes.contains_key(key));
-        let put = changes.iter().filter_map(|(key, note)| {
-            let note = note.as_ref().filter(|note| is_wanted(key, note))?;
-            Some((key.clone(), note.clone()))
+    if let Some(pending) = pending {
+        notes.retain(|(key, _)| pending.note(key).is_none());
+        let put = pending.notes().filter_map(|(key, note)| {
+            let note = note.filter(|note| is_wanted(key, note))?;
+            Some((key.to_owned(), note.to_owned()))
         });
         notes.extend(put);
         notes.sort_unstable();

@@ -2,12 +2,25 @@
 
 use rusqlite::{Error, Result, ffi};
 
-pub(super) fn malformed() -> Error {
-    let text = "it is damaged (a packed row cannot be read)".to_owned();
+pub(super) fn corrupt(how: &str) -> Error {
+    let text = format!("it is damaged ({how})");
     Error::SqliteFailure(ffi::Error::new(ffi::SQLITE_CORRUPT), Some(text))
 }
 
+pub(super) fn malformed() -> Error {
+    corrupt("a packed row cannot be read")
+}
+
+/// Passes on a position or a count if a file can have reached it, so that no sum of such overflows.
+pub(super) fn plausible(number: i64) -> Result<i64> {
+    if (0..1 << 62).contains(&number) {
+        return Ok(number);
+    }
+    Err(corrupt(&format!("it has the position {number}")))
+}
+
 /// Seven bits a byte, lowest first. The top bit says that more follow.
+#[inline]
 pub(super) fn put_number(out: &mut Vec<u8>, number: i64) {
     let mut rest = number.cast_unsigned();
     while rest >= 0x80 {
@@ -15,6 +28,11 @@ pub(super) fn put_number(out: &mut Vec<u8>, number: i64) {
         rest >>= 7;
     }
     out.push(rest.to_le_bytes()[0]);
+}
+
+#[inline]
+pub(super) fn put_count(out: &mut Vec<u8>, count: usize) {
+    put_number(out, (count as u64).cast_signed());
 }
 
 pub(super) fn take_number(bytes: &mut &[u8]) -> Result<i64> {
@@ -58,20 +76,19 @@ pub(super) fn put_text(out: &mut Vec<u8>, before: &str, text: &str) {
     let whole = 8 * words.take_while(|(a, b)| a == b).count();
     let bytes = before[whole..].iter().zip(&text[whole..]);
     let shared = whole + bytes.take_while(|(a, b)| a == b).count();
-    for length in [shared, text.len() - shared] {
-        put_number(out, (length as u64).cast_signed());
-    }
+    put_count(out, shared);
+    put_count(out, text.len() - shared);
     out.extend_from_slice(&text[shared..]);
 }
 
 /// It leaves the text in `before`, for the next.
-pub(super) fn take_text(bytes: &mut &[u8], before: &mut Vec<u8>) -> Result<String> {
+pub(super) fn take_text<'a>(bytes: &mut &[u8], before: &'a mut Vec<u8>) -> Result<&'a str> {
     let mut length = || usize::try_from(take_number(bytes)?).map_err(|_| malformed());
     let (shared, others) = (length()?, length()?);
     let others = bytes.split_off(..others).filter(|_| shared <= before.len());
     before.truncate(shared);
     before.extend_from_slice(others.ok_or_else(malformed)?);
-    String::from_utf8(before.clone()).map_err(|_| malformed())
+    str::from_utf8(before).map_err(|_| malformed())
 }
 
 #[cfg(test)]
@@ -92,7 +109,7 @@ mod tests {
             let pair = |_| {
                 Ok((
                     take_number(&mut bytes)?,
-                    take_text(&mut bytes, &mut before)?,
+                    take_text(&mut bytes, &mut before)?.to_owned(),
                 ))
             };
             (0..texts.len()).map(pair).collect::<Result<Vec<_>>>()

@@ -4,33 +4,15 @@
 //! row of `enact_pending`, and those that have gone again when the file is settled never get a row.
 
 use foldhash::HashMap;
-use rusqlite::{Connection, Result, params};
+use rusqlite::{Connection, OptionalExtension, Result, params};
 
 use super::bulk::{self, Cell};
-use super::packing::{malformed, put_number, put_text, take_number, take_text};
+use super::changes::{self, Change, FormRef};
+use super::packing::{corrupt, plausible};
 
 /// The notes that change with nearly every commit.
 const TASKS: &str = "task/";
 const TALLIES: &str = "tally/";
-
-/// The kinds of change. None is 0, so that a page of zeros is not taken for changes.
-const PUT: i64 = 1;
-const DELETE: i64 = 2;
-const ADD_FORM: i64 = 3;
-const REMOVE_FORM: i64 = 4;
-
-/// A text is packed by how it differs from the last in the same field.
-#[derive(Clone, Copy)]
-enum Field {
-    Key,
-    Note,
-    Keys,
-    Identity,
-    Message,
-    Bindings,
-}
-
-const FIELDS: usize = Field::Bindings as usize + 1;
 
 /// Whether changes to this note are pending at first. Any other goes straight to its table.
 pub(super) fn is_deferred(key: &str) -> bool {
@@ -40,54 +22,6 @@ pub(super) fn is_deferred(key: &str) -> bool {
 /// Whether that is so for any note whose key begins like this.
 pub(super) fn may_be_deferred(prefix: &str) -> bool {
     is_deferred(prefix) || TASKS.starts_with(prefix) || TALLIES.starts_with(prefix)
-}
-
-/// One row, as it is made.
-#[derive(Default)]
-pub(super) struct PackedChanges<'a> {
-    bytes: Vec<u8>,
-    before: [&'a str; FIELDS],
-}
-
-impl<'a> PackedChanges<'a> {
-    pub(super) fn bytes(&self) -> &[u8] {
-        &self.bytes
-    }
-
-    pub(super) fn put(&mut self, key: &'a str, note: &'a str) {
-        put_number(&mut self.bytes, PUT);
-        self.text(Field::Key, key);
-        self.text(Field::Note, note);
-    }
-
-    pub(super) fn delete(&mut self, key: &'a str) {
-        put_number(&mut self.bytes, DELETE);
-        self.text(Field::Key, key);
-    }
-
-    pub(super) fn add_form(&mut self, history: i64, texts: [&'a str; 4], time: i64) {
-        let [keys, identity, message, bindings] = texts;
-        self.form(ADD_FORM, history, keys, identity);
-        self.text(Field::Message, message);
-        self.text(Field::Bindings, bindings);
-        put_number(&mut self.bytes, time);
-    }
-
-    pub(super) fn remove_form(&mut self, history: i64, keys: &'a str, identity: &'a str) {
-        self.form(REMOVE_FORM, history, keys, identity);
-    }
-
-    fn form(&mut self, kind: i64, history: i64, keys: &'a str, identity: &'a str) {
-        put_number(&mut self.bytes, kind);
-        put_number(&mut self.bytes, history);
-        self.text(Field::Keys, keys);
-        self.text(Field::Identity, identity);
-    }
-
-    fn text(&mut self, field: Field, text: &'a str) {
-        let before = std::mem::replace(&mut self.before[field as usize], text);
-        put_text(&mut self.bytes, before, text);
-    }
 }
 
 #[derive(Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -112,19 +46,48 @@ struct FormChange {
     added: Option<Form>,
 }
 
+#[derive(Debug)]
+struct Note {
+    text: String,
+    /// The place in the text at which a message's bindings are still to be put, and its position.
+    quote: Option<(usize, i64)>,
+}
+
+/// Strings that have been used, and are kept for their room.
+#[derive(Debug, Default)]
+struct Spares(Vec<String>);
+
+impl Spares {
+    fn copy(&mut self, text: &str) -> String {
+        let mut copy = self.0.pop().unwrap_or_default();
+        text.clone_into(&mut copy);
+        copy
+    }
+
+    fn name(&mut self, form: FormRef<'_>) -> FormName {
+        FormName {
+            keys: self.copy(form.keys),
+            history: form.history,
+            identity: self.copy(form.identity),
+        }
+    }
+}
+
 /// What the rows so far come to. It is good until the file is next settled.
 #[derive(Debug)]
 pub(super) struct Pending {
     /// The key of the last row that has been read.
     through: i64,
     /// `None` for one that is deleted.
-    notes: HashMap<String, Option<String>>,
+    notes: HashMap<String, Option<Note>>,
+    has_quotes: bool,
     forms: HashMap<FormName, FormChange>,
     /// Each added form takes the next, so that it has one position before settling and after.
     last_position: i64,
     /// The tables have nothing that sorts after these, so there is nothing there to remove.
     last_task: String,
     last_keys: String,
+    spares: Spares,
 }
 
 impl Pending {
@@ -137,11 +100,17 @@ impl Pending {
         Ok(Self {
             through: 0,
             notes: HashMap::default(),
+            has_quotes: false,
             forms: HashMap::default(),
-            last_position,
+            last_position: plausible(last_position)?,
             last_task,
             last_keys,
+            spares: Spares::default(),
         })
+    }
+
+    pub(super) fn through(&self) -> i64 {
+        self.through
     }
 
     /// Reads the rows that have been added since. After an error it is of no use.
@@ -150,68 +119,95 @@ impl Pending {
         let mut statement = connection.prepare_cached(sql)?;
         let mut rows = statement.query([self.through])?;
         while let Some(row) = rows.next()? {
-            self.unpack(row.get_ref(1)?.as_blob()?)?;
+            changes::unpack(row.get_ref(1)?.as_blob()?, |it| self.make(it))?;
             self.through = row.get(0)?;
         }
         Ok(())
     }
 
-    fn unpack(&mut self, mut bytes: &[u8]) -> Result<()> {
-        let (bytes, mut before) = (&mut bytes, <[Vec<u8>; FIELDS]>::default());
-        let mut text = |bytes: &mut &[u8], it: Field| take_text(bytes, &mut before[it as usize]);
-        while !bytes.is_empty() {
-            match take_number(bytes)? {
-                PUT => {
-                    let key = text(bytes, Field::Key)?;
-                    self.notes.insert(key, Some(text(bytes, Field::Note)?));
+    /// Takes the next row from its writer, which spares reading it.
+    pub(super) fn add_row(&mut self, through: i64, changes: &[Change<'_>]) {
+        for &change in changes {
+            self.make(change);
+        }
+        self.through = through;
+    }
+
+    fn make(&mut self, change: Change<'_>) {
+        let spares = &mut self.spares;
+        match change {
+            Change::Put(key, note) => {
+                let (text, quote) = (spares.copy(note), None);
+                self.notes
+                    .insert(spares.copy(key), Some(Note { text, quote }));
+            }
+            Change::PutQuoting(key, position, [before, after]) => {
+                let (text, quote) = (spares.copy(before) + after, Some((before.len(), position)));
+                self.notes
+                    .insert(spares.copy(key), Some(Note { text, quote }));
+                self.has_quotes = true;
+            }
+            Change::Delete(key) if *key > *self.last_task => {
+                if let Some((key, Some(note))) = self.notes.remove_entry(key) {
+                    spares.0.extend([key, note.text]);
                 }
-                DELETE => self.delete(text(bytes, Field::Key)?),
-                kind @ (ADD_FORM | REMOVE_FORM) => {
-                    let name = FormName {
-                        history: take_number(bytes)?,
-                        keys: text(bytes, Field::Keys)?,
-                        identity: text(bytes, Field::Identity)?,
-                    };
-                    if kind == REMOVE_FORM {
-                        self.remove_form(name);
-                        continue;
-                    }
-                    self.last_position += 1;
-                    let form = Form {
-                        position: self.last_position,
-                        message: text(bytes, Field::Message)?,
-                        bindings: text(bytes, Field::Bindings)?,
-                        time: take_number(bytes)?,
-                    };
-                    let change = self.forms.entry(name).or_default();
-                    change.added.get_or_insert(form);
+            }
+            Change::Delete(key) => drop(self.notes.insert(spares.copy(key), None)),
+            Change::AddForm(form, [message, bindings], time) => {
+                self.last_position += 1;
+                let change = self.forms.entry(spares.name(form)).or_default();
+                change.added.get_or_insert_with(|| Form {
+                    position: self.last_position,
+                    message: spares.copy(message),
+                    bindings: spares.copy(bindings),
+                    time,
+                });
+            }
+            Change::RemoveForm(form) if *form.keys > *self.last_keys => {
+                let name = spares.name(form);
+                if let Some((name, change)) = self.forms.remove_entry(&name) {
+                    let texts = change.added.map(|it| [it.bindings, it.message]);
+                    spares.0.extend(texts.into_iter().flatten());
+                    spares.0.extend([name.identity, name.keys]);
                 }
-                _ => return Err(malformed()),
+                spares.0.extend([name.identity, name.keys]);
+            }
+            Change::RemoveForm(form) => {
+                let (is_removed, added) = (true, None);
+                (self.forms).insert(spares.name(form), FormChange { is_removed, added });
             }
         }
+    }
+
+    /// Completes the notes that quote a message. It must come before they are read.
+    pub(super) fn fill_in(&mut self, connection: &Connection) -> Result<()> {
+        if !self.has_quotes {
+            return Ok(());
+        }
+        let sql = "SELECT bindings FROM messages WHERE position = ?";
+        let mut find = connection.prepare_cached(sql)?;
+        for note in self.notes.values_mut().flatten() {
+            if let Some((place, position)) = note.quote {
+                let bindings: Option<String> =
+                    find.query_row([position], |row| row.get(0)).optional()?;
+                let lost = || corrupt("a message that is still to be sent has been deleted");
+                note.text.insert_str(place, &bindings.ok_or_else(lost)?);
+                note.quote = None;
+            }
+        }
+        self.has_quotes = false;
         Ok(())
     }
 
-    fn delete(&mut self, key: String) {
-        if key > self.last_task {
-            self.notes.remove(&key);
-        } else {
-            self.notes.insert(key, None);
-        }
-    }
-
-    fn remove_form(&mut self, name: FormName) {
-        if name.keys > self.last_keys {
-            self.forms.remove(&name);
-        } else {
-            let (is_removed, added) = (true, None);
-            self.forms.insert(name, FormChange { is_removed, added });
-        }
-    }
-
     /// Each note that has changed, with `None` if it is deleted.
-    pub(super) fn notes(&self) -> &HashMap<String, Option<String>> {
-        &self.notes
+    pub(super) fn notes(&self) -> impl ExactSizeIterator<Item = (&str, Option<&str>)> {
+        (self.notes.iter()).map(|(key, note)| (&**key, note.as_ref().map(|it| &*it.text)))
+    }
+
+    /// The same for one note, if it has changed.
+    pub(super) fn note(&self, key: &str) -> Option<(&str, Option<&str>)> {
+        let (key, note) = self.notes.get_key_value(key)?;
+        Some((key, note.as_ref().map(|it| &*it.text)))
     }
 
     /// Whether the table's row for a form has been removed.
@@ -225,8 +221,9 @@ impl Pending {
     }
 
     /// Makes the changes in the tables, each kind in its table's order, and removes their rows.
-    pub(super) fn apply(self, connection: &Connection) -> Result<()> {
-        let mut notes: Vec<_> = self.notes.iter().collect();
+    pub(super) fn apply(&mut self, connection: &Connection) -> Result<()> {
+        self.fill_in(connection)?;
+        let mut notes: Vec<_> = self.notes().collect();
         notes.sort_unstable();
         let (mut delete, mut put) = (
             connection.prepare_cached("DELETE FROM notes WHERE key = ?")?,
@@ -234,7 +231,7 @@ impl Pending {
         );
         for (key, note) in notes {
             match note {
-                Some(note) => put.push([key.as_str(), note.as_str()]),
+                Some(note) => put.push([key, note]),
                 None => _ = delete.execute([key])?,
             }
         }

@@ -1,50 +1,53 @@
-//! The two indexes of the messages: by their enactments' keys, and by their names.
+//! What the two indexes of the messages lack, and the one by their names.
 //!
 //! An index of SQLite's would cost an entry for each message, and several pages for each commit.
-//! These are written when the file is settled. A row lists the positions of all the messages of
-//! that round that have one text and one history, and `through` is the round's last position.
+//! These are written when the file is settled. A row of `enact_by_message` lists the positions of all
+//! the messages of that round that have one name and one history, and `through` is the round's last.
 
 use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 use rusqlite::{Connection, OptionalExtension, Result, params};
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::bulk::{self, Cell};
+use super::by_keys::{self, Posting};
 use super::packing::{put_positions, take_positions};
 
 /// By a text: the history and the position of each message that has it.
 #[derive(Debug, Default)]
-struct Lists(HashMap<Box<str>, SmallVec<[(i64, i64); 3]>>);
+struct Lists {
+    places: HashMap<Box<str>, usize>,
+    /// In the order in which their texts came, which for fresh keys leaves little to sort.
+    lists: Vec<SmallVec<[(i64, i64); 3]>>,
+}
 
 impl Lists {
     fn add(&mut self, text: &str, message: (i64, i64)) {
-        match self.0.get_mut(text) {
-            Some(list) => list.push(message),
-            None => drop(self.0.insert(text.into(), smallvec![message])),
-        }
+        let place = self.places.get(text).copied().unwrap_or_else(|| {
+            self.places.insert(text.into(), self.lists.len());
+            self.lists.push(SmallVec::new());
+            self.lists.len() - 1
+        });
+        self.lists[place].push(message);
     }
 
-    fn write(self, connection: &Connection, insert: &str, through: i64) -> Result<()> {
-        let mut lists: Vec<_> = self.0.into_iter().collect();
-        lists.sort_unstable_by(|a, b| a.0.cmp(&b.0));
-        let (mut packed, mut rows) = (Vec::new(), Vec::with_capacity(lists.len()));
-        for (text, list) in &mut lists {
-            list.sort_unstable();
-            for run in list.chunk_by(|a, b| a.0 == b.0) {
-                let start = packed.len();
-                put_positions(&mut packed, run.iter().map(|it| it.1));
-                rows.push((&**text, run[0].0, start..packed.len()));
-            }
+    /// In order.
+    fn postings(&mut self) -> Vec<Posting<'_>> {
+        let mut texts = vec![("", 0); self.lists.len()];
+        for (text, &place) in &self.places {
+            texts[place] = (text, place);
         }
-        bulk::insert(connection, insert, &rows, |(text, history, range)| {
-            [
-                Cell::Text(text),
-                Cell::Integer(*history),
-                Cell::Integer(through),
-                Cell::Blob(&packed[range.clone()]),
-            ]
-        })
+        // Unlike the unstable one, it makes use of the runs that are in order already.
+        #[allow(clippy::stable_sort_primitive, reason = "it is faster here")]
+        texts.sort();
+        let mut postings = Vec::with_capacity(self.lists.iter().map(SmallVec::len).sum());
+        for (text, place) in texts {
+            let list = &mut self.lists[place];
+            list.sort_unstable();
+            postings.extend(list.iter().map(|it| (text, it.0, it.1)));
+        }
+        postings
     }
 }
 
@@ -77,27 +80,45 @@ impl Unindexed {
         let mut rows = statement.query([self.through])?;
         for _ in 0..most {
             let Some(row) = rows.next()? else { break };
-            let (position, history) = (row.get(0)?, row.get(1)?);
             let (keys, message) = (row.get_ref(2)?.as_str()?, row.get_ref(3)?.as_str()?);
-            self.by_keys.add(keys, (history, position));
-            self.by_message.add(message, (history, position));
-            self.through = position;
+            self.add((keys, row.get(1)?, row.get(0)?), message);
         }
         Ok(())
     }
 
+    /// It must be the next in the table.
+    pub(super) fn add(&mut self, (keys, history, position): Posting<'_>, message: &str) {
+        self.by_keys.add(keys, (history, position));
+        self.by_message.add(message, (history, position));
+        self.through = position;
+    }
+
     /// Their positions, in order.
     pub(super) fn with_keys(&self, keys: &str) -> impl Iterator<Item = i64> {
-        let list = self.by_keys.0.get(keys);
-        list.into_iter().flatten().map(|it| it.1)
+        let place = self.by_keys.places.get(keys).into_iter();
+        (place.flat_map(|it| &self.by_keys.lists[*it])).map(|it| it.1)
     }
 
     /// Adds them to the indexes, and returns the last position.
-    pub(super) fn index(self, connection: &Connection) -> Result<i64> {
-        let through = self.through;
-        (self.by_keys).write(connection, "INSERT OR FAIL INTO enact_by_keys", through)?;
-        (self.by_message).write(connection, "INSERT OR FAIL INTO enact_by_message", through)?;
-        Ok(through)
+    pub(super) fn index(mut self, connection: &Connection) -> Result<i64> {
+        by_keys::add(connection, &self.by_keys.postings())?;
+        let (postings, mut packed) = (self.by_message.postings(), Vec::new());
+        let mut rows = Vec::new();
+        for run in postings.chunk_by(|a, b| std::ptr::eq(a.0, b.0) && a.1 == b.1) {
+            let start = packed.len();
+            put_positions(&mut packed, run.iter().map(|it| it.2));
+            rows.push((run[0], start..packed.len()));
+        }
+        let sql = "INSERT OR FAIL INTO enact_by_message";
+        bulk::insert(connection, sql, &rows, |((message, history, _), range)| {
+            [
+                Cell::Text(message),
+                Cell::Integer(*history),
+                Cell::Integer(self.through),
+                Cell::Blob(&packed[range.clone()]),
+            ]
+        })?;
+        Ok(self.through)
     }
 }
 
@@ -117,18 +138,7 @@ impl Removal {
         keys: &str,
         history: i64,
     ) -> Result<()> {
-        let mut positions = Vec::new();
-        let sql = "SELECT positions FROM enact_by_keys WHERE keys = ? AND history = ?";
-        let mut lists = connection.prepare_cached(sql)?;
-        let mut rows = lists.query(params![keys, history])?;
-        while let Some(row) = rows.next()? {
-            take_positions(row.get_ref(0)?.as_blob()?, &mut positions)?;
-        }
-        if positions.is_empty() {
-            return Ok(());
-        }
-        let sql = "DELETE FROM enact_by_keys WHERE keys = ? AND history = ?";
-        (connection.prepare_cached(sql)?).execute(params![keys, history])?;
+        let positions = by_keys::remove(connection, keys, history)?;
         let sql = "DELETE FROM messages WHERE position = ? RETURNING message";
         let mut delete = connection.prepare_cached(sql)?;
         for position in positions {

@@ -2,20 +2,11 @@
 
 use rusqlite::{Connection, Result, Transaction};
 
-use super::format;
 use super::found::Found;
 use super::pending::{FormName, Pending};
-use super::postings::Unindexed;
-use super::settling::Progress;
+use super::settling::{Progress, Unsettled};
+use super::{by_keys, format};
 use crate::store::{EnactmentName, Entry, Row, Search};
-
-/// What has been read of the commits since the file was last settled, so that each is read once.
-#[derive(Debug, Default)]
-pub(super) struct Unsettled {
-    round: i64,
-    messages: Option<Unindexed>,
-    changes: Option<Pending>,
-}
 
 pub(super) struct Snapshot<'a> {
     transaction: Transaction<'a>,
@@ -29,10 +20,6 @@ impl<'a> Snapshot<'a> {
         let transaction = reader.transaction()?;
         let progress = (!format::is_first(&transaction)?).then(|| Progress::read(&transaction));
         let progress = progress.transpose()?;
-        if let Some(Progress { round, .. }) = progress.filter(|it| it.round != unsettled.round) {
-            *unsettled = Unsettled::default();
-            unsettled.round = round;
-        }
         Ok(Self {
             transaction,
             progress,
@@ -54,13 +41,19 @@ impl<'a> Snapshot<'a> {
 
     /// The last in order of the keys of messages and forms, of those that sort before a text.
     pub(super) fn last_keys(&mut self, before: &[u8]) -> Result<String> {
-        let table = self.progress.map_or("messages", |_| "enact_by_keys");
+        let (indexed, messages) = match self.progress {
+            Some(it) => (
+                by_keys::last(&self.transaction, before)?,
+                (it.indexed, "NOT INDEXED"),
+            ),
+            None => (String::new(), (0, "INDEXED BY messages_by_keys")),
+        };
         let sql = format!(
-            "SELECT coalesce(max(keys), '') FROM (SELECT max(keys) AS keys FROM {table} WHERE keys < CAST(?1 AS TEXT)
-                UNION ALL SELECT max(keys) FROM forms WHERE keys < CAST(?1 AS TEXT)
-                UNION ALL SELECT max(keys) FROM messages NOT INDEXED WHERE position > ?2 AND keys < CAST(?1 AS TEXT))"
+            "SELECT max(keys) FROM (SELECT ?3 AS keys UNION ALL SELECT max(keys) FROM forms WHERE keys < CAST(?1 AS TEXT)
+                UNION ALL SELECT max(keys) FROM messages {} WHERE position > ?2 AND keys < CAST(?1 AS TEXT))",
+            messages.1
         );
-        let values = (before, self.progress.map_or(i64::MAX, |it| it.indexed));
+        let values = (before, messages.0, indexed);
         let stored: String = self.transaction.query_row(&sql, values, |row| row.get(0))?;
         let added = self.with_pending()?.1.into_iter();
         let added = added.flat_map(Pending::added_forms).map(|it| &it.0.keys);
@@ -75,13 +68,12 @@ impl<'a> Snapshot<'a> {
     /// The same, with the changes that its tables of forms and notes lack.
     pub(super) fn with_pending(&mut self) -> Result<(&Connection, Option<&Pending>)> {
         let connection = &*self.transaction;
-        if self.progress.is_none_or(|it| it.pending == 0) {
+        let Some(progress) = self.progress.filter(|it| it.pending > 0) else {
             return Ok((connection, None));
-        }
-        let known = self.unsettled.changes.take();
-        let mut pending = known.map_or_else(|| Pending::new(connection), Ok)?;
-        pending.catch_up(connection)?;
-        Ok((connection, Some(self.unsettled.changes.insert(pending))))
+        };
+        let pending = self.unsettled.changes(connection, progress)?;
+        pending.fill_in(connection)?;
+        Ok((connection, Some(pending)))
     }
 
     pub(super) fn search(&mut self, search: &Search) -> Result<Vec<Row>> {
@@ -89,16 +81,12 @@ impl<'a> Snapshot<'a> {
         match (self.progress, &search.keys, &search.message) {
             _ if search.forms => self.find_forms(search, &mut found)?,
             (Some(progress), Some(keys), _) => {
-                found.look_up(connection, "keys", keys)?;
-                let messages = (self.unsettled.messages)
-                    .get_or_insert_with(|| Unindexed::after(progress.indexed));
-                if progress.last > messages.through() {
-                    messages.catch_up(connection, usize::MAX)?;
-                }
+                found.look_up_keys(connection, keys)?;
+                let messages = self.unsettled.messages(connection, progress)?;
                 found.fetch(connection, messages.with_keys(keys))?;
             }
             (Some(progress), None, Some(message)) => {
-                found.look_up(connection, "message", message)?;
+                found.look_up_name(connection, message)?;
                 found.skip_through(progress.indexed);
                 found.scan(connection, false, |_| Ok(true))?;
             }

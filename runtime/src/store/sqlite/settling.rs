@@ -2,16 +2,17 @@
 
 use rusqlite::{Connection, Result};
 
+use super::packing::plausible;
 use super::pending::Pending;
 use super::postings::Unindexed;
 
 /// A commit that leaves so many messages unindexed, or so many bytes pending, settles the file.
 /// That bounds what a reader must work out for itself, and keep in memory.
-const MOST_MESSAGES: u16 = 16_384;
-const MOST_BYTES: i64 = 2 << 20;
+const MOST_MESSAGES: u16 = 32_768;
+const MOST_BYTES: i64 = 4 << 20;
 
 /// How far a file of format 2 is from being settled.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(super) struct Progress {
     /// How often it has been settled.
     pub(super) round: i64,
@@ -19,7 +20,8 @@ pub(super) struct Progress {
     pub(super) indexed: i64,
     /// The position of the last message that is there.
     pub(super) last: i64,
-    /// The bytes of pending changes. The sum so far is also the key of each of their rows.
+    /// The bytes of pending changes, with those that they quote. The sum so far is also the key of
+    /// each of their rows.
     pub(super) pending: i64,
 }
 
@@ -30,10 +32,10 @@ impl Progress {
         let (round, indexed, last, pending) =
             (connection.prepare_cached(sql)?).query_row([], |row| row.try_into())?;
         Ok(Self {
-            round,
-            indexed,
-            last,
-            pending,
+            round: plausible(round)?,
+            indexed: plausible(indexed)?,
+            last: plausible(last)?,
+            pending: plausible(pending)?,
         })
     }
 
@@ -46,20 +48,64 @@ impl Progress {
     }
 }
 
-/// A transaction must be open. It always begins a new round, so the caller may then change the
-/// tables under what readers have in memory.
-pub(super) fn settle(connection: &Connection) -> Result<()> {
-    let mut progress = Progress::read(connection)?;
-    if progress.pending > 0 {
-        let mut pending = Pending::new(connection)?;
-        pending.catch_up(connection)?;
-        pending.apply(connection)?;
+/// What a connection knows of the commits since the file was last settled. It reads from the file
+/// whatever it lacks, so it may always be forgotten.
+#[derive(Debug, Default)]
+pub(super) struct Unsettled {
+    round: i64,
+    messages: Option<Unindexed>,
+    changes: Option<Pending>,
+}
+
+impl Unsettled {
+    fn enter(&mut self, round: i64) {
+        if self.round != round {
+            *self = Self::default();
+            self.round = round;
+        }
     }
-    while progress.indexed < progress.last {
-        let mut messages = Unindexed::after(progress.indexed);
-        messages.catch_up(connection, 2 * usize::from(MOST_MESSAGES))?;
-        progress.indexed = messages.index(connection)?;
+
+    pub(super) fn messages(
+        &mut self,
+        connection: &Connection,
+        progress: Progress,
+    ) -> Result<&mut Unindexed> {
+        self.enter(progress.round);
+        let messages = (self.messages).get_or_insert_with(|| Unindexed::after(progress.indexed));
+        if messages.through() < progress.last {
+            messages.catch_up(connection, usize::MAX)?;
+        }
+        Ok(messages)
     }
-    let sql = "UPDATE enact_settled SET round = round + 1, position = ?";
-    (connection.prepare_cached(sql)?.execute([progress.indexed])).map(drop)
+
+    pub(super) fn changes(
+        &mut self,
+        connection: &Connection,
+        progress: Progress,
+    ) -> Result<&mut Pending> {
+        self.enter(progress.round);
+        let mut changes = (self.changes.take()).map_or_else(|| Pending::new(connection), Ok)?;
+        if changes.through() < progress.pending {
+            changes.catch_up(connection)?;
+        }
+        Ok(self.changes.insert(changes))
+    }
+
+    /// A transaction must be open. It always begins a new round, so the caller may then change the
+    /// tables under what readers have in memory.
+    pub(super) fn settle(&mut self, connection: &Connection) -> Result<()> {
+        let mut progress = Progress::read(connection)?;
+        self.enter(progress.round);
+        if progress.pending > 0 {
+            self.changes(connection, progress)?.apply(connection)?;
+        }
+        let mut known = std::mem::take(self).messages;
+        while progress.indexed < progress.last {
+            let mut messages = (known.take()).unwrap_or_else(|| Unindexed::after(progress.indexed));
+            messages.catch_up(connection, MOST_MESSAGES.into())?;
+            progress.indexed = messages.index(connection)?;
+        }
+        let sql = "UPDATE enact_settled SET round = round + 1, position = ?";
+        (connection.prepare_cached(sql)?.execute([progress.indexed])).map(drop)
+    }
 }

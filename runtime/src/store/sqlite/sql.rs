@@ -142,8 +142,10 @@ impl Open {
         }
         let writes = writes.into();
         self.files.note_keys(&writes);
-        writes::write(connection, &writes).map_err(explain)?;
-        connection.execute_batch("COMMIT").map_err(explain)
+        self.files.write(|written| {
+            writes::write(connection, &writes, written).map_err(explain)?;
+            connection.execute_batch("COMMIT").map_err(explain)
+        })
     }
 }
 

@@ -4,6 +4,7 @@ use fastrand::Rng;
 use tempfile::TempDir;
 
 use super::*;
+use crate::store::buffer::BufferedEntry;
 use crate::store::{EnactmentName, Entry, MemoryStore, NoteRange};
 
 fn pick<'a>(rng: &mut Rng, texts: &[&'a str]) -> &'a str {
@@ -43,6 +44,20 @@ fn write(rng: &mut Rng) -> Write {
         140..170 => Write::Put(pick(rng, NOTES).to_owned(), rng.u8(..).to_string()),
         _ => Write::Delete(pick(rng, NOTES).to_owned()),
     }
+}
+
+/// Adds a message, with a task that quotes it.
+fn send(buffer: &mut WriteBuffer, entry: &Entry, task: &str) {
+    let (name, keys) = (&entry.enactment, buffer.copy(&entry.enactment.keys));
+    let entry = BufferedEntry {
+        enactment: buffer.name([&name.protocol, &name.role, &name.system], keys),
+        message: buffer.copy(&entry.message),
+        bindings: buffer.copy(&entry.bindings),
+        time: entry.time,
+    };
+    let message = buffer.add_message(entry);
+    let [key, before, after] = [task, "é[", "]"].map(|it| buffer.copy(it));
+    buffer.push(Buffered::PutTask(key, message, [before, after]));
 }
 
 fn search(rng: &mut Rng) -> Search {
@@ -120,8 +135,16 @@ async fn its_owner_and_a_visitor_see_every_commit_and_settling_changes_no_positi
     for _ in 0..300 {
         let most: usize = if rng.u8(..8) == 0 { 200 } else { 12 };
         let writes: Arc<[Write]> = (0..rng.usize(..most)).map(|_| write(rng)).collect();
-        file.commit(writes.clone()).await?;
-        memory.commit(writes).await?;
+        let mut buffer = WriteBuffer::from(&*writes);
+        if rng.bool() {
+            send(&mut buffer, &entry(rng), pick(rng, &["task/1", "task/3"]));
+        }
+        let buffer = Arc::new(buffer);
+        // The owner's writer must notice what another has written.
+        let writer = if rng.u8(..8) == 0 { &visitor } else { &file };
+        file.0.note_keys(&buffer);
+        writer.commit_buffer(buffer.clone()).await?;
+        memory.commit_buffer(buffer).await?;
         match rng.u8(..24) {
             0..3 => {
                 let all = Vec::from([false, true].map(|forms| Search {
@@ -159,13 +182,13 @@ async fn commits_settle_the_file_before_much_is_left_undone() -> Result<()> {
     let (folder, rng) = (TempDir::new()?, &mut Rng::with_seed(2));
     let file = open(&folder)?;
     let unindexed = "messages WHERE position > (SELECT position FROM enact_settled)";
-    for expected in [9_000, 0] {
-        let writes = (0..9_000).map(|_| Write::AddMessage(entry(rng)));
+    for expected in [17_000, 0] {
+        let writes = (0..17_000).map(|_| Write::AddMessage(entry(rng)));
         file.commit(writes.collect()).await?;
         assert_eq!(count(&file, unindexed)?, expected);
     }
     for expected in [1, 0] {
-        let write = Write::Put("task/1".into(), "x".repeat(1 << 20));
+        let write = Write::Put("task/1".into(), "x".repeat(2 << 20));
         file.commit([write].into()).await?;
         assert_eq!(count(&file, "enact_pending")?, expected);
     }
@@ -181,5 +204,85 @@ async fn pending_changes_that_are_damaged_are_an_error_and_not_an_empty_outbox()
     drop(file);
     let error = open(&folder).unwrap_err().to_string();
     assert!(error.contains("it is damaged"), "{error}");
+    Ok(())
+}
+
+#[tokio::test]
+async fn a_file_whose_numbers_are_out_of_range_or_that_lacks_a_quoted_message_is_damaged()
+-> Result<()> {
+    for sql in [
+        "UPDATE enact_settled SET position = 9223372036854775807",
+        "UPDATE enact_settled SET position = -9223372036854775807",
+        "UPDATE messages SET position = 9223372036854775807",
+        "UPDATE enact_pending SET through = 9223372036854775807",
+        "INSERT INTO forms VALUES (9223372036854775807, 1, '', '', '', 0, '')",
+        "DELETE FROM messages",
+    ] {
+        let (folder, mut buffer) = (TempDir::new()?, WriteBuffer::default());
+        let file = open(&folder)?;
+        send(&mut buffer, &entry(&mut Rng::with_seed(3)), "task/1");
+        file.commit_buffer(Arc::new(buffer)).await?;
+        lock(&file.0.writer).execute_batch(sql)?;
+        drop(file);
+        let error = open(&folder).unwrap_err().to_string();
+        assert!(error.contains("it is damaged"), "{sql}: {error}");
+    }
+    Ok(())
+}
+
+#[tokio::test]
+async fn a_commit_that_fails_leaves_nothing_for_settling_to_do() -> Result<()> {
+    let (folder, rng) = (TempDir::new()?, &mut Rng::with_seed(4));
+    let (file, memory) = (open(&folder)?, MemoryStore::default());
+    // It refuses the last thing that a commit writes.
+    let jam =
+        "CREATE TRIGGER jam BEFORE INSERT ON enact_pending BEGIN SELECT raise(ABORT, 'no'); END";
+    for is_jammed in [false, true, false, true, false] {
+        let writes = [
+            Write::AddMessage(entry(rng)),
+            Write::AddForm(entry(rng), "x".into()),
+        ];
+        let sql = if is_jammed {
+            jam
+        } else {
+            "DROP TRIGGER IF EXISTS jam"
+        };
+        lock(&file.0.writer).execute_batch(sql)?;
+        assert_eq!(file.commit(writes.clone().into()).await.is_err(), is_jammed);
+        if !is_jammed {
+            memory.commit(writes.into()).await?;
+        }
+    }
+    file.settle().await?;
+    assert_eq!(count(&file, "forms")?, 3);
+    for _ in 0..20 {
+        assert_agree(&file, &memory, rng).await?;
+    }
+    Ok(())
+}
+
+#[tokio::test]
+async fn a_search_by_name_reads_the_index_only_from_its_cursor_to_its_limit() -> Result<()> {
+    let (folder, rng) = (TempDir::new()?, &mut Rng::with_seed(5));
+    let (file, message) = (open(&folder)?, entry(rng));
+    for _ in 0..300 {
+        file.commit([Write::AddMessage(message.clone())].into())
+            .await?;
+        file.settle().await?;
+    }
+    let steps = Arc::new(std::sync::atomic::AtomicUsize::new(0));
+    let counter = steps.clone();
+    let count = move || counter.fetch_add(1, std::sync::atomic::Ordering::Relaxed) == usize::MAX;
+    let search = Search {
+        message: Some(message.message),
+        after: 150,
+        limit: Some(1),
+        ..Search::default()
+    };
+    // The first search also reads the schema.
+    find(&file, &search).await?;
+    lock(&file.0.reader).progress_handler(1, Some(count))?;
+    assert_eq!(find(&file, &search).await?[0].0, 151);
+    assert!(steps.load(std::sync::atomic::Ordering::Relaxed) < 300);
     Ok(())
 }

@@ -4,56 +4,70 @@ use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use rusqlite::{
-    CachedStatement, Connection, OptionalExtension, Params, Result, TransactionBehavior, params,
-};
+use rusqlite::{CachedStatement, Connection, Params, Result, TransactionBehavior, params};
 
 use super::bulk::{self, Cell};
-use super::format;
-use super::pending::{PackedChanges, is_deferred};
+use super::changes::{self, Change, FormRef};
+use super::packing::corrupt;
+use super::pending::is_deferred;
 use super::postings::Removal;
-use super::settling::{self, Progress};
+use super::settling::{Progress, Unsettled};
+use super::{format, found};
 use crate::store::WriteBuffer;
-use crate::store::buffer::{Buffered, BufferedEntry};
+use crate::store::buffer::{Buffered, BufferedEntry, BufferedName, Span};
 
-pub(super) fn commit(connection: &mut Connection, writes: &WriteBuffer) -> Result<()> {
+pub(super) fn commit(
+    connection: &mut Connection,
+    writes: &WriteBuffer,
+    unsettled: &mut Unsettled,
+) -> Result<()> {
     let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-    write(&transaction, writes)?;
+    write(&transaction, writes, unsettled)?;
     transaction.commit()
 }
 
 /// Settles the file, in a transaction of its own.
-pub(super) fn settle(connection: &mut Connection) -> Result<()> {
+pub(super) fn settle(connection: &mut Connection, unsettled: &mut Unsettled) -> Result<()> {
     let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
     format::upgrade(&transaction)?;
-    settling::settle(&transaction)?;
+    unsettled.settle(&transaction)?;
     transaction.commit()
 }
 
-/// A transaction must be open.
-pub(super) fn write(connection: &Connection, buffer: &WriteBuffer) -> Result<()> {
+/// A transaction must be open. Unless that is committed, `unsettled` is of no further use.
+pub(super) fn write(
+    connection: &Connection,
+    buffer: &WriteBuffer,
+    unsettled: &mut Unsettled,
+) -> Result<()> {
     let (histories, all) = buffer.parts();
     // An operator's request is a plain note, and leaves a file of format 1 to the agent that has it.
     let is_plain = |it: &Buffered| match *it {
         Buffered::Put(key, _) | Buffered::Delete(key) => !is_deferred(&buffer[key]),
         _ => false,
     };
+    let mut progress = Progress::default();
     if !all.iter().all(is_plain) {
         format::upgrade(connection)?;
+        progress = Progress::read(connection)?;
     }
     let mut writer = Writer {
         connection,
         buffer,
+        unsettled,
+        progress,
+        first_position: progress.last.max(progress.indexed) + 1,
         histories: history_ids(connection, histories)?,
         statements: Vec::new(),
         messages: Vec::with_capacity(all.len()),
-        changes: PackedChanges::default(),
+        changes: Vec::with_capacity(all.len()),
+        quoted: 0,
         removal: Removal::default(),
         has_settled: false,
     };
     all.iter().try_for_each(|it| writer.apply(it))?;
-    if writer.flush()?.is_some_and(Progress::is_due) {
-        settling::settle(connection)?;
+    if writer.flush()? && writer.progress.is_due() {
+        writer.unsettled.settle(connection)?;
     }
     writer.removal.finish(connection)
 }
@@ -72,9 +86,7 @@ fn history_ids(connection: &Connection, histories: &[[Arc<str>; 3]]) -> Result<V
 
 fn history_id(connection: &Connection, history: &[Arc<str>; 3]) -> Result<i64> {
     let names = history.each_ref().map(|it| &**it);
-    let sql = "SELECT id FROM histories WHERE protocol = ? AND role = ? AND system = ?";
-    let found = (connection.prepare_cached(sql)?).query_row(names, |row| row.get(0));
-    if let Some(id) = found.optional()? {
+    if let Some(id) = found::history_id(connection, names)? {
         return Ok(id);
     }
     let sql = "INSERT INTO histories (protocol, role, system) VALUES (?, ?, ?)";
@@ -85,13 +97,18 @@ fn history_id(connection: &Connection, history: &[Arc<str>; 3]) -> Result<i64> {
 struct Writer<'a> {
     connection: &'a Connection,
     buffer: &'a WriteBuffer,
+    unsettled: &'a mut Unsettled,
+    progress: Progress,
+    /// That of the buffer's first message.
+    first_position: i64,
     /// The id of each of the buffer's.
     histories: Vec<i64>,
     /// Kept for the whole commit, since going to the connection's cache costs as much as a small write.
     statements: Vec<(&'static str, CachedStatement<'a>)>,
-    /// What the next flush writes. Each message comes after its position, or null for the next one.
-    messages: Vec<(Cell<'a>, &'a BufferedEntry)>,
-    changes: PackedChanges<'a>,
+    /// What the next flush writes, and how many bytes of messages its changes quote.
+    messages: Vec<&'a BufferedEntry>,
+    changes: Vec<Change<'a>>,
+    quoted: usize,
     removal: Removal,
     has_settled: bool,
 }
@@ -100,15 +117,15 @@ impl<'a> Writer<'a> {
     fn apply(&mut self, write: &'a Buffered) -> Result<()> {
         let text = self.buffer;
         match *write {
-            Buffered::AddMessage(ref entry) => self.messages.push((Cell::Null, entry)),
+            Buffered::AddMessage(ref entry) => self.messages.push(entry),
             Buffered::AddForm(form, identity) => {
-                let history = self.histories[form.enactment.history];
-                let texts = [form.enactment.keys, identity, form.message, form.bindings];
-                (self.changes).add_form(history, texts.map(|it| &text[it]), form.time);
+                let name = self.form(form.enactment, identity);
+                let texts = [&text[form.message], &text[form.bindings]];
+                self.changes.push(Change::AddForm(name, texts, form.time));
             }
             Buffered::RemoveForm(name, identity) => {
-                let history = self.histories[name.history];
-                (self.changes).remove_form(history, &text[name.keys], &text[identity]);
+                let name = self.form(name, identity);
+                self.changes.push(Change::RemoveForm(name));
             }
             Buffered::RemoveForms(protocol) => {
                 self.settle()?;
@@ -121,57 +138,112 @@ impl<'a> Writer<'a> {
                 (self.removal).remove_enactment(self.connection, keys, history)?;
                 let sql = "DELETE FROM forms WHERE keys = ? AND history = ?";
                 self.run(sql, params![keys, history])?;
+                // The last message may have gone.
+                self.progress.last = Progress::read(self.connection)?.last;
             }
             Buffered::Put(key, note) => match [&text[key], &text[note]] {
-                [key, note] if is_deferred(key) => self.changes.put(key, note),
+                [key, note] if is_deferred(key) => self.changes.push(Change::Put(key, note)),
                 both => self.run("INSERT OR REPLACE INTO notes VALUES (?, ?)", both)?,
             },
+            Buffered::PutTask(key, message, [before, after]) => {
+                let position = self.first_position + (message.place as u64).cast_signed();
+                let around = [&text[before], &text[after]];
+                (self.changes).push(Change::PutQuoting(&text[key], position, around));
+                self.quoted += text[message.bindings].len();
+            }
             Buffered::Delete(key) => match &text[key] {
-                key if is_deferred(key) => self.changes.delete(key),
+                key if is_deferred(key) => self.changes.push(Change::Delete(key)),
                 key => self.run("DELETE FROM notes WHERE key = ?", [key])?,
             },
         }
         Ok(())
     }
 
-    /// Writes the messages and changes so far, if there are any.
-    fn flush(&mut self) -> Result<Option<Progress>> {
-        if self.messages.is_empty() && self.changes.bytes().is_empty() {
-            return Ok(None);
+    fn form(&self, name: BufferedName, identity: Span) -> FormRef<'a> {
+        FormRef {
+            history: self.histories[name.history],
+            keys: &self.buffer[name.keys],
+            identity: &self.buffer[identity],
         }
-        let mut progress = Progress::read(self.connection)?;
-        if let Some((position, ..)) = self.messages.first_mut() {
-            // SQLite would use a forgotten last position again, and a cursor may have passed it.
-            *position = Cell::Integer(progress.last.max(progress.indexed) + 1);
-            // `OR FAIL` would override what a user's trigger on this table does about a conflict.
-            let sql = "INSERT INTO messages (position, history, keys, message, bindings, time)";
-            bulk::insert(self.connection, sql, &self.messages, |it| {
-                let ((position, entry), text) = (*it, self.buffer);
-                [
-                    position,
-                    Cell::Integer(self.histories[entry.enactment.history]),
-                    Cell::Text(&text[entry.enactment.keys]),
-                    Cell::Text(&text[entry.message]),
-                    Cell::Text(&text[entry.bindings]),
-                    Cell::Integer(entry.time),
-                ]
-            })?;
-            progress.last = self.connection.last_insert_rowid();
-            self.messages.clear();
+    }
+
+    /// Writes the messages and changes so far, and returns whether there were any.
+    fn flush(&mut self) -> Result<bool> {
+        let has_any = !(self.messages.is_empty() && self.changes.is_empty());
+        if !self.messages.is_empty() {
+            self.flush_messages()?;
         }
-        let changes = std::mem::take(&mut self.changes);
-        if let bytes @ [_, ..] = changes.bytes() {
-            progress.pending += (bytes.len() as u64).cast_signed();
-            let values = params![progress.pending, bytes];
-            self.run("INSERT INTO enact_pending VALUES (?, ?)", values)?;
+        if !self.changes.is_empty() {
+            let bytes = changes::pack(&self.changes);
+            let size = bytes.len() + std::mem::take(&mut self.quoted);
+            let through = self.progress.pending + (size as u64).cast_signed();
+            let pending = self.unsettled.changes(self.connection, self.progress)?;
+            pending.add_row(through, &self.changes);
+            self.progress.pending = through;
+            self.changes.clear();
+            self.run("INSERT INTO enact_pending VALUES (?, ?)", (through, bytes))?;
         }
-        Ok(Some(progress))
+        Ok(has_any)
+    }
+
+    fn flush_messages(&mut self) -> Result<()> {
+        let (connection, text, histories) = (self.connection, self.buffer, &self.histories);
+        let Progress { last, indexed, .. } = self.progress;
+        let texts = |it: &BufferedEntry| {
+            [
+                &text[it.enactment.keys],
+                &text[it.message],
+                &text[it.bindings],
+            ]
+        };
+        let unindexed = self.unsettled.messages(connection, self.progress)?;
+        for (position, entry) in (last.max(indexed) + 1..).zip(&self.messages) {
+            let [keys, message, _] = texts(entry);
+            unindexed.add(
+                (keys, histories[entry.enactment.history], position),
+                message,
+            );
+        }
+        self.progress.last = unindexed.through();
+
+        let mut entries = &self.messages[..];
+        // SQLite would use a forgotten last position again, and a cursor may have passed it.
+        if last < indexed
+            && let Some(entry) = entries.split_off_first()
+        {
+            let sql = "INSERT INTO messages (position, history, keys, message, bindings, time)
+                VALUES (?, ?, ?, ?, ?, ?)";
+            let ([keys, message, bindings], history) =
+                (texts(entry), histories[entry.enactment.history]);
+            let values = (indexed + 1, history, keys, message, bindings, entry.time);
+            connection.prepare_cached(sql)?.execute(values)?;
+        }
+        // `OR FAIL` would override what a user's trigger on this table does about a conflict.
+        let sql = "INSERT INTO messages (history, keys, message, bindings, time)";
+        bulk::insert(connection, sql, entries, |entry| {
+            let [keys, message, bindings] = texts(entry);
+            [
+                Cell::Integer(histories[entry.enactment.history]),
+                Cell::Text(keys),
+                Cell::Text(message),
+                Cell::Text(bindings),
+                Cell::Integer(entry.time),
+            ]
+        })?;
+        self.messages.clear();
+        if connection.last_insert_rowid() != self.progress.last {
+            return Err(corrupt(
+                "a trigger on `messages` adds rows to it, or leaves some out",
+            ));
+        }
+        Ok(())
     }
 
     /// Brings the tables and indexes up to date, so that rows can be removed from them.
     fn settle(&mut self) -> Result<()> {
-        if self.flush()?.is_some() || !self.has_settled {
-            settling::settle(self.connection)?;
+        if self.flush()? || !self.has_settled {
+            self.unsettled.settle(self.connection)?;
+            self.progress = Progress::read(self.connection)?;
             self.has_settled = true;
         }
         Ok(())

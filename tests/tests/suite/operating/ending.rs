@@ -158,6 +158,11 @@ async fn ends_in_a_file(is_running: bool) -> Result<()> {
     if is_running {
         assert_ended(&mut bob, &agent).await?;
         agent.shutdown().await;
+    } else {
+        // SQL finds only the fourth's deadline, though no agent has run since the last order.
+        let sql = "SELECT count(*) FROM notes WHERE key LIKE 'task/%'";
+        let tasks: i64 = rusqlite::Connection::open(&path)?.query_row(sql, [], |row| row.get(0))?;
+        assert_eq!(tasks, 1);
     }
     let store = Arc::new(SqliteStore::open(&path)?);
     let agent = seller(sally(&bob)).store(store.clone()).start().await?;
