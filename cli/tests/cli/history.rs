@@ -106,7 +106,7 @@ fn a_name_that_the_store_does_not_know_is_pointed_out() {
         ("--waiting-on=bbo", "no agent `bbo`: did you mean `bob`?"),
         (
             "--waiting-on=Buyer",
-            "`Buyer` is a role, and this needs the name of an agent: expected `bob`",
+            "`Buyer` is a role, and this needs the name of an agent: expected one of `bob`, `eve`",
         ),
     ] {
         let said = enact(&["history", &store, option]).success().stderr;
