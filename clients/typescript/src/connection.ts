@@ -69,7 +69,8 @@ export class Connection {
   }
 
   /** Refuses types that are stale. An agent that lacks the whole protocol says so itself, when it is asked. */
-  checkVersion({ protocol, fingerprint }: Generated): void {
+  checkVersion(kind: Generated): void {
+    const { protocol, fingerprint } = kind;
     if ((this.#fingerprints.get(protocol) ?? fingerprint) === fingerprint) return;
     throw new SetupError(
       `the types of \`${protocol}\` were generated from another version of it than the agent has; ` +

@@ -106,7 +106,9 @@ export class Trigger<E> {
 }
 
 /** How a trigger that is not a stream is declared to the agent. */
-export function declared({ source, settings: { delay, name, afterCommit } }: Trigger<unknown>) {
+export function declared(trigger: Trigger<unknown>): WireObject {
+  const { source, settings } = trigger;
+  const { delay, name, afterCommit } = settings;
   const cause = "cause" in source ? source.cause : {};
   return { kind: source.kind, ...cause, name, delay: delay && delay / 1000, after_commit: afterCommit };
 }
