@@ -141,7 +141,9 @@ async fn a_read_only_gateway_refuses_every_route_that_is_posted_to() {
     let group = group().await;
     let app = (Gateway::new(&group["ann"]).token("a").read_only().router()).unwrap();
     let (_, about) = ask(&app, "a", "/v1/about", None).await;
-    assert!(about["read_only"] == true && about["fingerprints"]["Ping"].is_string());
+    assert_eq!(about["read_only"], true);
+    // What `enact gen` writes for this protocol, so a client can attach to a Rust agent.
+    assert_eq!(about["fingerprints"], json!({"Ping": "5b6d5a0ea4394f94"}));
     let (_, document) = ask(&app, "a", "/openapi.json", None).await;
     let paths = document["paths"].as_object().unwrap().iter();
     let paths = paths

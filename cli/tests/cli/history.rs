@@ -5,7 +5,9 @@ use std::io::{BufRead, BufReader, Write};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use crate::support::{command, enact, enact_with_input, purchase, root, socket, text, write};
+use crate::support::{
+    command, enact, enact_with_input, purchase, root, socket, text, uninterrupted, write,
+};
 
 pub(crate) fn fixture(folder: &TempDir) -> String {
     write(
@@ -223,7 +225,7 @@ fn an_operator_sees_what_a_live_agent_has_parked_and_retries_it() {
 
     let next = |performative: &str| loop {
         let mut packet = [0; 2000];
-        let (size, from) = sally.recv_from(&mut packet).unwrap();
+        let (size, from) = uninterrupted(|| sally.recv_from(&mut packet));
         if let Some((_, rest)) = String::from_utf8_lossy(&packet[..size]).split_once(performative) {
             break (rest.to_owned(), from);
         }

@@ -6,7 +6,9 @@ use std::thread;
 use serde_json::json;
 use tempfile::TempDir;
 
-use crate::support::{Finished, command, enact, purchase, read_until, socket, text, write};
+use crate::support::{
+    Finished, command, enact, purchase, read_until, socket, text, uninterrupted, write,
+};
 
 const ODD: &str = "a\u{1b}[2J\u{9b}2J\u{7f}\u{202e}\u{2067}\u{200f}\u{2028}\r\nforged";
 const SHOWN: &str = r"a\u001b[2J\u009b2J\u007f\u202e\u2067\u200f\u2028\r\nforged";
@@ -26,7 +28,7 @@ fn send_prints_an_answer_or_its_fault_harmlessly() {
         let peer = socket();
         let address = format!("udp://{}", peer.local_addr().unwrap());
         thread::spawn(move || {
-            let asker = peer.recv_from(&mut [0; 100]).unwrap().1;
+            let asker = uninterrupted(|| peer.recv_from(&mut [0; 100])).1;
             peer.send_to(answer.as_bytes(), asker).unwrap();
         });
         let finished = enact(&["send", &address, "(ask-one)", "--wait", "60"]);
@@ -55,7 +57,7 @@ fn play_and_history_print_values_refusals_and_log_lines_harmlessly() {
     std::io::Write::write_all(input, format!("{rfq}\n").as_bytes()).unwrap();
 
     let mut packet = [0; 2000];
-    let (size, sally) = bob.recv_from(&mut packet).unwrap();
+    let (size, sally) = uninterrupted(|| bob.recv_from(&mut packet));
     let sent: enact::kqml::Message = str::from_utf8(&packet[..size]).unwrap().parse().unwrap();
     let tell = |sender: &str, item: &str| {
         format!(

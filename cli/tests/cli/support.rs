@@ -132,6 +132,17 @@ pub(crate) fn socket() -> UdpSocket {
     socket
 }
 
+/// Repeats a call on a socket that has a timeout, which the end of any test's child can interrupt.
+#[track_caller]
+pub(crate) fn uninterrupted<T>(mut call: impl FnMut() -> std::io::Result<T>) -> T {
+    loop {
+        match call() {
+            Err(error) if error.kind() == std::io::ErrorKind::Interrupted => {}
+            outcome => return outcome.unwrap(),
+        }
+    }
+}
+
 /// Sends a signal, such as `TERM`, to a process that the test started.
 #[cfg(unix)]
 pub(crate) fn signal(child: &std::process::Child, name: &str) {
@@ -143,7 +154,7 @@ pub(crate) fn signal(child: &std::process::Child, name: &str) {
 /// What Sally would say to refuse the next message that her socket receives.
 pub(crate) fn refusal_of_next(sally: &UdpSocket, comment: &str) -> String {
     let mut packet = [0; 2000];
-    let size = sally.recv(&mut packet).unwrap();
+    let size = uninterrupted(|| sally.recv(&mut packet));
     let text = String::from_utf8_lossy(&packet[..size]).into_owned();
     let label = text
         .split_once(":reply-with ")

@@ -7,7 +7,7 @@ use std::process::Child;
 use serde_json::json;
 use tempfile::TempDir;
 
-use crate::support::{command, enact, purchase, socket, text, write};
+use crate::support::{command, enact, purchase, socket, text, uninterrupted, write};
 
 const ID: &str = "01930000-0000-7000-8000-000000000001";
 
@@ -42,7 +42,7 @@ systems.main = {{ protocol = "Purchase", roles = {{ Buyer = "bob", Seller = "sal
     fn hear(&mut self, text: &str) {
         let mut packet = vec![0; 1 << 16];
         loop {
-            let (size, from) = self.sally.recv_from(&mut packet).unwrap();
+            let (size, from) = uninterrupted(|| self.sally.recv_from(&mut packet));
             self.address = Some(from);
             if String::from_utf8_lossy(&packet[..size]).contains(text) {
                 return;

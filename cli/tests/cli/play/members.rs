@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use super::{Game, at_a_terminal, enabled};
-use crate::support::{command, enact, root, socket, write};
+use crate::support::{command, enact, root, socket, uninterrupted, write};
 
 /// Bob is the sole agent of a role, and the `many` role has no members yet.
 fn with_members(
@@ -129,7 +129,7 @@ fn a_members_history_tells_what_it_sent_from_what_its_fellows_did() {
     game.line();
     game.say(json!({"emit": [{"message": "Ask", "bindings": {"id": 1, "asker": "bob", "asked": "ann"}}]}));
     assert_eq!(game.line()["result"], "accepted");
-    let (_, bob) = game.sally.recv_from(&mut [0; 2000]).unwrap();
+    let (_, bob) = uninterrupted(|| game.sally.recv_from(&mut [0; 2000]));
     let ask = r#"(tell :sender ann :language bspl :system main :content (Ask :id 2 :asker "ann" :asked "bob"))"#;
     game.sally.send_to(ask.as_bytes(), bob).unwrap();
     assert_eq!(enabled(&game.line()), ["Ask", "Answer"]);

@@ -11,7 +11,7 @@ use std::process::{Child, ChildStdout, Command, Stdio};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use crate::support::{purchase, read_until, socket, write};
+use crate::support::{purchase, read_until, socket, uninterrupted, write};
 
 const ID: &str = "01930000-0000-7000-8000-000000000001";
 
@@ -79,7 +79,7 @@ impl Game {
     /// Receives an RFQ, and answers it with a quote and then a rescind in one datagram.
     fn quote_and_rescind(&self) -> Value {
         let mut packet = [0; 2000];
-        let (size, bob) = self.sally.recv_from(&mut packet).unwrap();
+        let (size, bob) = uninterrupted(|| self.sally.recv_from(&mut packet));
         let rfq = serde_json::from_slice::<Value>(&packet[..size]).unwrap()[0].take();
         let (id, meta) = (&rfq["payload"]["ID"], &rfq["meta"]);
         let answers = json!([

@@ -6,7 +6,9 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use super::{Game, ID, config, enabled};
-use crate::support::{command, enact, purchase, read_until, refusal_of_next, socket, write};
+use crate::support::{
+    command, enact, purchase, read_until, refusal_of_next, socket, uninterrupted, write,
+};
 
 #[test]
 fn a_script_plays_a_role_and_cannot_break_the_protocol() {
@@ -133,7 +135,7 @@ fn a_default_and_an_absent_field_are_left_out_of_json_both_ways() {
     let ask = json!({"load": "L1", "stops": [{"place": "Ulm", "note": null}], "weight": 0});
     game.say(json!({"emit": [{"message": "Ask", "bindings": ask}]}));
     let mut packet = [0; 2000];
-    let (size, bob) = game.sally.recv_from(&mut packet).unwrap();
+    let (size, bob) = uninterrupted(|| game.sally.recv_from(&mut packet));
     let sent: Value = serde_json::from_slice(&packet[..size]).unwrap();
     assert_eq!(
         sent[0]["payload"],
@@ -164,7 +166,7 @@ fn a_script_is_told_why_it_waits_and_what_a_peer_has_refused() {
     let mut log = BufReader::new(game.child.stderr.take().unwrap());
     read_until(&mut log, "waiting: the backlog for `sally` is full");
 
-    let (_, bob) = game.sally.peek_from(&mut [0; 2000]).unwrap();
+    let (_, bob) = uninterrupted(|| game.sally.peek_from(&mut [0; 2000]));
     let refusal = refusal_of_next(&game.sally, "no figs");
     game.sally.send_to(refusal.as_bytes(), bob).unwrap();
     let refused = game.line();

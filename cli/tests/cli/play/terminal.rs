@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use super::{Game, ID, at_a_terminal};
+use crate::support::uninterrupted;
 
 #[test]
 #[ignore = "needs Python"]
@@ -65,7 +66,7 @@ fn a_terminal_shows_what_changed_and_a_page_on_request() {
     for quote in 1..=25 {
         let id = format!("{}{quote:02}", &ID[..34]);
         game.say(format!("rfq\n{id}\n\"\\u009b2J\\u202e\""));
-        let bob = game.sally.recv_from(&mut [0; 2000]).unwrap().1;
+        let bob = uninterrupted(|| game.sally.recv_from(&mut [0; 2000])).1;
         game.expect("send which? ");
         let payload = json!({"ID": id, "item": "\u{9b}2J\u{202e}", "price": 4});
         let message =

@@ -9,7 +9,9 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use super::gateway::{Gateway, beside_a_socket, serve};
-use crate::support::{command, enact, enact_with_input, purchase, read_until, root, signal, write};
+use crate::support::{
+    command, enact, enact_with_input, purchase, read_until, root, signal, uninterrupted, write,
+};
 
 const PARENT: &str = "00-5b8efff798038103d269b633813fc60c-eee19b7ec3c1b174-01";
 
@@ -131,7 +133,7 @@ fn a_calls_trace_context_is_passed_on_and_a_signal_stops_it_while_its_input_is_o
     read_until(&mut output, r#""result":"accepted""#);
 
     let (mut packet, mut reader) = ([0; 1000], Reader::new());
-    let size = sally.recv(&mut packet).unwrap();
+    let size = uninterrupted(|| sally.recv(&mut packet));
     reader.push(&packet[..size]);
     let tell = reader.read().unwrap().unwrap();
     assert_eq!(tell.get("traceparent").unwrap().as_text().unwrap(), PARENT);
@@ -143,7 +145,7 @@ fn a_calls_trace_context_is_passed_on_and_a_signal_stops_it_while_its_input_is_o
 fn a_gateway_passes_on_the_trace_of_a_peer_after_a_kill_and_that_of_a_request() {
     let carried = |peer: &UdpSocket| loop {
         let mut packet = [0; 1000];
-        let size = peer.recv(&mut packet).unwrap();
+        let size = uninterrupted(|| peer.recv(&mut packet));
         let text = String::from_utf8_lossy(&packet[..size]);
         if text.contains("(tell") {
             break text.contains(&format!(":traceparent \"{PARENT}\" :tracestate \"a=1\""));
