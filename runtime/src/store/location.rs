@@ -76,7 +76,7 @@ impl Location {
             Self::Url(_) => Err(SetupError::new(
                 "a PostgreSQL store needs the feature `postgres` of enact",
             )
-            .with_help("turn it on with `cargo add enact --features postgres`")),
+            .with_help("add it to the `features` of enact in Cargo.toml")),
             #[cfg(feature = "sqlite")]
             Self::File(path) => Ok(Arc::new(super::SqliteStore::connect(path, is_owner)?)),
             #[cfg(not(feature = "sqlite"))]
@@ -84,7 +84,7 @@ impl Location {
                 "the store {} needs the feature `sqlite` of enact",
                 path.display()
             ))
-            .with_help("turn it on with `cargo add enact --features sqlite`")),
+            .with_help("add it to the `features` of enact in Cargo.toml")),
         }
     }
 
