@@ -16,7 +16,7 @@ use crate::{Json, clock};
 /// filter.waiting_on = Some("acme".into());
 /// filter.idle = Some(std::time::Duration::from_hours(4));
 /// ```
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 #[expect(clippy::struct_excessive_bools, reason = "each is a condition")]
 pub struct Filter {
@@ -57,6 +57,14 @@ pub struct Filter {
 }
 
 impl Filter {
+    pub(super) fn is_empty(&self) -> bool {
+        let empty = Self {
+            keys_are_text: self.keys_are_text,
+            ..Self::default()
+        };
+        *self == empty
+    }
+
     /// The conditions that a store knows of.
     pub(super) fn search(&self) -> Search {
         let name = |name: &Option<String>| name.as_deref().map(Into::into);

@@ -187,19 +187,22 @@ impl History {
     /// and resends stop, and nothing more is sent or accepted in them. Their peers are not told.
     ///
     /// If this is cancelled, they may still be abandoned.
+    ///
+    /// # Errors
+    /// Also if the filter has no condition.
     pub async fn abandon(&self, filter: &Filter, reason: &str) -> Result<usize> {
         self.end(filter, Action::Abandon(reason.to_owned())).await
     }
 
-    /// Removes the enactments that match, with their work, and returns how many that is. The default
-    /// filter matches them all. A digest of their keys stays, so that nothing more is sent or accepted
-    /// under those. A SQLite file is rewritten before this returns, which holds up its agent's commits.
+    /// Removes the enactments that match, with their work, and returns how many that is. A digest of
+    /// their keys stays, so that nothing more is sent or accepted under those. A SQLite file is
+    /// rewritten before this returns, which holds up its agent's commits.
     ///
     /// If this is cancelled, they may still be erased.
     ///
     /// # Errors
-    /// Also if the rules of one's role look across enactments, since they need every one. None is
-    /// then erased.
+    /// Also if the filter has no condition, or if the rules of one's role look across enactments,
+    /// since they need every one. None is then erased.
     pub async fn erase(&self, filter: &Filter) -> Result<usize> {
         scrub::renew(&*self.0.store()?).await?;
         let count = self.end(filter, Action::Erase).await?;
@@ -208,6 +211,12 @@ impl History {
     }
 
     async fn end(&self, filter: &Filter, action: Action) -> Result<usize> {
+        if filter.is_empty() {
+            return Err(Error::permanent(
+                "the filter has no condition, so this would end every enactment; set `keys`, or \
+                 `protocol` if you mean all of one protocol's",
+            ));
+        }
         let store = self.0.store()?;
         let (mut listing, mut names) = (Listing::new(&*store, filter, 0).await?, Vec::new());
         while let Some(found) = listing.next(|| Continue(())).await? {

@@ -70,6 +70,13 @@ async fn end_them(history: &History) -> Result<()> {
         (&json!({"ID": id(4)}), Some("Quote"))
     );
 
+    let all = enact::history::Filter::default();
+    for ended in [
+        history.abandon(&all, "slip").await,
+        history.erase(&all).await,
+    ] {
+        assert!(ended.unwrap_err().to_string().contains("has no condition"));
+    }
     assert_eq!(history.abandon(&keyed(1), "bob has gone").await?, 1);
     assert_eq!(history.abandon(&keyed(1), "again").await?, 0);
     for (number, count) in [(2, 1), (3, 1), (3, 0)] {
