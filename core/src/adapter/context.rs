@@ -180,12 +180,12 @@ impl Adapter {
     /// Whether `form` is enabled once `draft` is added to the history.
     pub fn is_enabled(&self, form: &Instance, draft: Option<&Draft>) -> bool {
         let home = self.enactment_of(form);
-        let view = self.view(form.system(), home, draft.map(|draft| &draft.table));
-        if view.draft.is_none()
+        if draft.is_none_or(Draft::is_empty)
             && let Some(is_enabled) = home.and_then(|it| self.has_known_form(it, form))
         {
             return is_enabled;
         }
+        let view = self.view(form.system(), home, draft.map(|draft| &draft.table));
         if view.draft.is_none() && self.keeps_form(home, form) {
             return true;
         }

@@ -125,10 +125,16 @@ impl Adapter {
         Ok(())
     }
 
+    /// Whether the history is as it was when the draft was checked.
+    #[inline]
+    pub fn is_fresh(&self, draft: &Draft) -> bool {
+        draft.checked == self.history.clock()
+    }
+
     /// Checks a draft again, if the history has grown since.
     #[inline]
     pub fn refresh(&self, draft: &mut Draft) -> Result<(), Refusal> {
-        if draft.checked == self.history.clock() {
+        if self.is_fresh(draft) {
             return Ok(());
         }
         self.stage_again(draft)

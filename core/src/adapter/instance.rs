@@ -65,21 +65,24 @@ impl Instance {
         Arc::get_mut(&mut self.values).unwrap_or_default()
     }
 
-    /// Its values for the `in` parameters of a message, if it has them all.
+    /// Its value for each `in` parameter of a message, if it has one.
     #[inline]
-    pub fn ins_of(&self, protocol: &Protocol, message: usize) -> Option<SmallVec<[&Value; 8]>> {
-        let (schema, mut values) = (&protocol.messages[self.message()], SmallVec::new());
-        for (position, &parameter) in protocol.messages[message].ins.iter().enumerate() {
+    pub fn ins_of<'a>(
+        &'a self,
+        protocol: &'a Protocol,
+        message: usize,
+    ) -> impl Iterator<Item = Option<&'a Value>> {
+        let schema = &protocol.messages[self.message()];
+        let ins = protocol.messages[message].ins.iter().enumerate();
+        ins.map(move |(position, &parameter)| {
             // They mostly come in the same order, and a wide message would take long to search.
             let is_in_place = schema.parameter(position) == Some(parameter);
-            let slot = if is_in_place {
+            self.values.get(if is_in_place {
                 position
             } else {
                 schema.slot(parameter)?
-            };
-            values.push(self.values.get(slot)?);
-        }
-        Some(values)
+            })
+        })
     }
 
     /// Makes an instance from named values, which `read` converts to their parameters' types. A

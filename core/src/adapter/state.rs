@@ -22,8 +22,8 @@ pub struct Adapter {
     pub(super) history: History,
     pub(super) catalogue: Catalogue,
     pub(super) automaton: Automaton,
-    /// The messages whose forms a change may leave out.
-    pub(super) unlisted: Bits,
+    /// The messages whose forms a change may leave out, of those that it enables and disables.
+    pub(super) unlisted: [Bits; 2],
 }
 
 /// What one step did. After a duplicate it is empty.
@@ -44,10 +44,12 @@ impl Change {
     /// Empties it for the next step, and keeps no allocation.
     #[inline]
     pub fn clear(&mut self) {
-        if self.instances.spilled() || !self.added.is_empty() || !self.removed.is_empty() {
+        if self.instances.spilled() || self.added.spilled() || self.removed.spilled() {
             *self = Self::default();
         }
         self.instances.clear();
+        self.added.clear();
+        self.removed.clear();
         self.completing.clear();
         self.opened = 0;
     }
@@ -79,7 +81,7 @@ impl Adapter {
             catalogue: Catalogue::new(&plan),
             automaton: Automaton::new(&plan, bytes),
             plan,
-            unlisted: 0,
+            unlisted: [0; 2],
         }
     }
 

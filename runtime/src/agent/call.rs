@@ -5,11 +5,11 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use super::shared::Shared;
 use super::sql::{self, RunSql, Sql};
-use crate::adapter::{Adapter, Draft, Instance, Reason, Refusal};
+use crate::Result;
+use crate::adapter::{Adapter, Draft, Focus, Instance, Refusal};
 use crate::engine::{Emission, Job, SqlEmission, SystemEntry};
 use crate::sync::lock;
 use crate::typed::values::{Read, read};
-use crate::{Result, clock};
 
 /// One run of a handler.
 pub struct Call<'a> {
@@ -48,6 +48,7 @@ impl<'a> Call<'a> {
         read(self.instance)
     }
 
+    #[inline]
     pub(super) fn instance(&self) -> &'a Instance {
         self.instance
     }
@@ -56,6 +57,7 @@ impl<'a> Call<'a> {
         &self.system.name
     }
 
+    #[inline]
     pub(super) fn agent_name(&self) -> &'a str {
         &self.shared.name
     }
@@ -69,6 +71,7 @@ impl<'a> Call<'a> {
         self.sql.handle(self.shared)
     }
 
+    #[inline]
     pub(super) fn is_stale(&self) -> bool {
         self.is_stale.load(Ordering::Relaxed)
     }
@@ -77,6 +80,10 @@ impl<'a> Call<'a> {
         let engine = self.shared.engine.lock();
         let [emission] = &mut *lock(self.emission);
         act(engine.adapter(emission.role), &mut emission.draft)
+    }
+
+    pub(super) fn form_at(&self, focus: &Focus, message: usize) -> Result<Instance, Refusal> {
+        self.with(|adapter, draft| adapter.form_at(focus, draft, message))
     }
 
     #[inline]
@@ -106,23 +113,10 @@ impl<'a> Call<'a> {
         staged.inspect_err(|it| _ = self.is_stale.fetch_or(it.is_stale(), Ordering::Relaxed))
     }
 
-    /// Does the work of [`finish`](Self::finish) if that has nothing to wait for, as is usual.
+    /// Whether its emission is all that [`finish`](Self::finish) would need of it.
     #[inline]
-    pub(super) fn finish_at_once(&self, job: &Job) -> Option<Result<(), Refusal>> {
-        if self.shared.is_traced || self.sql.is_uncommitted() {
-            return None;
-        }
-        let mut engine = self.shared.engine.update();
-        let emissions = &mut *lock(self.emission);
-        if engine.is_stopped() || !engine.is_ready_for(emissions, job.run) {
-            return None;
-        }
-        let now = engine.recent_time().unwrap_or_else(clock::instant);
-        match engine.emit(now, emissions, Some(job.run)) {
-            // The transport may have a new limit.
-            Err(refusal) if refusal.reason() == Reason::TooLarge => None,
-            sent => Some(sent.map(drop)),
-        }
+    pub(super) fn is_plain(&self) -> bool {
+        !(self.shared.is_traced || self.sql.is_uncommitted() || self.is_stale())
     }
 
     /// Sends what has been staged, and with that ends a task.

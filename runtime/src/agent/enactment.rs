@@ -8,7 +8,7 @@ use super::trail::Trail;
 use crate::Result;
 use crate::adapter::{Focus, Instance, Refusal};
 use crate::typed::knowledge::{After, Opened, Ready, Unchecked};
-use crate::typed::values::{complete, fill, read};
+use crate::typed::values::{fill, read};
 use crate::typed::{BindsKey, BindsNoKey, ChoosesMember, Emit, Message, Out, Role, Tables};
 
 /// The role `R`'s view of one enactment, in which `S` is certainly known.
@@ -79,7 +79,7 @@ impl<'a, R: Role, S> Enactment<'a, R, S> {
         O::Message: Emit<R, S> + ChoosesMember,
     {
         let (call, focus) = (self.call, &self.focus());
-        let form = call.with(|adapter, draft| adapter.form_at(focus, draft, O::Message::INDEX))?;
+        let form = call.form_at(focus, O::Message::INDEX)?;
         let members = call.members(O::Message::ROLE).into_iter();
         let set = members.map(|it| fill(&form, out(it), call.agent_name()));
         let set: Vec<_> = set.collect::<Result<_, _>>()?;
@@ -158,14 +158,16 @@ impl<'a, R: Role, S> Enactment<'a, R, S> {
     #[inline]
     fn stage<O: Out>(&self, out: O) -> Result<Instance, Refusal> {
         let (call, message) = (self.call, O::Message::INDEX);
-        let last = self.trail.last().unwrap_or(call.instance());
-        let instance = if let Some(ins) = last.ins_of(R::Protocol::TABLES, message) {
-            complete(last.system(), &ins, out, call.agent_name())?
+        let form;
+        let source = if let Some(last) =
+            (self.trail).source_for(R::Protocol::TABLES, call.instance(), message)
+        {
+            last
         } else {
-            let focus = self.focus();
-            let form = call.with(|adapter, draft| adapter.form_at(&focus, draft, message))?;
-            fill(&form, out, call.agent_name())?
+            form = call.form_at(&self.focus(), message)?;
+            &form
         };
+        let instance = fill(source, out, call.agent_name())?;
         call.stage(&instance)?;
         Ok(instance)
     }

@@ -13,19 +13,31 @@ pub(super) struct Trail {
 }
 
 impl Trail {
-    #[inline]
-    pub(super) fn last(&self) -> Option<&Instance> {
-        self.steps[1].as_ref().or(self.steps[0].as_ref())
+    /// The last step, if it has all the `in` values of a message.
+    pub(super) fn source_for<'a>(
+        &'a self,
+        protocol: &Protocol,
+        start: &'a Instance,
+        message: usize,
+    ) -> Option<&'a Instance> {
+        let [first, second] = &self.steps;
+        let last = second.as_ref().or(first.as_ref()).unwrap_or(start);
+        last.ins_of(protocol, message)
+            .all(|it| it.is_some())
+            .then_some(last)
     }
 
     #[inline]
     pub(super) fn push(&mut self, protocol: &Protocol, start: &Instance, step: Instance) {
-        if let Some(free) = self.steps.iter_mut().find(|it| it.is_none()) {
-            *free = Some(step);
-        } else {
-            self.base = Some(Box::new(self.focus(protocol, start)));
-            self.steps = [Some(step), None];
+        match &mut self.steps {
+            [free @ None, _] | [_, free @ None] => *free = Some(step),
+            _ => self.begin_again(protocol, start, step),
         }
+    }
+
+    fn begin_again(&mut self, protocol: &Protocol, start: &Instance, step: Instance) {
+        self.base = Some(Box::new(self.focus(protocol, start)));
+        self.steps = [Some(step), None];
     }
 
     pub(super) fn focus(&self, protocol: &Protocol, start: &Instance) -> Focus {

@@ -161,7 +161,7 @@ impl RoleHistory {
 }
 
 impl Histories {
-    /// Unless it `lists_all` forms in each change, it lists those that have a handler.
+    /// Unless it `lists_all` forms in each change, it lists the new ones that have a handler.
     pub(super) fn new(
         roles: &mut [PlayedRole],
         lists_all: bool,
@@ -170,8 +170,10 @@ impl Histories {
     ) -> Self {
         let history = |role: &mut PlayedRole| {
             let mut adapter = role.new_adapter();
-            adapter
-                .list_forms_of(|it| lists_all || role.has_handler(Step::When, MessageId::new(it)));
+            if !lists_all {
+                adapter
+                    .list_only_new_forms_of(|it| role.has_handler(Step::When, MessageId::new(it)));
+            }
             role.common_keys = adapter.common_keys().to_vec();
             role.is_evictable = storage.is_durable && adapter.is_confined();
             RoleHistory {
@@ -485,7 +487,12 @@ impl Histories {
     /// The instance's scope must be current.
     #[inline]
     pub(super) fn ending(&self, role: RoleId, instance: &Instance) -> Option<Ending> {
-        (!self.ended.is_empty()).then(|| self.ended.get(&self.key(role, instance)).copied())?
+        (!self.ended.is_empty()).then(|| self.find_ending(role, instance))?
+    }
+
+    #[inline(never)]
+    fn find_ending(&self, role: RoleId, instance: &Instance) -> Option<Ending> {
+        self.ended.get(&self.key(role, instance)).copied()
     }
 
     pub(super) fn begin_closing(&mut self, key: EnactmentKey) {

@@ -34,6 +34,7 @@ pub(super) struct Arrival {
     pub(super) roles: SmallVec<[RoleId; 2]>,
 }
 
+#[derive(Clone)]
 pub(super) enum Source {
     Peer(ReturnPath),
     /// Another role of this agent, through this task.

@@ -14,8 +14,9 @@ use super::output::Output;
 use super::setup::Storage;
 use super::task::{Fault, HistoryEvent, Task};
 use super::task_changes::TaskChanges;
+use crate::adapter::Refusal;
 use crate::presence::Presence;
-use crate::wire::{Answer, TraceContext};
+use crate::wire::{ReturnPath, TraceContext};
 
 /// How long the end of a delivery waits for another change to share a sync with. Nothing depends
 /// on it, and if a crash loses it, the message is only sent again.
@@ -97,13 +98,16 @@ impl Journal {
 
     /// The acknowledgements of a run's messages become one.
     #[inline]
-    pub(super) fn defer_answer(&mut self, answer: Answer) {
-        if let Some(Effect::Output(Output::Answer(last))) = self.effects.last_mut()
-            && last.absorb(&answer)
+    pub(super) fn defer_answer(&mut self, path: &ReturnPath, refusal: Option<Refusal>) {
+        if let (None, Some(Effect::Output(Output::Answer(last)))) =
+            (&refusal, self.effects.last_mut())
+            && last.absorb(path)
         {
             return;
         }
-        self.defer(Effect::Output(Output::Answer(answer)));
+        if let Some(answer) = path.answer(refusal) {
+            self.defer(Effect::Output(Output::Answer(answer)));
+        }
     }
 
     pub(super) fn count_message(&mut self) {

@@ -12,7 +12,7 @@ use super::output::{Output, Rejection};
 use super::parties::discreet;
 use super::task::{Awaits, Fault, Task};
 use crate::adapter::{Instance, Reason, Refusal};
-use crate::wire::ReturnPath;
+use crate::wire::{Instances, ReturnPath};
 
 /// So many tasks may be held up however few enactments stay in memory.
 const FEWEST_HELD_UP: usize = 64;
@@ -30,32 +30,39 @@ impl Engine {
             || (self.scheduler.is_saturated() && !self.waiters.has_watchers())
     }
 
-    /// Takes a message from a packet. Returns its author, if that is the sole agent of its role.
-    #[inline]
-    pub(crate) fn handle_message(
+    /// Takes a message from a packet, or those of a run. Returns their author, if that is the sole
+    /// agent of its role.
+    pub(crate) fn handle_messages(
         &mut self,
         now: Instant,
         path: ReturnPath,
-        instance: Result<Instance, Refusal>,
+        read: Result<Instances, Refusal>,
     ) -> Option<PeerId> {
-        self.journal.count_message();
-        let (author, instance) = match instance {
-            Ok(instance) => (self.directory.author(&instance, &path.origin), instance),
+        let (origin, mut source, mut author) = (path.origin.clone(), Source::Peer(path), None);
+        let instances = match read {
+            Ok(instances) => instances,
             Err(refusal) => {
-                self.refuse(Source::Peer(path), refusal);
-                return None;
-            }
-        };
-        let author = match author {
-            Ok(author) => author,
-            Err(refusal) => {
-                self.refuse(Source::Peer(path), refusal);
+                self.journal.count_message();
+                self.refuse(&source, refusal);
                 return None;
             }
         };
         // Without an answer, the sender tries again later.
-        if !(self.is_stopping() && path.origin.takes_answers) {
-            self.admit(now, Source::Peer(path), instance);
+        let is_ignored = self.is_stopping() && origin.takes_answers;
+        for instance in instances {
+            self.journal.count_message();
+            match self.directory.author(&instance, &origin) {
+                Ok(sole) => {
+                    author = sole.or(author);
+                    if !is_ignored {
+                        self.admit(now, &source, instance);
+                    }
+                }
+                Err(refusal) => self.refuse(&source, refusal),
+            }
+            if let Source::Peer(path) = &mut source {
+                path.advance();
+            }
         }
         author
     }
@@ -72,12 +79,12 @@ impl Engine {
     /// Takes a message that another of the agent's roles has committed.
     pub(super) fn receive_own(&mut self, now: Instant, task: Box<Task>) {
         if let Some(instance) = task.subject().cloned() {
-            self.admit(now, Source::Own(task), instance);
+            self.admit(now, &Source::Own(task), instance);
         }
     }
 
     #[inline]
-    fn admit(&mut self, now: Instant, source: Source, instance: Instance) {
+    fn admit(&mut self, now: Instant, source: &Source, instance: Instance) {
         let (system, mut roles) = (&self.directory[SystemId::of(&instance)], SmallVec::new());
         for &role in &system.played {
             let played = &self.directory[role];
@@ -87,13 +94,13 @@ impl Engine {
         }
         if roles.is_empty() {
             self.refuse(source, self.misdirected(&instance));
-        } else if matches!(&source, Source::Peer(path) if self.is_too_busy(system.id, path)) {
+        } else if matches!(source, Source::Peer(path) if self.is_too_busy(system.id, path)) {
             self.refuse(source, self.busy(&instance));
         } else if self.can_proceed(roles.iter().map(|&role| (role, &instance))) {
             self.judge(now, source, instance, &roles);
         } else {
             self.inbox.push(Waiting::Message(Arrival {
-                source,
+                source: source.clone(),
                 instance,
                 roles,
             }));
@@ -177,7 +184,7 @@ impl Engine {
     /// Its enactments must be current.
     pub(super) fn proceed(&mut self, now: Instant, waiting: Waiting) {
         match waiting {
-            Waiting::Message(it) => self.judge(now, it.source, it.instance, &it.roles),
+            Waiting::Message(it) => self.judge(now, &it.source, it.instance, &it.roles),
             Waiting::Trace(trace) => self.expect_trace(*trace),
             Waiting::Task(task) => self.take_up(*task),
             Waiting::Receipt(id) => {
@@ -211,45 +218,36 @@ impl Engine {
                     schema.name
                 );
                 let refusal = Refusal::new(Reason::Busy, &schema.name, text).of_this_version();
-                self.refuse(arrival.source, refusal);
+                self.refuse(&arrival.source, refusal);
             }
             Waiting::Message(_) | Waiting::Receipt(_) => self.inbox.drop_message(),
             Waiting::Trace(_) => {}
         }
     }
 
-    fn judge(&mut self, now: Instant, source: Source, instance: Instance, roles: &[RoleId]) {
+    #[inline]
+    fn judge(&mut self, now: Instant, source: &Source, instance: Instance, roles: &[RoleId]) {
+        let Some((&last, others)) = roles.split_last() else {
+            return;
+        };
         let (mut refusal, logged) = (None, self.is_observed.then(|| instance.clone()));
         let system = &self.directory[SystemId::of(&instance)];
         let is_checked = !system.is_plain() && matches!(source, Source::Peer(_));
         let is_from_member =
             is_checked && system.protocol.messages[instance.message()].from.is_some();
-        let mut change = self.change.take().unwrap_or_default();
-        for (&role, instance) in roles.iter().zip(std::iter::repeat_n(instance, roles.len())) {
-            if let Err(why) = self.check_ending(role, &instance, "accepted") {
-                refusal = Some(why);
-                continue;
-            }
-            if is_checked && let Err(why) = self.check_arrival(role, &instance) {
-                refusal = Some(why);
-                continue;
-            }
-            match self.histories.receive(role, instance, &mut change) {
-                Ok(()) if change.instances.is_empty() => self.counts.duplicates += 1,
-                Ok(()) => {
-                    self.counts.received += 1;
-                    self.follow_change(now, role, &mut change);
-                    change.clear();
-                }
-                Err(why) => refusal = Some(why),
-            }
+        for &role in others {
+            refusal = (self.receive(now, role, instance.clone(), is_checked).err()).or(refusal);
         }
-        self.change = Some(change);
-        match (refusal, source) {
-            (None, Source::Peer(path)) => self.answer(path, None),
+        match (
+            self.receive(now, last, instance, is_checked)
+                .err()
+                .or(refusal),
+            source,
+        ) {
+            (None, Source::Peer(path)) => self.journal.defer_answer(path, None),
             (None, Source::Own(task)) => self.journal.end_task(task.id),
-            (Some(refusal), source) => {
-                self.count_rejection(&source, logged, refusal.clone());
+            (Some(refusal), _) => {
+                self.count_rejection(source, logged, refusal.clone());
                 self.tell_refusal(
                     source,
                     if is_from_member {
@@ -262,9 +260,34 @@ impl Engine {
         }
     }
 
+    /// If it `is_checked`, its sender or its system may have left.
+    fn receive(
+        &mut self,
+        now: Instant,
+        role: RoleId,
+        instance: Instance,
+        is_checked: bool,
+    ) -> Result<(), Refusal> {
+        self.check_ending(role, &instance, "accepted")?;
+        if is_checked {
+            self.check_arrival(role, &instance)?;
+        }
+        let mut change = self.change.take().unwrap_or_default();
+        self.histories.receive(role, instance, &mut change)?;
+        if change.instances.is_empty() {
+            self.counts.duplicates += 1;
+        } else {
+            self.counts.received += 1;
+            self.follow_change(now, role, &mut change);
+            change.clear();
+        }
+        self.change = Some(change);
+        Ok(())
+    }
+
     #[cold]
-    fn refuse(&mut self, source: Source, refusal: Refusal) {
-        self.count_rejection(&source, None, refusal.clone());
+    fn refuse(&mut self, source: &Source, refusal: Refusal) {
+        self.count_rejection(source, None, refusal.clone());
         self.tell_refusal(source, refusal);
     }
 
@@ -283,17 +306,10 @@ impl Engine {
     }
 
     #[cold]
-    fn tell_refusal(&mut self, source: Source, refusal: Refusal) {
+    fn tell_refusal(&mut self, source: &Source, refusal: Refusal) {
         match source {
-            Source::Peer(path) => self.answer(path, Some(refusal)),
-            Source::Own(task) => self.park(*task, refusal.to_string().into()),
-        }
-    }
-
-    #[inline]
-    fn answer(&mut self, path: ReturnPath, refusal: Option<Refusal>) {
-        if let Some(answer) = path.answer(refusal) {
-            self.journal.defer_answer(answer);
+            Source::Peer(path) => self.journal.defer_answer(path, Some(refusal)),
+            Source::Own(task) => self.park(Task::clone(task), refusal.to_string().into()),
         }
     }
 }

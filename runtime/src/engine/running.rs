@@ -93,6 +93,12 @@ impl Engine {
 
     /// [`handle_success`](Self::handle_success) or [`handle_setback`](Self::handle_setback) must follow.
     pub(crate) fn poll_job(&mut self) -> Option<Job> {
+        self.poll_job_after(None)
+    }
+
+    /// The same, given the system of the last job, which the next mostly shares.
+    #[inline]
+    pub(crate) fn poll_job_after(&mut self, last: Option<Arc<SystemEntry>>) -> Option<Job> {
         loop {
             while self.inbox.len() < TASKS_A_LOAD
                 && let Some(task) = self.scheduler.pop_unplaced()
@@ -111,13 +117,17 @@ impl Engine {
                 self.scheduler.finish(runnable);
                 continue;
             }
+            let system = task.subject().map(|_| {
+                let system = &self.directory[task.system];
+                (last.filter(|it| Arc::ptr_eq(it, system))).unwrap_or_else(|| system.clone())
+            });
             return Some(Job {
                 run: Run {
                     task: task.id,
                     system: task.system,
                     generation: self.generation,
                 },
-                system: task.subject().map(|_| self.directory[task.system].clone()),
+                system,
                 runnable,
             });
         }

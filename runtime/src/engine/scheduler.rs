@@ -300,14 +300,17 @@ impl Scheduler {
     #[inline]
     fn set_busy(&mut self, lane: Lane, is_busy: bool) -> bool {
         let (kind, position) = lane.position();
-        if self.busy.len() <= kind {
-            self.busy.resize_with(kind + 1, Vec::new);
+        match self.busy.get_mut(kind).and_then(|it| it.get_mut(position)) {
+            Some(flag) => std::mem::replace(flag, is_busy),
+            None => self.add_flags(kind, position, is_busy),
         }
-        let flags = &mut self.busy[kind];
-        if flags.len() <= position {
-            flags.resize(position + 64, false);
-        }
-        std::mem::replace(&mut flags[position], is_busy)
+    }
+
+    #[cold]
+    fn add_flags(&mut self, kind: usize, position: usize, is_busy: bool) -> bool {
+        (self.busy).resize_with(self.busy.len().max(kind + 1), Vec::new);
+        self.busy[kind].resize(position + 64, false);
+        std::mem::replace(&mut self.busy[kind][position], is_busy)
     }
 
     #[inline(never)]

@@ -85,29 +85,29 @@ impl Engine {
             ready!(self.find_room(waiter, instances(), author));
         }
         ready!(self.hold(waiter, instances))?;
-        Poll::Ready(Ok(self.emit(now, emissions, ends)?))
-    }
-
-    /// Whether a run's emissions surely have nothing to wait for.
-    #[inline]
-    pub(crate) fn is_ready_for(&self, emissions: &[Emission], run: Run) -> bool {
-        let mut instances = emissions.iter().flat_map(Emission::instances);
-        run.generation == self.generation
-            && !self.delivery.is_congested()
-            && (!self.storage.is_durable
-                || instances.all(|(role, it)| self.histories.is_current(role, it)))
-    }
-
-    /// The rest of [`handle_emission`](Self::handle_emission), after its waits.
-    #[inline]
-    pub(crate) fn emit(
-        &mut self,
-        now: Instant,
-        emissions: &mut [Emission],
-        ends: Option<Run>,
-    ) -> Result<usize, Refusal> {
         self.check_all(emissions)?;
-        Ok(self.apply_all(now, emissions, ends))
+        Poll::Ready(Ok(self.apply_all(now, emissions, ends)))
+    }
+
+    /// The same for a handler's draft, if it is allowed and has nothing to wait for. Otherwise it
+    /// returns `false`, and leaves the emission as it was.
+    #[inline]
+    pub(crate) fn try_emission(&mut self, now: Instant, emission: &mut Emission, run: Run) -> bool {
+        let is_current = |(role, it)| self.histories.is_current(role, it);
+        let is_ready = || {
+            self.adapter(emission.role).is_fresh(&emission.draft)
+                && !self.delivery.is_congested()
+                && (!self.storage.is_durable || emission.instances().all(is_current))
+        };
+        if run.generation != self.generation || !(emission.is_empty() || is_ready()) {
+            return false;
+        }
+        let emissions = std::slice::from_mut(emission);
+        let is_allowed = self.check_all(emissions).is_ok();
+        if is_allowed {
+            self.apply_all(now, emissions, Some(run));
+        }
+        is_allowed
     }
 
     #[inline]
@@ -293,7 +293,8 @@ impl Engine {
         self.enqueue(message);
     }
 
-    #[inline]
+    #[inline(always)]
+    #[allow(clippy::inline_always, reason = "a call would copy the message twice")]
     pub(super) fn enqueue(&mut self, message: Outgoing) {
         self.journal
             .defer(Effect::Send(message.peer, message.task.id));
@@ -342,7 +343,7 @@ fn write(
     if size > limit {
         let name = &envelope.protocol.messages[envelope.instance.message()].name;
         let text = format!(
-            "`{name}` cannot be sent: it takes {size} bytes, and the transport to `{}` carries {limit}",
+            "`{name}` cannot be sent: it takes {size} bytes, and the transport to `{}` carries {limit}; send less, or give that peer a tcp:// address",
             envelope.receiver
         );
         return Err(Refusal::new(Reason::TooLarge, name, text));

@@ -217,7 +217,7 @@ impl Node {
         let (packet, items) = self.decode(&text);
         for item in items {
             match item {
-                Item::Message(path, it) => drop(self.engine.handle_message(now, path, it)),
+                Item::Messages(path, it) => drop(self.engine.handle_messages(now, path, it)),
                 Item::Reply(reply) => drop(self.engine.handle_reply(now, &reply, &packet)),
                 Item::Other(message) => panic!("{message}"),
                 Item::Trace(..) => panic!("no agent here is traced"),
@@ -234,11 +234,14 @@ impl Node {
         packer.pack(format, 250, |it| packets.push(it.to_owned()));
         for text in packets {
             for item in peer.decode(&text).1 {
-                let Item::Message(path, Ok(instance)) = item else {
+                let Item::Messages(mut path, Ok(instances)) = item else {
                     panic!("{text}");
                 };
-                assert!(self.has_stored(&instance), "sent before its commit");
-                sent.insert(labels(&path).remove(0), instance);
+                for instance in instances {
+                    assert!(self.has_stored(&instance), "sent before its commit");
+                    sent.insert(labels(&path).remove(0), instance);
+                    path.advance();
+                }
             }
             peer.network.push(text);
         }

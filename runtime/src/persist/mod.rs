@@ -44,7 +44,7 @@ pub(crate) use self::commitments::Watches;
 pub(crate) use self::cursor::HeldCursor;
 pub(crate) use self::feed::Feed;
 pub use self::feed::{Event, Kind};
-pub(crate) use self::handle::EngineHandle;
+pub(crate) use self::handle::{EngineHandle, LockedEngine};
 pub(crate) use self::loan::Loan;
 pub(crate) use self::persistence::Persistence;
 pub(crate) use self::records::parked;

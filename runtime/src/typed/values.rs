@@ -1,6 +1,5 @@
 //! Moves values between instances and the fields of generated structs, in slot order.
 
-use std::borrow::Borrow;
 use std::iter::Zip;
 use std::slice::{Iter, IterMut};
 
@@ -91,34 +90,40 @@ impl Writer<'_> {
     }
 }
 
-/// Completes a form of `O`'s message, for the agent called `sender`.
-pub(crate) fn fill<O: Out>(form: &Instance, out: O, sender: &str) -> Result<Instance, Refusal> {
-    complete(form.system(), &form.values, out, sender)
+/// Makes `O`'s message, for the agent called `sender`. The `source` must have all of its `in` values,
+/// as its form does.
+#[inline]
+pub(crate) fn fill<O: Out>(source: &Instance, out: O, sender: &str) -> Result<Instance, Refusal> {
+    let (protocol, mut out) = (<O::Message as Message>::Protocol::TABLES, Some(out));
+    complete(protocol, O::Message::INDEX, source, sender, &mut |writer| {
+        if let Some(out) = out.take() {
+            out.write(writer);
+        }
+    })
 }
 
-/// The instance of `O`'s message that has these `in` values.
-#[inline]
-pub(crate) fn complete<O: Out>(
-    system: usize,
-    ins: &[impl Borrow<Value>],
-    out: O,
+/// It is not generic, so that it is not compiled again for each of a user's messages.
+fn complete(
+    protocol: &'static Protocol,
+    index: usize,
+    source: &Instance,
     sender: &str,
+    write_outs: &mut dyn FnMut(&mut Writer<'_>),
 ) -> Result<Instance, Refusal> {
-    let protocol = <O::Message as Message>::Protocol::TABLES;
-    let message = &protocol.messages[O::Message::INDEX];
-    let mut instance = Instance::blank(O::Message::INDEX, system, ins.len() + message.outs.len());
-    let (first, rest) = instance.slots().split_at_mut(ins.len());
-    for (slot, value) in first.iter_mut().zip(ins) {
-        slot.fill_from(value.borrow());
+    let message = &protocol.messages[index];
+    let mut instance = Instance::blank(index, source.system(), message.width());
+    let (ins, outs) = instance.slots().split_at_mut(message.ins.len());
+    for (slot, value) in ins.iter_mut().zip(source.ins_of(protocol, index)) {
+        slot.fill_from(value.unwrap_or(&Value::Null));
     }
     let mut writer = Writer {
         sender,
         protocol,
         message,
-        outs: rest.iter_mut().zip(&message.outs),
+        outs: outs.iter_mut().zip(&message.outs),
         refusal: None,
     };
-    out.write(&mut writer);
+    write_outs(&mut writer);
     match writer.refusal {
         Some(refusal) => Err(refusal),
         None => Ok(instance),

@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
 use smol_str::SmolStr;
 
 use super::kqml::MAX_MESSAGES;
@@ -82,13 +83,23 @@ pub(crate) type NumberedSystem<'a> = (usize, &'a Protocol);
 
 /// One of the things that a packet holds.
 pub(crate) enum Item {
-    /// A protocol's message, or what is wrong with it.
-    Message(ReturnPath, Result<Instance, Refusal>),
+    /// A protocol's message, or what is wrong with it. If the path has a number, the messages with
+    /// the next numbers may follow.
+    Messages(ReturnPath, Result<Instances, Refusal>),
     /// The trace context of the next item, which is this message.
     Trace(Instance, TraceContext),
     Reply(Reply),
     /// KQML that belongs to no protocol.
     Other(Message),
+}
+
+pub(crate) type Instances = SmallVec<[Instance; 1]>;
+
+impl Item {
+    #[inline]
+    pub(super) fn message(path: ReturnPath, read: Result<Instance, Refusal>) -> Self {
+        Self::Messages(path, read.map(|it| [it].into()))
+    }
 }
 
 /// What the messages of one sender in one packet share.
@@ -102,6 +113,7 @@ pub(crate) struct Origin {
 }
 
 /// Where the answer to one message goes.
+#[derive(Clone)]
 pub(crate) struct ReturnPath {
     pub(crate) origin: Arc<Origin>,
     /// Present if the sender awaits an answer.
@@ -109,7 +121,7 @@ pub(crate) struct ReturnPath {
 }
 
 /// What an answer cites.
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Label {
     Named(Expr),
     /// One message of a run or, once their answers have been joined, several.
@@ -177,15 +189,22 @@ pub(crate) enum Verdict {
 }
 
 impl ReturnPath {
-    /// The answer that is owed, if any. A refusal is sent whether or not that was asked for.
+    /// Makes it the path of the next message in its run.
     #[inline]
-    pub(crate) fn answer(self, refusal: Option<Refusal>) -> Option<Answer> {
+    pub(crate) fn advance(&mut self) {
+        if let Some(Label::Numbered(numbers)) = &mut self.label {
+            (numbers.first, numbers.last) = (numbers.last + 1, numbers.last + 1);
+        }
+    }
+
+    /// The answer that is owed, if any. A refusal is sent whether or not that was asked for.
+    pub(crate) fn answer(&self, refusal: Option<Refusal>) -> Option<Answer> {
         let is_owed = match refusal {
             Some(_) => self.origin.takes_answers,
             None => self.label.is_some(),
         };
-        is_owed.then_some(Answer {
-            path: self,
+        is_owed.then(|| Answer {
+            path: self.clone(),
             refusal,
         })
     }
@@ -208,17 +227,17 @@ impl Answer {
         }
     }
 
-    /// Makes it acknowledge the next message of its run too, if the other does that. Returns
-    /// whether it has.
+    /// Makes it acknowledge another message too, if that is the next of its run. Returns whether
+    /// it has.
     #[inline]
-    pub(crate) fn absorb(&mut self, next: &Self) -> bool {
+    pub(crate) fn absorb(&mut self, next: &ReturnPath) -> bool {
         let (Some(Label::Numbered(numbers)), Some(Label::Numbered(further))) =
-            (&mut self.path.label, &next.path.label)
+            (&mut self.path.label, &next.label)
         else {
             return false;
         };
-        (self.refusal.is_none() && next.refusal.is_none())
-            && Arc::ptr_eq(&self.path.origin, &next.path.origin)
+        self.refusal.is_none()
+            && Arc::ptr_eq(&self.path.origin, &next.origin)
             && numbers.extend(*further)
     }
 

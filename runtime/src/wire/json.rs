@@ -44,7 +44,7 @@ impl Format for JsonArray {
         });
         let item = |instance| {
             let (origin, label) = (origin.clone(), None);
-            Item::Message(ReturnPath { origin, label }, instance)
+            Item::message(ReturnPath { origin, label }, instance)
         };
         let read = |bytes| {
             let element = Element::parse(bytes).map_err(unreadable)?;

@@ -14,8 +14,8 @@ pub use self::format::Codec;
 #[cfg(test)]
 pub(crate) use self::format::Label;
 pub(crate) use self::format::{
-    Answer, Envelope, Format, Item, Labels, NumberedSystem, Numbers, Origin, Recipient, Reply,
-    ReturnPath, Verdict,
+    Answer, Envelope, Format, Instances, Item, Labels, NumberedSystem, Numbers, Origin, Recipient,
+    Reply, ReturnPath, Verdict,
 };
 pub(crate) use self::packing::{Body, Packer};
 pub(crate) use self::trace::TraceContext;

@@ -3,8 +3,8 @@
 
 use smallvec::SmallVec;
 
-use super::NodeId;
 use super::node::{Node, Recipe, Rows};
+use super::{Bits, NodeId};
 use crate::adapter::draft::{Draft, Note};
 use crate::adapter::history::{Enactment, EnactmentId};
 use crate::adapter::instance::Instance;
@@ -13,10 +13,12 @@ use crate::adapter::table::Table;
 use crate::adapter::view::View;
 
 impl Adapter {
-    /// Lets changes leave out the forms of the messages that are not `wanted`.
-    pub fn list_forms_of(&mut self, wanted: impl Fn(usize) -> bool) {
+    /// Lets changes leave out the forms that they disable, and those of the messages that are not
+    /// `wanted`.
+    pub fn list_only_new_forms_of(&mut self, wanted: impl Fn(usize) -> bool) {
         let sent = (self.automaton.nodes.first().into_iter()).flat_map(|_| &self.plan.sent);
-        self.unlisted = (sent.filter(|&&it| !wanted(it))).fold(0, |bits, it| bits | 1 << it);
+        let unwanted = (sent.filter(|&&it| !wanted(it))).fold(0, |bits, it| bits | 1 << it);
+        self.unlisted = [unwanted, Bits::MAX];
     }
 
     #[inline]
@@ -135,16 +137,18 @@ impl Adapter {
             return false;
         };
         let before = std::mem::replace(&mut enactment.concluded, enactment.node);
-        let wanted = node.messages & (!self.unlisted | self.catalogue.messages());
-        if wanted != 0 {
+        let [added, removed] = self.unlisted.map(|it| !it | self.catalogue.messages());
+        if node.messages & added != 0 {
             let before = self.automaton.node(before).map_or(0, |it| it.enabled);
             let rows = Rows::of(&self.plan, Some(&enactment.instances));
-            let make = |it: &Recipe| (wanted & 1 << it.message() != 0).then(|| it.make(rows))?;
-            for form in node.forms(before & !node.enabled).filter_map(make) {
+            let make = |it: &Recipe, wanted: Bits| {
+                (wanted & 1 << it.message() != 0).then(|| it.make(rows))?
+            };
+            for form in (node.forms(before & !node.enabled)).filter_map(|it| make(it, removed)) {
                 self.catalogue.strike(&self.plan, &form);
                 change.removed.push(form);
             }
-            for form in node.forms(node.enabled & !before).filter_map(make) {
+            for form in (node.forms(node.enabled & !before)).filter_map(|it| make(it, added)) {
                 self.catalogue.enter(&form);
                 change.added.push(form);
             }

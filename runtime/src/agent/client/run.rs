@@ -210,7 +210,7 @@ fn stage(
         let focus = after
             .map_or(Some(&first), |it| foci.get(it))
             .ok_or_else(no_earlier_message)?;
-        let form = call.with(|adapter, draft| adapter.form_at(focus, draft, message))?;
+        let form = call.form_at(focus, message)?;
         let values = form.values.iter().cloned().chain(outs).collect();
         let instance = Instance::new(message, focus.system(), values);
         call.stage(&instance)?;

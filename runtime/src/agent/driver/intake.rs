@@ -56,8 +56,8 @@ impl Intake {
         let (now, mut engine) = (clock::instant(), shared.engine.lock());
         for item in self.items.drain(..) {
             match item {
-                Item::Message(path, instance) => {
-                    if let Some(author) = engine.handle_message(now, path, instance)
+                Item::Messages(path, read) => {
+                    if let Some(author) = engine.handle_messages(now, path, read)
                         && last_author.replace(author) != Some(author)
                     {
                         self.connections.insert(author, packet.hold.lasting());
@@ -79,7 +79,7 @@ impl Intake {
         let for_router = others.into_iter().filter_map(|item| match item {
             Item::Other(message) => Some(message),
             Item::Reply(reply) => messages(&packet.bytes[reply.place]).next()?.ok(),
-            Item::Message(..) | Item::Trace(..) => None,
+            Item::Messages(..) | Item::Trace(..) => None,
         });
         for_router.for_each(|message| shared.router.deliver(&packet, message));
         wants_more

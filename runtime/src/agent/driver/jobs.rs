@@ -21,7 +21,7 @@ use crate::agent::otel;
 use crate::agent::spans::Operation;
 use crate::engine::{Emission, Job, MessageId, Setback, Step, TaskKind};
 use crate::panics::{catch, catch_async};
-use crate::persist::EngineHandle;
+use crate::persist::{EngineHandle, LockedEngine};
 use crate::sync::lock;
 use crate::text::visible;
 use crate::{Result, clock};
@@ -52,6 +52,15 @@ pub(super) struct Runner {
 pub(super) enum Site {
     Driver,
     Worker,
+}
+
+/// How far a job has come that has not failed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Stage {
+    Begun,
+    /// Its handler has returned, and its emission has still to be sent.
+    Handled,
+    Ended,
 }
 
 impl Runner {
@@ -90,13 +99,13 @@ impl Runner {
 /// Runs one job after another for as long as they belong at this site, up to and including the
 /// first that has to wait. It is spawned only then, since most handlers never wait.
 pub(super) async fn run(runner: Arc<Runner>, mut job: Job, emission: Emission, site: Site) {
-    let (engine, mut has_waited) = (runner.engine(), false);
+    let (engine, mut has_waited, mut stage) = (runner.engine(), false, Stage::Begun);
     let mut emission = Mutex::new([emission]);
     let mut stopwatch = runner.pace.as_ref().map(Stopwatch::start);
     loop {
         let outcome = {
             // The handler's own panic is caught, and logged, further in. This is for its error's text.
-            let mut running = pin!(runner.program.run(&runner.agent, &job, &emission));
+            let mut running = pin!(runner.program.run(&runner.agent, &job, &emission, stage));
             let outcome = poll_fn(|cx| {
                 let _turn = (site == Site::Worker && !has_waited && is_for_any_change(&job))
                     .then(|| lock(&runner.deciding_on_change));
@@ -110,20 +119,33 @@ pub(super) async fn run(runner: Arc<Runner>, mut job: Job, emission: Emission, s
             outcome.await
         };
         let (mut engine, generation) = (engine.update(), job.run.generation);
+        let [emission] = emission.get_mut().unwrap_or_else(PoisonError::into_inner);
+        if matches!(outcome, Ok(Stage::Handled)) && !send_at_once(&mut engine, emission, &job) {
+            stage = Stage::Handled;
+            continue;
+        }
+        let system = job.system.take();
         match outcome {
-            Ok(()) => engine.handle_success(job),
+            Ok(_) => engine.handle_success(job),
             Err(setback) => engine.handle_setback(clock::instant(), job, setback),
         }
         if has_waited || generation != engine.generation() || !runner.has_jobs_for(site) {
             return;
         }
-        let Some(next) = engine.poll_job() else {
+        let Some(next) = engine.poll_job_after(system) else {
             return;
         };
-        job = next;
-        let [emission] = emission.get_mut().unwrap_or_else(PoisonError::into_inner);
+        (job, stage) = (next, Stage::Begun);
         engine.renew(emission, job.task().role);
     }
+}
+
+/// Most emissions have nothing to wait for, and share a lock with the end of their job. If this
+/// returns `false`, nothing has changed.
+#[inline]
+fn send_at_once(engine: &mut LockedEngine, emission: &mut Emission, job: &Job) -> bool {
+    let now = engine.recent_time().unwrap_or_else(clock::instant);
+    !engine.is_stopped() && engine.try_emission(now, emission, job.run)
 }
 
 fn is_for_any_change(job: &Job) -> bool {
@@ -136,7 +158,8 @@ impl Program {
         agent: &Agent,
         job: &Job,
         emission: &Mutex<[Emission; 1]>,
-    ) -> Result<(), Setback> {
+        stage: Stage,
+    ) -> Result<Stage, Setback> {
         let (task, name) = (job.task(), agent.name());
         match (&task.kind, &job.system) {
             (TaskKind::Handle(step, instance), Some(system)) => {
@@ -144,14 +167,17 @@ impl Program {
                     (&system.protocol.name, instance.bindings(&system.protocol));
                 let call = Call::new(&agent.0, system, instance, emission);
                 let system = &*system.name;
-                let span = tracing::info_span!("handler", agent = name, protocol, system, keys = %cause.keys(), otel.name = Empty);
-                agent.0.place(&span, Operation::Handle, task.role, instance);
-                match self
-                    .handle(agent, job, *step, MessageId::of(instance), &call, &span)
-                    .await
-                    .inspect_err(|error| otel::fail(&span, error))
-                {
-                    Ok(()) => Ok(()),
+                let outcome = if stage == Stage::Handled {
+                    Box::pin(call.finish(job)).await.map(|()| Stage::Ended)
+                } else {
+                    let span = tracing::info_span!("handler", agent = name, protocol, system, keys = %cause.keys(), otel.name = Empty);
+                    agent.0.place(&span, Operation::Handle, task.role, instance);
+                    let handled =
+                        self.handle(agent, job, *step, MessageId::of(instance), &call, &span);
+                    handled.await.inspect_err(|error| otel::fail(&span, error))
+                };
+                match outcome {
+                    Ok(stage) => Ok(stage),
                     Err(error) if error.is_stale() || call.is_stale() => Err(Setback::Stale),
                     Err(error) => {
                         tracing::error!(agent = name, protocol, system, ?step, cause = %visible(&cause), error = %visible(&error), "a handler failed, and sent nothing");
@@ -170,7 +196,7 @@ impl Program {
                 };
                 let span = agent.0.decision_span(job, cause.map(AsRef::as_ref));
                 let Err(error) = catch_async(decided).instrument(span.clone()).await else {
-                    return Ok(());
+                    return Ok(Stage::Ended);
                 };
                 otel::fail(&span, &error);
                 tracing::error!(agent = name, error = %visible(&error), "a decision maker failed, and sent nothing");
@@ -190,7 +216,7 @@ impl Program {
         message: MessageId,
         call: &Call<'_>,
         span: &Span,
-    ) -> Result<()> {
+    ) -> Result<Stage> {
         let role = job.task().role;
         let handlers = self.handlers[role.index()].as_deref();
         match handlers.and_then(|it| it.call(step, message, call)) {
@@ -203,13 +229,14 @@ impl Program {
             }
             #[cfg(feature = "gateway")]
             None if client::takes_task(agent, role, step, message) => {
-                return Box::pin(client::handle(agent, job, call).instrument(span.clone())).await;
+                Box::pin(client::handle(agent, job, call).instrument(span.clone())).await?;
+                return Ok(Stage::Ended);
             }
             // A stored task may be for a handler that the program has no longer.
             None => {}
         }
-        if let Some(sent) = call.finish_at_once(job) {
-            return Ok(sent?);
+        if call.is_plain() {
+            return Ok(Stage::Handled);
         }
         // Each enactment that is begun from an opening form has a trace of its own.
         let is_opening = job.task().subject().is_some_and(|it| it.values.is_empty());
@@ -218,6 +245,7 @@ impl Program {
         } else {
             span.clone()
         };
-        Box::pin(call.finish(job).instrument(span)).await
+        Box::pin(call.finish(job).instrument(span)).await?;
+        Ok(Stage::Ended)
     }
 }

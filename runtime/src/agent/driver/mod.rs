@@ -40,6 +40,9 @@ use crate::wire::Answer;
 
 /// How many packets one turn takes, however few messages they hold.
 const PACKETS_A_TURN: usize = 64;
+/// While packets are waiting, turns follow one another for this long before other tasks run. Letting
+/// them costs a system call and, with several threads, often a move to another.
+const SLICE: Duration = Duration::from_micros(500);
 /// How long shutting down waits for handlers, and then for acknowledgements.
 const WORK_GRACE: Duration = Duration::from_secs(5);
 const ANSWER_GRACE: Duration = Duration::from_secs(1);
@@ -53,6 +56,8 @@ pub(super) struct Driver {
     packets: Packets,
     audience: Audience,
     alarm: Alarm,
+    /// Whether the last turn has left packets for the next to read.
+    is_behind: bool,
     /// These are empty between turns, and kept for their room.
     outputs: Vec<Output>,
     answers: Vec<Answer>,
@@ -75,6 +80,7 @@ impl Driver {
             packets: Packets::default(),
             audience,
             alarm: Alarm::default(),
+            is_behind: false,
             outputs: Vec::new(),
             answers: Vec::new(),
             woken: Vec::new(),
@@ -149,8 +155,12 @@ impl Driver {
     }
 
     async fn turn_until(&mut self, is_done: impl Fn(&Engine) -> bool) {
+        let mut began = clock::instant();
         while !poll_fn(|cx| self.turn(cx, &is_done)).await {
-            tokio::task::yield_now().await;
+            if !self.is_behind || clock::instant() >= began + SLICE {
+                tokio::task::yield_now().await;
+                began = clock::instant();
+            }
         }
     }
 
@@ -178,11 +188,12 @@ impl Driver {
         let (shared, delayed) = (&self.agent.0, self.packets.next_due());
         let mut engine = shared.engine.lock();
         let gathering = self.jobs.gathers_until();
+        self.is_behind = has_unread && engine.wants_packets();
         let is_busy = (gathering.is_none() && !engine.sleep(cx.waker()))
             || self.jobs.can_start(&engine)
             || engine.has_outputs()
             || engine.has_transmits()
-            || (has_unread && engine.wants_packets());
+            || self.is_behind;
         if !is_busy && delayed.is_none() && engine.is_idle() && !shared.is_deciding() {
             shared.idle.notify_waiters();
         }

@@ -199,13 +199,12 @@ impl Delivery {
     #[inline]
     pub(super) fn add(&mut self, message: Outgoing) {
         self.path(message.peer).backlog.add();
-        let pending = Pending {
+        self.messages.insert_with(message.task.id, || Pending {
             message,
             place: Place::Queue,
             sendings: 0,
             is_diverted: false,
-        };
-        self.messages.insert(pending.message.task.id, pending);
+        });
     }
 
     #[inline]

@@ -78,9 +78,12 @@ impl<T> Slab<T> {
     }
 
     #[inline]
-    pub(super) fn insert(&mut self, id: TaskId, value: T) {
+    pub(super) fn insert_with(&mut self, id: TaskId, make: impl FnOnce() -> T) {
         let position = self.find(id).map_or_else(|| self.occupy(id), |it| it.0);
-        self.places[position].value = Some(value);
+        let place = &mut self.places[position].value;
+        *place = None;
+        // Unlike an assignment, this makes the value in its place.
+        place.get_or_insert_with(make);
     }
 
     #[inline]
@@ -159,7 +162,7 @@ mod tests {
                 0 => assert_eq!(slab.remove_if(id, |_| None::<()>), None),
                 1 | 2 => assert_eq!(slab.remove_if(id, |it| Some(*it)), map.remove(&id)),
                 _ => {
-                    slab.insert(id, value);
+                    slab.insert_with(id, || value);
                     map.insert(id, value);
                 }
             }

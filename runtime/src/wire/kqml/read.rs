@@ -7,7 +7,7 @@ use super::answers::{self, is_answer};
 use super::run::{self, ParsedRun};
 use super::skim::{self, Heading};
 use super::text::{self, text};
-use crate::adapter::{Instance, Reason, Refusal};
+use crate::adapter::{Reason, Refusal};
 use crate::kqml::{Expr, Lexer, Message, SyntaxError, messages};
 use crate::text::excerpt;
 use crate::transport::Packet;
@@ -37,8 +37,8 @@ pub(super) fn packet(packet: &Arc<Packet>, to: &dyn Recipient, items: &mut Vec<I
         let reply = |lexer: &mut _| skim::reply(lexer).filter(|it| packet.speaks_for(it.0));
         let item = if let Some(item) = messages.skim(|it| reader.skim_tell(it, &mut last, items)) {
             item
-        } else if messages.skim(|it| reader.skim_run(it, items)).is_some() {
-            continue;
+        } else if let Some(item) = messages.skim(|it| reader.skim_run(it)) {
+            item
         } else if let Some((sender, labels)) = messages.skim(reply) {
             Item::Reply(Reply {
                 sender: Some(sender.into()),
@@ -84,21 +84,14 @@ impl<'a> PacketReader<'a> {
         let instance = skim::content(lexer, system.1, system.0)?;
         skim::end(lexer, |it| items.push(Item::Trace(instance.clone(), it)))?;
         let path = return_path(origin.clone(), Some(label));
-        Some(Item::Message(path, Ok(instance)))
+        Some(Item::message(path, Ok(instance)))
     }
 
-    /// Adds all the messages of a run, or none.
-    fn skim_run(self, lexer: &mut Lexer<'a>, items: &mut Vec<Item>) -> Option<()> {
+    fn skim_run(self, lexer: &mut Lexer<'a>) -> Option<Item> {
         let heading = skim::heading_after(lexer.pass("(")?.pass(run::PERFORMATIVE)?)?;
-        let (system, before) = (self.system_of(&heading)?, items.len());
-        let origin = self.origin(Some(heading.sender), true);
-        let outcome = run::skim_rows(lexer, system, |number, instance| {
-            items.push(numbered(&origin, number, Ok(instance)));
-        });
-        if outcome.is_none() {
-            items.truncate(before);
-        }
-        outcome
+        let (first, instances) = run::skim_rows(lexer, self.system_of(&heading)?)?;
+        let path = numbered(self.origin(Some(heading.sender), true), first);
+        Some(Item::Messages(path, Ok(instances.into())))
     }
 
     fn system_of(self, heading: &Heading<'_>) -> Option<NumberedSystem<'a>> {
@@ -111,10 +104,11 @@ impl<'a> PacketReader<'a> {
         match ParsedRun::of(run, size) {
             Ok(parsed) => {
                 let system = self.read_heading(run);
-                let item = |(number, instance)| numbered(&path.origin, number, instance);
+                let item =
+                    |(number, read)| Item::message(numbered(path.origin.clone(), number), read);
                 items.extend(parsed.read(&system).map(item));
             }
-            Err(refusal) => items.push(Item::Message(path, Err(refusal))),
+            Err(refusal) => items.push(Item::message(path, Err(refusal))),
         }
     }
 
@@ -131,12 +125,12 @@ impl<'a> PacketReader<'a> {
                 if let (Ok(instance), Some(context)) = (&read, text::read_trace(&message)) {
                     items.push(Item::Trace(instance.clone(), context));
                 }
-                Item::Message(self.path_of(Some(&message)), read)
+                Item::message(self.path_of(Some(&message)), read)
             }
             Ok(message) if is_answer(&message) => {
                 let sender = text(&message, "sender");
                 match sender.as_ref().map(|it| self.packet.check_sender(it)) {
-                    Some(Err(refusal)) => Item::Message(self.path_of(Some(&message)), Err(refusal)),
+                    Some(Err(refusal)) => Item::message(self.path_of(Some(&message)), Err(refusal)),
                     _ => Item::Reply(Reply {
                         sender: sender.map(Into::into),
                         labels: answers::labels(&message),
@@ -148,7 +142,7 @@ impl<'a> PacketReader<'a> {
             Ok(message) => Item::Other(message),
             Err(error) => {
                 let path = self.path_of(error.beginning());
-                Item::Message(path, Err(unreadable(error.to_string())))
+                Item::message(path, Err(unreadable(error.to_string())))
             }
         }
     }
@@ -203,12 +197,11 @@ fn return_path(origin: Arc<Origin>, label: Option<Expr>) -> ReturnPath {
     ReturnPath { origin, label }
 }
 
-/// A message of a run.
-#[inline]
-fn numbered(origin: &Arc<Origin>, number: u64, instance: Result<Instance, Refusal>) -> Item {
-    let (origin, first, last) = (origin.clone(), number, number);
+/// That of a message in a run.
+fn numbered(origin: Arc<Origin>, number: u64) -> ReturnPath {
+    let (first, last) = (number, number);
     let label = Some(Label::Numbered(Numbers { first, last }));
-    Item::Message(ReturnPath { origin, label }, instance)
+    ReturnPath { origin, label }
 }
 
 fn missing(parameter: &str) -> Refusal {

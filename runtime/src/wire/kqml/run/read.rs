@@ -73,13 +73,12 @@ impl<'a> ParsedRun<'a> {
     }
 }
 
-/// Reads all that follows a run's heading, and gives `take` each message with its number. Like the
-/// other skimmers it only accepts, so what it has given counts for nothing if it returns `None`.
+/// Reads all that follows a run's heading, as the number of its first message, and its messages.
+/// Like the other skimmers it only accepts.
 pub(in crate::wire::kqml) fn skim_rows(
     lexer: &mut Lexer<'_>,
     (system, protocol): NumberedSystem<'_>,
-    mut take: impl FnMut(u64, Instance),
-) -> Option<()> {
+) -> Option<(u64, Vec<Instance>)> {
     let first = label_number(lexer.bare_word()?)?;
     let mut layouts = SmallVec::<[_; 8]>::new();
     lexer.pass(" :messages (list")?;
@@ -87,7 +86,8 @@ pub(in crate::wire::kqml) fn skim_rows(
         layouts.push(skim_layout(lexer, protocol)?);
     }
     lexer.pass(") :content (list")?;
-    for number in first..first + MAX_MESSAGES {
+    let mut instances = Vec::with_capacity(USUAL_MESSAGES);
+    for _ in 0..MAX_MESSAGES {
         let position = usize::try_from(lexer.pass(" (")?.number()?).ok()?;
         let (message, mut left_out) = *layouts.get(position)?;
         let instance = skim::instance(protocol, message, system, |parameter, slot| {
@@ -99,14 +99,16 @@ pub(in crate::wire::kqml) fn skim_rows(
                 skim::value(lexer.pass(" ")?, parameter, ENCLOSING_LISTS, slot)
             }
         });
-        take(number, instance?);
+        instances.push(instance?);
         if lexer.pass(")")?.pass("))").is_some() {
-            return (lexer.passed().len() <= MAX_BYTES).then_some(());
+            return (lexer.passed().len() <= MAX_BYTES).then_some((first, instances));
         }
     }
     None
 }
 
+/// A datagram seldom holds more.
+const USUAL_MESSAGES: usize = 32;
 /// The run, its content, and the row.
 const ENCLOSING_LISTS: usize = 3;
 

@@ -68,11 +68,20 @@ fn read(packet: &[u8]) -> Vec<(Option<u64>, Option<Instance>)> {
         Label::Named(label) => label.as_word()?.get(1..)?.parse().ok(),
         Label::Numbered(numbers) => Some(numbers.first),
     };
-    let messages = items.into_iter().filter_map(|item| match item {
-        Item::Message(path, read) => Some((path.label.and_then(number), read.ok())),
-        _ => None,
-    });
-    messages.collect()
+    let mut messages = Vec::new();
+    for item in items {
+        match item {
+            Item::Messages(mut path, Ok(instances)) => {
+                for instance in instances {
+                    messages.push((path.label.clone().and_then(number), Some(instance)));
+                    path.advance();
+                }
+            }
+            Item::Messages(path, Err(_)) => messages.push((path.label.and_then(number), None)),
+            _ => {}
+        }
+    }
+    messages
 }
 
 #[test]

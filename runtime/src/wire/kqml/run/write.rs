@@ -27,7 +27,8 @@ pub(in crate::wire) struct RunWriter {
     /// The text up to the end of `:messages`, and the items of `:content`.
     head: String,
     rows: String,
-    layouts: Vec<Layout>,
+    /// Each with whether it is its message's only one, as where no parameter has a default.
+    layouts: Vec<(Layout, bool)>,
     /// What the messages share.
     receiver: SmolStr,
     system: usize,
@@ -90,9 +91,10 @@ impl RunWriter {
     #[inline]
     fn write_row(&mut self, envelope: &Envelope<'_>) {
         let values = &*envelope.instance.values;
-        let layout = (envelope.instance.message(), left_out(envelope));
-        let known = self.layouts.iter().position(|it| *it == layout);
-        let position = known.unwrap_or_else(|| self.add_layout(envelope, layout));
+        let only = ((envelope.instance.message(), 0), true);
+        let known = self.layouts.iter().position(|it| *it == only);
+        let position = known.unwrap_or_else(|| self.find_layout(envelope));
+        let (layout, _) = self.layouts[position];
         self.rows.push_str(" (");
         match u8::try_from(position) {
             Ok(digit @ ..10) => self.rows.push((b'0' + digit).into()),
@@ -105,9 +107,19 @@ impl RunWriter {
         self.rows.push(')');
     }
 
-    /// Returns its position.
+    /// Returns its position, and adds it if it is new.
     #[inline(never)]
-    fn add_layout(&mut self, envelope: &Envelope<'_>, layout: Layout) -> usize {
+    fn find_layout(&mut self, envelope: &Envelope<'_>) -> usize {
+        let (mut layout, mut is_only) = ((envelope.instance.message(), 0), true);
+        let pairs = parameters(envelope).zip(envelope.instance.values.iter());
+        for (slot, (parameter, value)) in pairs.enumerate() {
+            let default = parameter.default_value();
+            layout.1 |= u64::from(default == Some(value)) << slot;
+            is_only &= default.is_none();
+        }
+        if let Some(known) = self.layouts.iter().position(|it| it.0 == layout) {
+            return known;
+        }
         self.head.push_str(" (");
         write_word(&mut self.head, &envelope.protocol.messages[layout.0].name);
         for parameter in given(parameters(envelope), layout) {
@@ -115,25 +127,9 @@ impl RunWriter {
             write_keyword(&mut self.head, &parameter.name);
         }
         self.head.push(')');
-        self.layouts.push(layout);
+        self.layouts.push((layout, is_only));
         self.layouts.len() - 1
     }
-}
-
-/// A bit for each value that is its parameter's default.
-#[inline]
-fn left_out(envelope: &Envelope<'_>) -> u64 {
-    let (protocol, values) = (envelope.protocol, &envelope.instance.values);
-    let is_default = |slot, it: &Parameter| {
-        it.default_value()
-            .is_some_and(|it| values.get(slot) == Some(it))
-    };
-    let carried = protocol.messages[envelope.instance.message()]
-        .carried()
-        .enumerate();
-    carried.fold(0, |bits, (slot, it)| {
-        bits | u64::from(is_default(slot, &protocol.parameters[it])) << slot
-    })
 }
 
 #[inline]
