@@ -27,7 +27,7 @@ pub struct Adapter {
 }
 
 /// What one step did. After a duplicate it is empty.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Change {
     pub instances: SmallVec<[(EnactmentId, Instance); 2]>,
     /// The forms that it enabled.

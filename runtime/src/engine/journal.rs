@@ -2,19 +2,19 @@
 //!
 //! One commit syncs at a time. Meanwhile the journal gathers the next.
 
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use smallvec::SmallVec;
 
 use super::histories::EnactmentKey;
-use super::ids::{PeerId, TaskId};
+use super::history_changes::HistoryChanges;
+use super::ids::{PeerId, RoleId, TaskId};
 use super::membership::Party;
 use super::output::Output;
 use super::setup::Storage;
-use super::task::{Fault, HistoryEvent, Task};
+use super::task::{Fault, Task};
 use super::task_changes::TaskChanges;
-use crate::adapter::Refusal;
+use crate::adapter::{Change, Refusal};
 use crate::presence::Presence;
 use crate::wire::{ReturnPath, TraceContext};
 
@@ -28,9 +28,9 @@ const LARGEST_BATCH: usize = 4096;
 /// The changes that the store must take, all or none.
 #[derive(Default)]
 pub(crate) struct Commit {
-    /// These go first, since an event may begin one of them anew.
+    /// These go first, since a message may begin one of them anew.
     pub(crate) forgotten: Vec<EnactmentKey>,
-    pub(crate) events: Vec<Arc<HistoryEvent>>,
+    pub(crate) history: HistoryChanges,
     /// The enactments in which a deadline has fired triggers, each with the time.
     pub(crate) reviews: Vec<(EnactmentKey, i64)>,
     pub(crate) tasks: TaskChanges,
@@ -120,10 +120,9 @@ impl Journal {
         self.intake < self.batch
     }
 
-    pub(super) fn add_event(&mut self, event: &Arc<HistoryEvent>) {
-        if self.is_durable {
-            self.next.events.push(event.clone());
-        }
+    /// For a store. It takes the instances and forms out of the change.
+    pub(super) fn add_step(&mut self, role: RoleId, change: &mut Change, time: Option<i64>) {
+        self.next.history.add(role, change, time);
         self.touch();
     }
 
@@ -201,7 +200,12 @@ impl Journal {
         std::mem::swap(&mut self.effects, &mut self.syncing);
         (self.syncing_since, self.intake) = (Some(now), unjudged);
         (self.is_due, self.deadline) = (false, None);
-        std::mem::take(&mut self.next)
+        let next = Commit {
+            history: self.next.history.successor(),
+            tasks: self.next.tasks.successor(),
+            ..Commit::default()
+        };
+        std::mem::replace(&mut self.next, next)
     }
 
     /// Moves the commit's effects to an empty list.

@@ -34,6 +34,7 @@ mod directory;
 mod ending;
 mod following;
 mod histories;
+mod history_changes;
 mod ids;
 mod inbox;
 mod joining;
@@ -78,6 +79,7 @@ pub(crate) use self::delivery::{Lag, Refill};
 pub(crate) use self::directory::{Directory, SystemEntry};
 use self::histories::Histories;
 pub(crate) use self::histories::{EnactmentKey, Ending, Fetch, Fetched, Lookup, Scope};
+pub(crate) use self::history_changes::HistoryChange;
 pub(crate) use self::ids::{
     MessageId, PeerId, ReceiptId, RoleId, SystemId, TaskId, TriggerId, WaiterId,
 };

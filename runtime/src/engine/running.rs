@@ -266,19 +266,27 @@ impl Engine {
             .then(|| self.record_times(role, change))
             .flatten();
         let has_triggers = self.directory.triggers().next().is_some();
-        if self.storage.is_durable || self.is_observed || has_triggers {
-            let change = std::mem::take(change);
-            let event = Arc::new(HistoryEvent { role, change, time });
-            if has_triggers {
-                self.fire_triggers(now, system, &event);
+        let is_durable = self.storage.is_durable;
+        if !(self.is_observed || has_triggers || (is_durable && self.kept_events.is_some())) {
+            if is_durable {
+                self.journal.add_step(role, change, time);
             }
-            self.journal.add_event(&event);
-            if let Some(kept) = &mut self.kept_events {
-                kept.push(event.clone());
-            }
-            if self.is_observed {
-                self.journal.defer(Effect::Output(Output::Event(event)));
-            }
+            return;
+        }
+        let change = std::mem::take(change);
+        if is_durable {
+            self.journal.add_step(role, &mut change.clone(), time);
+        }
+        self.journal.touch();
+        let event = Arc::new(HistoryEvent { role, change });
+        if has_triggers {
+            self.fire_triggers(now, system, &event);
+        }
+        if let Some(kept) = &mut self.kept_events {
+            kept.push(event.clone());
+        }
+        if self.is_observed {
+            self.journal.defer(Effect::Output(Output::Event(event)));
         }
     }
 

@@ -61,8 +61,6 @@ impl Task {
 pub(crate) struct HistoryEvent {
     pub(crate) role: RoleId,
     pub(crate) change: Change,
-    /// When its messages were recorded, if commitments depend on that. Otherwise the commit says.
-    pub(crate) time: Option<i64>,
 }
 
 /// Why a task is parked.

@@ -23,6 +23,15 @@ pub(crate) struct TaskChanges {
 }
 
 impl TaskChanges {
+    /// An empty one, with room for as many.
+    pub(super) fn successor(&self) -> Self {
+        Self {
+            added: Vec::with_capacity(self.added.len()),
+            removed: Vec::with_capacity(self.removed.len()),
+            others: BTreeMap::new(),
+        }
+    }
+
     #[inline]
     pub(super) fn add(&mut self, task: &Task) {
         if self.added.last().is_none_or(|it| it.0 < task.id) {

@@ -175,7 +175,7 @@ impl Node {
         };
         let is_unsure = rng.u8(..25) == 0;
         if !is_unsure || rng.bool() {
-            for (_, instance) in commit.events.iter().flat_map(|it| &it.change.instances) {
+            for (_, instance, _) in commit.history.messages() {
                 assert!(!self.has_stored(instance), "a message is stored twice");
                 self.stored.push(instance.clone());
             }

@@ -17,6 +17,8 @@ pub(crate) struct Touched {
     /// By role: its adapter's clock, from which on the index has met no new enactment. It is empty
     /// until the first commit for which that is so.
     since: Vec<u64>,
+    /// The list that the index is about to take, and what `since` will be then.
+    closed: Option<(HashSet<EnactmentKey>, Vec<u64>)>,
     /// Whether the index may yet meet enactments that begin now.
     lists_brief: bool,
     is_used: bool,
@@ -33,12 +35,22 @@ impl Touched {
         (self.keys, self.is_used, self.is_partial) = (HashSet::default(), true, true);
     }
 
-    /// Starts again, and returns its list if that is whole and `is_wanted`. Otherwise the index
-    /// reads whatever the store has, so nothing is left out until [`omit_brief`](Self::omit_brief).
+    /// Begins another list. Until this one is taken, it loses those that prove to be brief.
+    pub(crate) fn close(&mut self) {
+        self.closed = Some((std::mem::take(&mut self.keys), Vec::new()));
+        self.is_used = false;
+    }
+
+    /// The closed list, if nothing has been lost and it `is_wanted`. Otherwise the index reads
+    /// whatever the store has, so nothing is left out until [`omit_brief`](Self::omit_brief).
     pub(crate) fn take(&mut self, is_wanted: bool) -> Option<Vec<EnactmentKey>> {
-        let old = std::mem::take(self);
-        self.lists_brief = old.is_partial || !is_wanted;
-        (!self.lists_brief).then(|| old.keys.into_iter().collect())
+        if let Some((keys, since)) = self.closed.take().filter(|_| is_wanted && !self.is_partial) {
+            self.since = since;
+            return Some(keys.into_iter().collect());
+        }
+        *self = Self::default();
+        self.lists_brief = true;
+        None
     }
 
     /// Notes that the index will not meet, unbidden, an enactment that a later commit begins.
@@ -50,27 +62,30 @@ impl Touched {
 impl Engine {
     /// The commit must have just begun, so that memory has what the store will.
     pub(crate) fn note_touched(&self, commit: &Commit, touched: &mut Touched) {
-        if touched.since.is_empty() && !touched.lists_brief {
-            touched.since.extend(self.histories.committed_clocks());
+        let next = touched.closed.as_mut().map(|it| &mut it.1);
+        for since in next.into_iter().chain([&mut touched.since]) {
+            if since.is_empty() && !touched.lists_brief {
+                since.extend(self.histories.committed_clocks());
+            }
         }
-        for event in &commit.events {
-            let adapter = self.adapter(event.role);
-            let since = (touched.since.get(event.role.index()).copied())
-                .filter(|_| self.directory[event.role].protocol.commitments.is_empty());
-            for (id, instance) in &event.change.instances {
-                touched.is_used = true;
-                adapter.turn_to(Some(*id));
-                let (id, key) = (
-                    adapter.enactment_of(instance),
-                    self.histories.key(event.role, instance),
-                );
-                let is_brief =
-                    |(id, since)| adapter.is_complete(id) && adapter.began_since(id, since);
-                if !id.zip(since).is_some_and(is_brief) {
-                    touched.keys.insert(key);
-                } else if !touched.keys.is_empty() {
-                    touched.keys.remove(&key);
+        for (role, instance, recorded) in commit.history.messages() {
+            let (adapter, key) = (self.adapter(role), self.histories.key(role, instance));
+            let since = (touched.since.get(role.index()).copied())
+                .filter(|_| self.directory[role].protocol.commitments.is_empty());
+            let is_brief = |(id, since)| adapter.is_complete(id) && adapter.began_since(id, since);
+            adapter.turn_to(Some(recorded.enactment));
+            touched.is_used = true;
+            if adapter
+                .enactment_of(instance)
+                .zip(since)
+                .is_some_and(is_brief)
+            {
+                touched.keys.remove(&key);
+                if let Some((closed, _)) = &mut touched.closed {
+                    closed.remove(&key);
                 }
+            } else {
+                touched.keys.insert(key);
             }
         }
         if touched.keys.len() > MOST {
@@ -132,6 +147,11 @@ mod tests {
     }
 
     fn assert_lists(touched: &mut Touched, ids: &[i64]) {
+        touched.close();
+        assert_closed(touched, ids);
+    }
+
+    fn assert_closed(touched: &mut Touched, ids: &[i64]) {
         let keys = touched.take(true).unwrap();
         let is_listed = |id: &i64| keys.iter().any(|it| it.values[0] == Value::Int(*id));
         assert!(
@@ -155,8 +175,20 @@ mod tests {
     }
 
     #[test]
+    fn what_ends_before_its_list_is_taken_is_left_out_and_what_ends_later_is_listed_again() {
+        let (engine, touched) = (&mut seller(), &mut Touched::default());
+        commit(engine, touched, &[(1, 0), (1, 1), (2, 0), (2, 1)]);
+        touched.close();
+        commit(engine, touched, &[(1, 2), (3, 0), (3, 1), (4, 0)]);
+        assert_closed(touched, &[2]);
+        commit(engine, touched, &[(2, 2), (3, 2)]);
+        assert_lists(touched, &[2, 4]);
+    }
+
+    #[test]
     fn what_the_index_may_meet_while_it_catches_up_is_listed_when_it_ends() {
         let (engine, touched) = (&mut seller(), &mut Touched::default());
+        touched.close();
         touched.lose_count();
         assert!(touched.take(true).is_none());
         commit(engine, touched, &[(1, 0), (1, 1)]);

@@ -113,11 +113,8 @@ impl Feed {
             return;
         }
         let directory = self.engine.directory();
-        for event in &commit.events {
-            let completing = event.change.completing.iter();
-            let instances = completing.map(|&it| &event.change.instances[it].1);
-            out.extend(instances.map(|it| outcome(&directory, event.role, it, None)));
-        }
+        let completing = commit.history.messages().filter(|it| it.2.completes);
+        out.extend(completing.map(|(role, it, _)| outcome(&directory, role, it, None)));
         for (_, change) in commit.tasks.iter() {
             if let TaskChange::Put(task, Some(fault)) = change
                 && let TaskKind::Send(_, instance) = &task.kind

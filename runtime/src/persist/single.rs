@@ -204,7 +204,7 @@ impl SingleStore {
         super::writes::write(&directory, &commit, None, &mut buffer);
         self.0.feed.write_outcomes(&commit, &mut writes);
         for (id, role) in directory.roles() {
-            if (commit.events.iter()).any(|it| it.role == id && !it.change.instances.is_empty()) {
+            if commit.history.messages().any(|it| it.0 == id) {
                 let open = commit.open[id.index()].cast_signed();
                 writes.push(notes::Tally { open }.put(&records::role_name(role)));
             }

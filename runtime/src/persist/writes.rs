@@ -8,7 +8,8 @@ use super::{commitments, records, rows, traces};
 use crate::adapter::Instance;
 use crate::clock;
 use crate::engine::{
-    Commit, Directory, MessageId, Party, PeerId, RoleId, SystemId, Task, TaskChange, TaskKind,
+    Commit, Directory, HistoryChange, MessageId, Party, PeerId, RoleId, SystemId, Task, TaskChange,
+    TaskKind,
 };
 use crate::presence::Presence;
 use crate::store::buffer::{AddedMessage, Buffered, BufferedEntry, BufferedName, Span};
@@ -37,11 +38,11 @@ pub(super) fn write(
         directory,
         out,
         owner,
-        sent: HashMap::with_capacity_and_hasher(commit.events.len(), <_>::default()),
+        sent: HashMap::with_capacity_and_hasher(commit.history.all().len() / 4, <_>::default()),
         last_name: None,
         wrappings: HashMap::default(),
     };
-    writer.write_events(commit);
+    writer.write_history(commit.history.all());
     rare.clear();
     commitments::write_reviews(directory, commit, &mut rare);
     writer.out.append(&rare);
@@ -87,34 +88,35 @@ struct Writer<'a> {
 }
 
 impl<'a> Writer<'a> {
-    fn write_events(&mut self, commit: &'a Commit) {
+    fn write_history(&mut self, changes: &'a [(RoleId, Instance, HistoryChange)]) {
         // A form that comes and goes within one commit never reaches the store.
-        let mut added = Vec::with_capacity(commit.events.len());
-        let mut places = HashMap::with_capacity_and_hasher(commit.events.len(), <_>::default());
+        let mut added = Vec::with_capacity(changes.len() / 2);
+        let mut places = HashMap::with_capacity_and_hasher(changes.len() / 2, <_>::default());
         let time = clock::now();
-        for event in &commit.events {
-            let (id, change, role) = (event.role, &event.change, &self.directory[event.role]);
-            for (_, instance) in &change.instances {
-                let name = self.enactment_name(id, instance);
-                let entry = self.entry(id, instance, name, event.time.unwrap_or(time));
-                let message = self.out.add_message(entry);
-                if role.schema(MessageId::of(instance)).sender == role.position {
-                    self.sent.insert(address(id, instance), message);
+        for &(id, ref instance, change) in changes {
+            let role = &self.directory[id];
+            match change {
+                HistoryChange::Recorded(recorded) => {
+                    let name = self.enactment_name(id, instance);
+                    let entry = self.entry(id, instance, name, recorded.time.unwrap_or(time));
+                    let message = self.out.add_message(entry);
+                    if role.schema(MessageId::of(instance)).sender == role.position {
+                        self.sent.insert(address(id, instance), message);
+                    }
                 }
-            }
-            if !role.is_evictable {
-                continue;
-            }
-            for form in change.added.iter().filter(|it| !it.values.is_empty()) {
-                places.insert(FormId(id, form.identity()), added.len());
-                added.push(Some((id, form, self.enactment_name(id, form))));
-            }
-            for form in &change.removed {
-                if let Some(place) = places.remove(&FormId(id, form.identity())) {
-                    added[place] = None;
-                } else {
-                    let (name, identity) = (self.enactment_name(id, form), self.identity(id, form));
-                    self.out.push(Buffered::RemoveForm(name, identity));
+                _ if !role.is_evictable || instance.values.is_empty() => {}
+                HistoryChange::Enabled => {
+                    places.insert(FormId(id, instance.identity()), added.len());
+                    added.push(Some((id, instance, self.enactment_name(id, instance))));
+                }
+                HistoryChange::Disabled => {
+                    if let Some(place) = places.remove(&FormId(id, instance.identity())) {
+                        added[place] = None;
+                    } else {
+                        let name = self.enactment_name(id, instance);
+                        let identity = self.identity(id, instance);
+                        self.out.push(Buffered::RemoveForm(name, identity));
+                    }
                 }
             }
         }

@@ -17,6 +17,8 @@ use crate::store::{Builtin, Row, Search, Session, Store, Write};
 use crate::sync::lock;
 
 const PAUSE: Duration = Duration::from_millis(500);
+/// How long the enactments that are under way have to end, which spares reading them at all.
+const GRACE: Duration = Duration::from_millis(50);
 /// A long enactment is read whole whenever it has grown, so the pause grows by this for each row.
 const PAUSE_A_ROW: Duration = Duration::from_micros(50);
 /// How many enactments are read at once.
@@ -131,6 +133,8 @@ impl Indexer {
         }
         // First, so that each row up to it has been noted.
         let position = builtin.last_position().await?;
+        lock(recent).close();
+        sleep(GRACE).await;
         let touched = lock(recent).take(self.head.is_some());
         engine.committed().await?;
         let Some((mut head, keys)) = self.head.zip(touched) else {

@@ -143,8 +143,8 @@ impl Member {
         stored.feed.write_outcomes(&commit, &mut writes);
         // One tally that all replicas wrote would make their commits wait for one another.
         for (id, role) in directory.roles() {
-            let events = commit.events.iter().filter(|it| it.role == id);
-            let opened: i64 = events.map(|it| it.change.opened).sum();
+            let messages = commit.history.messages().filter(|it| it.0 == id);
+            let opened: i64 = messages.map(|it| it.2.opened).sum();
             if opened != 0 {
                 *self.opened.entry(records::role_name(role)).or_default() += opened;
                 writes.push(self.roster_entry(number));
