@@ -15,10 +15,6 @@ pub(in crate::generate::clients) fn module(module: &ClientModule<'_>, heading: &
     printer.imports.name("__future__", "annotations");
     let mut blocks = vec![printer.types()];
     for interface in &module.protocols {
-        let (table, identity) = (interface.table(), interface.identity());
-        blocks.push(vec![format!(
-            "_{table} = enact.generated.Protocol({identity})"
-        )]);
         blocks.extend([Group::Msg, Group::Form].map(|it| printer.group(interface, it)));
         blocks.extend((0..interface.roles.len()).map(|role| role_class(interface, role)));
         let hidden = interface
@@ -29,9 +25,14 @@ pub(in crate::generate::clients) fn module(module: &ClientModule<'_>, heading: &
         blocks.push(printer.group(interface, Group::Out));
         blocks.push(printer.commitments(interface));
     }
+    let tables = module.protocols.iter().map(|it| {
+        let (table, identity) = (it.table(), it.identity());
+        format!("_{table} = enact.generated.Protocol({identity})")
+    });
     let top = [
         docstring(&[heading.to_owned()]),
         import_lines(printer.imports, ""),
+        tables.collect(),
     ];
     blocks.insert(0, spaced(1, top));
     file(&spaced(2, blocks))
