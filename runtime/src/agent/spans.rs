@@ -44,9 +44,12 @@ impl Shared {
     /// Places a new span about a message or a form. If its enactment has no trace, it begins one.
     #[inline]
     pub(super) fn place(&self, span: &Span, what: Operation, role: RoleId, instance: &Instance) {
-        if !self.is_traced {
-            return;
+        if self.is_traced {
+            self.place_in_trace(span, what, role, instance);
         }
+    }
+
+    fn place_in_trace(&self, span: &Span, what: Operation, role: RoleId, instance: &Instance) {
         let (lineage, directory) = {
             let engine = self.engine.lock();
             (engine.lineage(role, instance), engine.directory().clone())

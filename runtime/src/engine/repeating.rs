@@ -15,11 +15,9 @@ impl Engine {
         let TaskKind::Send(peer, instance) = &task.kind else {
             return None;
         };
+        let peer = Some(&self.directory[*peer]).filter(|it| it.has_resend_policy())?;
         let (protocol, message) = (&self.directory[task.role].protocol, MessageId::of(instance));
-        Some((
-            instance,
-            self.directory[*peer].resends_until(protocol, message)?,
-        ))
+        Some((instance, peer.resends_until(protocol, message)?))
     }
 
     /// Puts a message under its policy, unless that is met already. Returns whether it has.

@@ -93,14 +93,46 @@ impl Engine {
 
     /// [`handle_success`](Self::handle_success) or [`handle_setback`](Self::handle_setback) must follow.
     pub(crate) fn poll_job(&mut self) -> Option<Job> {
-        self.poll_job_after(None)
+        let runnable = self.start_task()?;
+        let task = &runnable.task;
+        Some(Job {
+            run: self.run_of(task),
+            system: task.subject().map(|_| self.directory[task.system].clone()),
+            runnable,
+        })
     }
 
-    /// The same, given the system of the last job, which the next mostly shares.
+    /// The same in the place of a job that is over, whose system the next mostly shares. Returns
+    /// whether there is one.
     #[inline]
-    pub(crate) fn poll_job_after(&mut self, last: Option<Arc<SystemEntry>>) -> Option<Job> {
+    pub(crate) fn poll_next_job(&mut self, job: &mut Job) -> bool {
+        let Some(runnable) = self.start_task() else {
+            return false;
+        };
+        job.runnable = runnable;
+        let task = &job.runnable.task;
+        let system = task.subject().map(|_| &self.directory[task.system]);
+        if system.map(Arc::as_ptr) != job.system.as_ref().map(Arc::as_ptr) {
+            job.system = system.cloned();
+        }
+        job.run = self.run_of(task);
+        true
+    }
+
+    #[inline]
+    fn run_of(&self, task: &Task) -> Run {
+        Run {
+            task: task.id,
+            system: task.system,
+            generation: self.generation,
+        }
+    }
+
+    #[inline]
+    fn start_task(&mut self) -> Option<Runnable> {
         loop {
-            while self.inbox.len() < TASKS_A_LOAD
+            while self.scheduler.wants_unplaced()
+                && self.inbox.len() < TASKS_A_LOAD
                 && let Some(task) = self.scheduler.pop_unplaced()
             {
                 self.load_for(task);
@@ -111,25 +143,11 @@ impl Engine {
             if let Some(Lane::Enactment(role, enactment)) = runnable.lane {
                 self.adapter(role).turn_to(Some(enactment));
             }
-            let task = &runnable.task;
-            if self.is_moot(task) {
-                self.journal.end_task(task.id);
-                self.scheduler.finish(runnable);
-                continue;
+            if !self.is_moot(&runnable.task) {
+                return Some(runnable);
             }
-            let system = task.subject().map(|_| {
-                let system = &self.directory[task.system];
-                (last.filter(|it| Arc::ptr_eq(it, system))).unwrap_or_else(|| system.clone())
-            });
-            return Some(Job {
-                run: Run {
-                    task: task.id,
-                    system: task.system,
-                    generation: self.generation,
-                },
-                system,
-                runnable,
-            });
+            self.journal.end_task(runnable.task.id);
+            self.scheduler.finish(&runnable);
         }
     }
 
@@ -143,18 +161,18 @@ impl Engine {
     }
 
     #[inline]
-    pub(crate) fn handle_success(&mut self, job: Job) {
+    pub(crate) fn handle_success(&mut self, job: &Job) {
         if job.run.generation == self.generation {
             self.scheduler.forget_failures(job.run.task);
-            self.scheduler.finish(job.runnable);
+            self.scheduler.finish(&job.runnable);
         }
     }
 
-    pub(crate) fn handle_setback(&mut self, now: Instant, job: Job, setback: Setback) {
+    pub(crate) fn handle_setback(&mut self, now: Instant, job: &Job, setback: Setback) {
         let why = match setback {
             _ if job.run.generation != self.generation => return,
             Setback::Stale if job.runnable.restarts + 1 < STALE_RUNS => {
-                return self.scheduler.restart(job.runnable);
+                return self.scheduler.restart(&job.runnable);
             }
             Setback::Stale => format!("the handler went stale {STALE_RUNS} times in a row"),
             Setback::Failed(why) => why,
@@ -163,8 +181,8 @@ impl Engine {
                 why
             }
         };
-        let task = self.scheduler.finish(job.runnable);
-        self.fail(now, task, why);
+        self.scheduler.finish(&job.runnable);
+        self.fail(now, job.task().clone(), why);
     }
 
     /// Counts the failure of something that is no task, and so is not tried again.

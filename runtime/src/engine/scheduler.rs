@@ -126,10 +126,12 @@ impl Scheduler {
         Some(task)
     }
 
+    #[inline]
     pub(super) fn wants_unplaced(&self) -> bool {
         !self.unplaced.is_empty() && self.ready == 0 && self.has_place()
     }
 
+    #[inline]
     pub(super) fn can_start(&self) -> bool {
         self.ready > 0 && self.has_place()
     }
@@ -149,23 +151,21 @@ impl Scheduler {
     }
 
     /// Has it run again, before any other of its lane.
-    pub(super) fn restart(&mut self, ran: Runnable) {
+    pub(super) fn restart(&mut self, ran: &Runnable) {
         self.running -= 1;
-        self.make_ready(ran.task, ran.lane, ran.restarts + 1);
+        self.make_ready(ran.task.clone(), ran.lane, ran.restarts + 1);
     }
 
     /// Frees its place and its lane.
     #[inline]
-    pub(super) fn finish(&mut self, ran: Runnable) -> Task {
+    pub(super) fn finish(&mut self, ran: &Runnable) {
         self.running -= 1;
         self.remove_load(ran.task.system);
-        if let Some(lane) = ran.lane {
-            match (!self.behind.is_empty()).then(|| self.pop_behind(lane)) {
-                Some(Some(next)) => self.make_ready(next, ran.lane, 0),
-                _ => _ = self.set_busy(lane, false),
-            }
+        if let Some(lane) = ran.lane
+            && (self.behind.is_empty() || !self.pass_on(lane))
+        {
+            self.set_busy(lane, false);
         }
-        ran.task
     }
 
     #[inline]
@@ -318,15 +318,20 @@ impl Scheduler {
         self.behind.entry(lane).or_default().push_back(task);
     }
 
-    fn pop_behind(&mut self, lane: Lane) -> Option<Task> {
-        let waiting = self.behind.get_mut(&lane)?;
+    /// Gives a lane to the next task behind it. Returns whether there is one.
+    #[inline(never)]
+    fn pass_on(&mut self, lane: Lane) -> bool {
+        let Some(waiting) = self.behind.get_mut(&lane) else {
+            return false;
+        };
         let next = waiting.pop_front();
         if waiting.is_empty() {
             self.behind.remove(&lane);
         }
-        next
+        next.map(|it| self.make_ready(it, Some(lane), 0)).is_some()
     }
 
+    #[inline]
     fn has_place(&self) -> bool {
         self.running.saturating_sub(self.suspended.len()) < self.places
             && self.started < TASKS_A_COMMIT
@@ -386,10 +391,10 @@ mod tests {
         }
         let (ids, mut running) = start_all(&mut scheduler);
         assert_eq!(ids, [1, 4, 3]);
-        scheduler.restart(running.remove(0));
+        scheduler.restart(&running.remove(0));
         let (ids, mut running) = start_all(&mut scheduler);
         assert_eq!(ids, [1]);
-        scheduler.finish(running.remove(0));
+        scheduler.finish(&running.remove(0));
         assert_eq!(start_all(&mut scheduler).0, [2]);
     }
 
@@ -402,7 +407,7 @@ mod tests {
         scheduler.suspend(TaskId(1), WaiterId(2));
         let (ids, mut running) = start_all(&mut scheduler);
         assert_eq!(ids, [2]);
-        scheduler.finish(running.remove(0));
+        scheduler.finish(&running.remove(0));
         (1..=2).for_each(|it| scheduler.resume(TaskId(1), WaiterId(it)));
         assert!(!scheduler.can_start());
     }

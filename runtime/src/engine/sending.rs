@@ -11,7 +11,7 @@ use super::task::{Run, Task, TaskKind, Waiter};
 use super::transmitting::envelope;
 use crate::adapter::{Draft, Instance, Reason, Refusal};
 use crate::error::Result;
-use crate::wire::{Envelope, Format};
+use crate::wire::{Codec, Envelope, Format};
 
 /// How many messages a list keeps room for between emissions.
 const KEPT: usize = 256;
@@ -40,6 +40,29 @@ impl Emission {
     pub(crate) fn instances(&self) -> impl Iterator<Item = (RoleId, &Instance)> {
         let all = self.draft.instances().chain(&self.members);
         all.map(|instance| (self.role, instance))
+    }
+}
+
+/// How a message is to go to one peer.
+struct Encoding {
+    codec: Codec,
+    text: Option<String>,
+    size: usize,
+    sending: Sending,
+}
+
+impl Encoding {
+    #[inline]
+    fn of(self, task: Task, peer: PeerId, is_for_member: bool) -> Outgoing {
+        Outgoing {
+            task,
+            peer,
+            codec: self.codec,
+            text: self.text,
+            size: self.size,
+            is_for_member,
+            sending: self.sending,
+        }
     }
 }
 
@@ -223,8 +246,8 @@ impl Engine {
             }
             for (position, &peer) in peers.iter().enumerate() {
                 let task = self.task(emission.role, id, TaskKind::Send(peer, instance.clone()));
-                let message = self.encode(task, peer, instance, position >= sole)?;
-                self.encoded.push(message);
+                let encoding = self.encode(&task, peer, instance)?;
+                self.encoded.push(encoding.of(task, peer, position >= sole));
             }
         }
         Ok(())
@@ -233,12 +256,12 @@ impl Engine {
     #[inline]
     fn encode(
         &mut self,
-        task: Task,
+        task: &Task,
         peer: PeerId,
         instance: &Instance,
-        is_for_member: bool,
-    ) -> Result<Outgoing, Refusal> {
-        let (to, lineage) = (&self.directory[peer], self.lineage(task.role, instance));
+    ) -> Result<Encoding, Refusal> {
+        let to = &self.directory[peer];
+        let lineage = self.lineage(task.role, instance);
         let format = self.formats.get(to.codec);
         let envelope = Envelope {
             trace: lineage.as_ref().map(|it| &it.parent),
@@ -260,19 +283,17 @@ impl Engine {
                 (Some(text), size, Sending::Once)
             }
         };
-        Ok(Outgoing {
-            task,
-            peer,
+        Ok(Encoding {
             codec: to.codec,
             text,
             size,
-            is_for_member,
             sending,
         })
     }
 
     /// Has a message sent after the next commit.
-    #[inline]
+    #[inline(always)]
+    #[allow(clippy::inline_always, reason = "a call would copy the message twice")]
     fn post(&mut self, mut message: Outgoing) {
         let task = &message.task;
         if message.peer == PeerId::MYSELF {
@@ -318,7 +339,8 @@ impl Engine {
             return None;
         }
         let sole = self.directory[task.system].recipients(MessageId::of(instance));
-        let message = self.encode(task.clone(), *peer, instance, !sole.contains(peer));
+        let encoding = self.encode(&task, *peer, instance);
+        let message = encoding.map(|it| it.of(task.clone(), *peer, !sole.contains(peer)));
         (message.map_err(|refusal| self.park(task, refusal.to_string().into()))).ok()
     }
 }

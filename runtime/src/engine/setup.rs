@@ -129,8 +129,12 @@ impl PlayedRole {
         self.schema(message).sender == self.position
     }
 
+    #[inline]
     pub(crate) fn receives(&self, message: MessageId) -> bool {
-        self.schema(message).recipients.contains(&self.position)
+        match &self.schema(message).recipients[..] {
+            [only] => *only == self.position,
+            several => several.contains(&self.position),
+        }
     }
 
     /// Of a `many` role, only the member that the instance names is.
@@ -144,10 +148,15 @@ impl PlayedRole {
     #[inline]
     pub(crate) fn is_recipient(&self, instance: &Instance) -> bool {
         match self.member.as_deref() {
-            Some(me) => (instance.receiving_members(&self.protocol))
-                .any(|(role, name)| role == self.position && name == me),
+            Some(me) => self.is_named_in(instance, me),
             None => self.receives(MessageId::of(instance)),
         }
+    }
+
+    #[inline(never)]
+    fn is_named_in(&self, instance: &Instance, me: &str) -> bool {
+        (instance.receiving_members(&self.protocol))
+            .any(|(role, name)| role == self.position && name == me)
     }
 
     pub(crate) fn has_handler(&self, step: Step, message: MessageId) -> bool {

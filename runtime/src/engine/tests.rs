@@ -95,7 +95,7 @@ impl Node {
     fn start_job(&mut self, now: Instant, rng: &mut Rng) {
         match self.engine.poll_job() {
             Some(job) if rng.u8(..20) == 0 => {
-                (self.engine).handle_setback(now, job, Setback::Failed(String::new()));
+                (self.engine).handle_setback(now, &job, Setback::Failed(String::new()));
             }
             Some(job) => {
                 let cause = job.task().subject().unwrap().clone();
@@ -127,9 +127,9 @@ impl Node {
         let (waiter, job, ..) = self.authors.remove(position);
         self.engine.release(waiter);
         match (job, sent) {
-            (Some(job), Ok(_)) => self.engine.handle_success(job),
+            (Some(job), Ok(_)) => self.engine.handle_success(&job),
             (Some(job), Err(error)) => {
-                (self.engine).handle_setback(now, job, Setback::Failed(error.to_string()));
+                (self.engine).handle_setback(now, &job, Setback::Failed(error.to_string()));
             }
             (None, _) => {}
         }

@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use enact::__private::{Adapter, Change, Instance, Protocol};
-use enact::Refusal;
-use enact_tests::cases;
+use enact::__private::{Adapter, Change, Instance, Protocol, Tables, Value};
+use enact::{Refusal, Role};
 use enact_tests::model::{Fact, Model, random};
+use enact_tests::{cases, purchase};
 use fastrand::Rng;
 
 /// Each has a few short enactments, so that many are like an earlier one.
@@ -139,4 +139,33 @@ fn what_an_adapter_remembers_of_other_enactments_changes_no_outcome() {
         }
     }
     assert!(recorded > 1000, "{recorded}");
+}
+
+#[test]
+fn a_draft_does_not_go_to_the_place_of_an_enactment_that_has_left_since() -> Result<(), Refusal> {
+    let protocol = <purchase::role::Seller as Role>::Protocol::TABLES;
+    let mut seller = Adapter::new(Arc::clone(protocol), protocol.role("Seller").unwrap());
+    seller.add_system(0);
+    let (rfq, quote) = (
+        protocol.message_named("RFQ")?,
+        protocol.message_named("Quote")?,
+    );
+    // The first teaches the automaton, which then takes the second's steps.
+    for (id, has_left) in [(1, false), (2, true)] {
+        let values = [
+            Value::Uuid(enact::Uuid::from_u128(id)),
+            Value::text("fig"),
+            Value::Int(4),
+        ];
+        let asked = seller.receive(Instance::new(rfq, 0, values[..2].into()))?;
+        let (quote, mut draft) = (Instance::new(quote, 0, values.into()), seller.draft());
+        seller.stage(&mut draft, std::slice::from_ref(&quote))?;
+        if has_left {
+            seller.evict(asked.instances[0].0, |_| {});
+        }
+        seller.apply(&mut draft, &mut Change::default());
+        let size = seller.enactment_of(&quote).map(|it| seller.size(it));
+        assert_eq!(size, Some(if has_left { 1 } else { 2 }));
+    }
+    Ok(())
 }

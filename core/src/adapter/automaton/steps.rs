@@ -5,9 +5,11 @@ use smallvec::SmallVec;
 
 use super::node::{Node, Recipe, Rows};
 use super::{Bits, NodeId};
+use crate::adapter::catalogue::Catalogue;
 use crate::adapter::draft::{Draft, Note};
 use crate::adapter::history::{Enactment, EnactmentId};
 use crate::adapter::instance::Instance;
+use crate::adapter::plan::Plan;
 use crate::adapter::state::{Adapter, Change};
 use crate::adapter::table::Table;
 use crate::adapter::view::View;
@@ -137,21 +139,17 @@ impl Adapter {
             return false;
         };
         let before = std::mem::replace(&mut enactment.concluded, enactment.node);
-        let [added, removed] = self.unlisted.map(|it| !it | self.catalogue.messages());
-        if node.messages & added != 0 {
+        let wanted = self.unlisted.map(|it| !it | self.catalogue.messages());
+        if node.messages & wanted[0] != 0 {
             let before = self.automaton.node(before).map_or(0, |it| it.enabled);
             let rows = Rows::of(&self.plan, Some(&enactment.instances));
-            let make = |it: &Recipe, wanted: Bits| {
-                (wanted & 1 << it.message() != 0).then(|| it.make(rows))?
-            };
-            for form in (node.forms(before & !node.enabled)).filter_map(|it| make(it, removed)) {
-                self.catalogue.strike(&self.plan, &form);
-                change.removed.push(form);
-            }
-            for form in (node.forms(node.enabled & !before)).filter_map(|it| make(it, added)) {
-                self.catalogue.enter(&form);
-                change.added.push(form);
-            }
+            list_forms(
+                (&self.plan, &mut self.catalogue),
+                (before, node),
+                rows,
+                wanted,
+                change,
+            );
         }
         enactment.settled = node.settled;
         enactment.note_completion(change, position);
@@ -182,5 +180,26 @@ impl Adapter {
     ) -> Option<bool> {
         let (node, rows) = self.position(Some(self.history.enactment(home)))?;
         (!form.values.is_empty()).then(|| node.forms(node.enabled).any(|it| it.makes(rows, form)))
+    }
+}
+
+/// Lists the forms that have come and gone since those `before`, where their messages are wanted.
+#[inline(never)]
+fn list_forms(
+    (plan, catalogue): (&Plan, &mut Catalogue),
+    (before, node): (Bits, &Node),
+    rows: Rows<'_>,
+    [added, removed]: [Bits; 2],
+    change: &mut Change,
+) {
+    let make =
+        |it: &Recipe, wanted: Bits| (wanted & 1 << it.message() != 0).then(|| it.make(rows))?;
+    for form in (node.forms(before & !node.enabled)).filter_map(|it| make(it, removed)) {
+        catalogue.strike(plan, &form);
+        change.removed.push(form);
+    }
+    for form in (node.forms(node.enabled & !before)).filter_map(|it| make(it, added)) {
+        catalogue.enter(&form);
+        change.added.push(form);
     }
 }

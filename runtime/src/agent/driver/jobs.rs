@@ -124,18 +124,15 @@ pub(super) async fn run(runner: Arc<Runner>, mut job: Job, emission: Emission, s
             stage = Stage::Handled;
             continue;
         }
-        let system = job.system.take();
         match outcome {
-            Ok(_) => engine.handle_success(job),
-            Err(setback) => engine.handle_setback(clock::instant(), job, setback),
+            Ok(_) => engine.handle_success(&job),
+            Err(setback) => engine.handle_setback(clock::instant(), &job, setback),
         }
-        if has_waited || generation != engine.generation() || !runner.has_jobs_for(site) {
+        let goes_on = !has_waited && generation == engine.generation() && runner.has_jobs_for(site);
+        if !(goes_on && engine.poll_next_job(&mut job)) {
             return;
         }
-        let Some(next) = engine.poll_job_after(system) else {
-            return;
-        };
-        (job, stage) = (next, Stage::Begun);
+        stage = Stage::Begun;
         engine.renew(emission, job.task().role);
     }
 }

@@ -53,10 +53,12 @@ pub(crate) struct PeerEntry {
 
 impl PeerEntry {
     #[inline]
+    pub(super) fn has_resend_policy(&self) -> bool {
+        !self.resend.is_empty()
+    }
+
+    #[inline(never)]
     pub(super) fn resends_until(&self, protocol: &Protocol, message: MessageId) -> Option<usize> {
-        if self.resend.is_empty() {
-            return None;
-        }
         let until = self.resend.get(&protocol.messages[message.index()].name)?;
         protocol.parameters.iter().position(|it| it.name == *until)
     }
@@ -110,12 +112,18 @@ impl SystemEntry {
     /// The sole agents that a message goes to, each once. A role's message to itself goes nowhere.
     #[inline]
     pub(super) fn recipients(&self, message: MessageId) -> SmallVec<[PeerId; 2]> {
-        let (schema, mut peers) = (&self.protocol.messages[message.index()], SmallVec::new());
+        let schema = &self.protocol.messages[message.index()];
         if let [role] = schema.recipients[..]
             && let Some(peer) = self.peer(role).filter(|_| role != schema.sender)
         {
             return SmallVec::from_buf_and_len([peer; 2], 1);
         }
+        self.several_recipients(schema)
+    }
+
+    #[inline(never)]
+    fn several_recipients(&self, schema: &Message) -> SmallVec<[PeerId; 2]> {
+        let mut peers = SmallVec::new();
         for &role in schema.recipients.iter().filter(|&&it| it != schema.sender) {
             if let Some(peer) = self.peer(role).filter(|it| !peers.contains(it)) {
                 peers.push(peer);

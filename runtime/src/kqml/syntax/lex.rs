@@ -247,3 +247,32 @@ fn unescape(spelled: &str) -> String {
     }
     text
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_number_is_taken_only_if_it_is_a_whole_word_that_surely_fits() {
+        let read = |text| {
+            let mut lexer = Lexer::new(text);
+            (lexer.number(), lexer.at)
+        };
+        assert_eq!(read("0)"), (Some(0), 1));
+        assert_eq!(
+            read("999999999999999999 "),
+            (Some(999_999_999_999_999_999), 18)
+        );
+        for other in [
+            "9223372036854775808 ",
+            "07 ",
+            "-7 ",
+            "7.5 ",
+            "7|a| ",
+            "7",
+            " ",
+        ] {
+            assert_eq!(read(other), (None, 0), "{other}");
+        }
+    }
+}

@@ -17,9 +17,14 @@ const PLAIN: [bool; 256] = {
 #[inline]
 pub(super) fn is_plain(text: &str) -> bool {
     let is_listed = |byte: u8| PLAIN[usize::from(byte)];
-    let is_fit =
-        |letter: char| letter.is_alphanumeric() || u8::try_from(letter).is_ok_and(is_listed);
-    !text.is_empty() && (text.bytes().all(is_listed) || text.chars().all(is_fit))
+    !text.is_empty() && (text.bytes().all(is_listed) || has_only_letters(text))
+}
+
+/// The same, where the letters may be of any script.
+#[inline(never)]
+fn has_only_letters(text: &str) -> bool {
+    let is_listed = |byte: u8| PLAIN[usize::from(byte)];
+    (text.chars()).all(|it| it.is_alphanumeric() || u8::try_from(it).is_ok_and(is_listed))
 }
 
 /// Appends the word that stands for `text`.

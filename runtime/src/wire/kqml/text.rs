@@ -24,6 +24,8 @@ pub(super) struct Template {
     content: String,
     /// Each keyword, with the default for which it is left out.
     pieces: Vec<(String, Option<Value>)>,
+    /// The bytes of all but the receiver and the pieces.
+    fixed_size: usize,
 }
 
 impl Template {
@@ -46,6 +48,7 @@ impl Template {
         });
         let pieces = pieces.collect();
         Self {
+            fixed_size: opening.len() + heading.len() + OFFER_DIGITS + content.len() + END.len(),
             opening,
             heading,
             content,
@@ -72,10 +75,11 @@ impl Template {
     /// The bytes of a `tell` that offers runs, and has no trace context.
     #[inline]
     pub(super) fn size(&self, envelope: &Envelope<'_>) -> usize {
-        let fixed = self.opening.len() + self.heading.len() + OFFER_DIGITS + self.content.len();
-        let given = self.given(envelope.instance);
-        let bindings = given.map(|(keyword, value)| keyword.len() + value_size(value));
-        fixed + word_size(envelope.receiver) + bindings.sum::<usize>() + END.len()
+        let mut size = self.fixed_size + word_size(envelope.receiver);
+        for (keyword, value) in self.given(envelope.instance) {
+            size += keyword.len() + value_size(value);
+        }
+        size
     }
 
     /// Each value that is not its parameter's default, with what stands before it.
