@@ -1,6 +1,10 @@
 //! The history of each role. With a store, memory is a cache: idle enactments leave it, and are
 //! loaded again when they are needed.
 
+mod endings;
+mod eviction;
+mod loading;
+
 use std::cmp::Reverse;
 
 use foldhash::{HashMap, HashSet};
@@ -13,9 +17,6 @@ use super::ledgers::{Ledgers, Timeline};
 use super::setup::{PlayedRole, Step, Storage};
 use crate::adapter::{Adapter, Change, Draft, EnactmentId, Instance, Query, Refusal};
 use crate::value::Value;
-
-/// Stands for a number of enactments that have not been counted.
-const MANY: u64 = u64::MAX / 2;
 
 /// Names an enactment, whether or not it has begun, and whether or not it is in memory.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -295,92 +296,6 @@ impl Histories {
             })
     }
 
-    /// What to ask the store for, so that the instance's scope is current.
-    pub(super) fn fetch(&self, role: RoleId, instance: &Instance) -> Option<Fetch> {
-        let history = &self.roles[role.index()];
-        let scope = (!self.is_current(role, instance)).then(|| self.scope(role, instance))??;
-        Some(Fetch {
-            role,
-            scope,
-            cursor: *history.cursors.get(&history.cached(instance)).unwrap_or(&0),
-            sample: instance.clone(),
-        })
-    }
-
-    /// Returns what is news.
-    pub(super) fn take_up(&mut self, fetch: Fetch, fetched: Fetched) -> Change {
-        let history = &mut self.roles[fetch.role.index()];
-        self.loaded.insert(fetch.scope);
-        match fetched {
-            Fetched::Evicted(timeline) => {
-                self.restore(fetch.role, timeline);
-                Change::default()
-            }
-            Fetched::Ended(ending) => {
-                if let Some(id) = history.cached(&fetch.sample) {
-                    history.remove(id);
-                }
-                (self.ended).insert(self.key(fetch.role, &fetch.sample), ending);
-                Change::default()
-            }
-            Fetched::News {
-                timeline,
-                cursor,
-                is_forgotten,
-                abandoned,
-            } => {
-                if let Some(id) = history.cached(&fetch.sample).filter(|_| is_forgotten) {
-                    history.remove(id);
-                }
-                let change =
-                    (history.ledgers).take_up(&mut history.adapter, timeline, Adapter::catch_up);
-                let id = history.cached(&fetch.sample);
-                history.cursors.extend(cursor.map(|it| (id, it)));
-                if !history.is_evictable {
-                    history.count(&change);
-                }
-                for (key, was_open) in abandoned {
-                    self.abandon(key, was_open);
-                }
-                change
-            }
-        }
-    }
-
-    /// Notes that the store may have enactments of the role, and forms too, that memory does not.
-    pub(super) fn expect_stored(&mut self, role: RoleId, has_forms: bool) {
-        let history = &mut self.roles[role.index()];
-        (history.is_whole, history.bound) = (false, KeyBound::new(Uuid::max()));
-        history.forms_away.fill(if has_forms { MANY } else { 0 });
-    }
-
-    /// Notes that none of the role's enactments so far has a higher first key, even an erased one.
-    pub(super) fn bound_keys(&mut self, role: RoleId, highest: Uuid) {
-        self.roles[role.index()].bound = KeyBound::new(highest);
-    }
-
-    /// Takes up one stored enactment, or all of a role whose enactments are not evictable.
-    pub(super) fn restore(&mut self, role: RoleId, timeline: Timeline) {
-        let history = &mut self.roles[role.index()];
-        self.version += u64::from(!timeline.instances.is_empty());
-        let change = (history.ledgers).take_up(&mut history.adapter, timeline, Adapter::load);
-        if !history.is_evictable {
-            return history.count(&change);
-        }
-        // A form that came and went as the instances were replayed was not counted.
-        let lasting = (change.added.iter()).filter(|it| history.adapter.is_enabled(it, None));
-        for message in lasting.map(Instance::message).collect::<HashSet<_>>() {
-            history.forms_away[message] = history.forms_away[message].saturating_sub(1);
-        }
-    }
-
-    /// Counts the enactments that are away afresh, from all of a message's stored forms.
-    pub(super) fn recount_forms(&mut self, role: RoleId, message: MessageId, forms: &[Instance]) {
-        let away = (forms.iter()).filter(|it| self.adapter(role).enactment_of(it).is_none());
-        let keys: HashSet<_> = away.map(|it| self.key(role, it)).collect();
-        self.roles[role.index()].forms_away[message.index()] = keys.len() as u64;
-    }
-
     /// Whether the store has no match that memory lacks, for as long as loads last.
     pub(super) fn has_all(&self, lookup: &Lookup<'_>) -> bool {
         let history = &self.roles[lookup.role.index()];
@@ -424,113 +339,6 @@ impl Histories {
             history.committed = history.committing;
         }
         self.forgotten.retain(|_, is_committed| !*is_committed);
-    }
-
-    pub(super) fn is_overfull(&self) -> bool {
-        (self.roles.iter()).any(|it| it.is_evictable && it.adapter.resident() > self.capacity)
-    }
-
-    /// Stops remembering which scopes have been loaded, but for those of these instances.
-    pub(super) fn retain_loaded(&mut self, held: &[(RoleId, &Instance)]) {
-        let scopes = held.iter().filter_map(|&(role, it)| self.scope(role, it));
-        let kept = scopes.filter(|it| self.loaded.contains(it)).collect();
-        self.loaded = kept;
-        self.ended.retain(|key, ending| {
-            let scope = Scope::Enactment(key.clone());
-            *ending == Ending::Closing
-                || !self.roles[key.role.index()].is_evictable
-                || self.loaded.contains(&scope)
-                || self.forgotten.contains_key(&scope)
-        });
-    }
-
-    /// Drops the committed enactments that have been idle longest. Those of the `held` instances stay,
-    /// and those that are busy. A few at each commit leave their memory warm for the next to begin.
-    pub(super) fn evict(
-        &mut self,
-        held: &[(RoleId, &Instance)],
-        is_busy: impl Fn(RoleId, EnactmentId) -> bool,
-    ) {
-        self.retain_loaded(held);
-        let id = |&(role, it): &(RoleId, _)| Some((role, self.adapter(role).enactment_of(it)?));
-        let held: HashSet<_> = held.iter().filter_map(id).collect();
-        for (role, history) in (0..).map(RoleId::new).zip(&mut self.roles) {
-            let may_leave = |id| !is_busy(role, id) && !held.contains(&(role, id));
-            let mut is_listed = false;
-            while history.is_evictable && history.adapter.resident() > self.capacity {
-                match history.idlest.pop() {
-                    Some(Reverse((touched, id))) => {
-                        if history.adapter.last_change(id) == touched && may_leave(id) {
-                            history.evict(id, true);
-                            history.is_whole = false;
-                            self.version += 1;
-                        }
-                    }
-                    None if is_listed => break,
-                    None => {
-                        let excess = history.adapter.resident() - self.capacity;
-                        history.list_idlest(excess + self.capacity / 4, may_leave);
-                        is_listed = true;
-                    }
-                }
-            }
-        }
-    }
-
-    /// Drops an enactment that the next commit removes from the store.
-    pub(super) fn forget(&mut self, key: EnactmentKey, id: EnactmentId) {
-        self.roles[key.role.index()].remove(id);
-        self.forgotten.insert(Scope::Enactment(key), false);
-        self.version += 1;
-    }
-
-    /// The instance's scope must be current.
-    #[inline]
-    pub(super) fn ending(&self, role: RoleId, instance: &Instance) -> Option<Ending> {
-        (!self.ended.is_empty()).then(|| self.find_ending(role, instance))?
-    }
-
-    #[inline(never)]
-    fn find_ending(&self, role: RoleId, instance: &Instance) -> Option<Ending> {
-        self.ended.get(&self.key(role, instance)).copied()
-    }
-
-    pub(super) fn begin_closing(&mut self, key: EnactmentKey) {
-        self.ended.entry(key).or_insert(Ending::Closing);
-    }
-
-    pub(super) fn stop_closing(&mut self) {
-        self.ended.retain(|_, it| *it != Ending::Closing);
-    }
-
-    /// Ends a current enactment, as the next commit does in the store.
-    pub(super) fn end(
-        &mut self,
-        role: RoleId,
-        instance: &Instance,
-        ending: Ending,
-        was_open: bool,
-    ) {
-        let (key, history) = (self.key(role, instance), &mut self.roles[role.index()]);
-        if !history.is_evictable {
-            return self.abandon(key, was_open);
-        }
-        if let Some(id) = history.cached(instance) {
-            history.remove(id);
-        }
-        history.is_whole = false;
-        history.bound.raise(key.values.first());
-        self.forgotten.insert(Scope::Enactment(key.clone()), false);
-        self.ended.insert(key, ending);
-        self.version += 1;
-    }
-
-    /// For a role that stays in memory. Its rules go on using the enactment's messages.
-    pub(super) fn abandon(&mut self, key: EnactmentKey, was_open: bool) {
-        let open = &mut self.roles[key.role.index()].open;
-        if self.ended.insert(key, Ending::Abandoned) != Some(Ending::Abandoned) {
-            *open = open.saturating_sub(was_open.into());
-        }
     }
 
     /// Drops every enactment, form and system.
