@@ -141,9 +141,9 @@ async fn its_owner_and_a_visitor_see_every_commit_and_settling_changes_no_positi
         }
         let buffer = Arc::new(buffer);
         // The owner's writer must notice what another has written.
-        let writer = if rng.u8(..8) == 0 { &visitor } else { &file };
+        let author = if rng.u8(..8) == 0 { &visitor } else { &file };
         file.0.note_keys(&buffer);
-        writer.commit_buffer(buffer.clone()).await?;
+        author.commit_buffer(buffer.clone()).await?;
         memory.commit_buffer(buffer).await?;
         match rng.u8(..24) {
             0..3 => {
