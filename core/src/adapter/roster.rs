@@ -2,7 +2,8 @@
 //!
 //! One hash table of a million enactments would miss the processor's caches at each step. Keys mostly
 //! rise with time, as fresh UUIDs and counters do, so there is a table for each range of keys, and the
-//! enactments that are under way share a small one. Keys that have no order stay in one table.
+//! enactments that are under way share a small one. Keys that have no order stay in one table, and so
+//! do those that come after a key which is far above them.
 
 use hashbrown::HashTable;
 

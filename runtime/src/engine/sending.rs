@@ -11,6 +11,7 @@ use super::task::{Run, Task, TaskKind, Waiter};
 use super::transmitting::envelope;
 use crate::adapter::{Draft, Instance, Reason, Refusal};
 use crate::error::Result;
+use crate::transport::Route;
 use crate::wire::{Codec, Envelope, Format};
 
 /// How many messages a list keeps room for between emissions.
@@ -276,7 +277,7 @@ impl Engine {
         {
             (None, size, Sending::UntilAnswered)
         } else {
-            let (text, size) = write(format, envelope, to.route.max_packet)?;
+            let (text, size) = write(format, envelope, &to.route)?;
             if format.has_answers() || to.route.has_responses() {
                 (Some(text), size, Sending::UntilAnswered)
             } else {
@@ -350,9 +351,9 @@ impl Engine {
 fn write(
     format: &mut dyn Format,
     mut envelope: Envelope<'_>,
-    limit: usize,
+    route: &Route,
 ) -> Result<(String, usize), Refusal> {
-    let mut text = String::with_capacity(USUAL_SIZE);
+    let (mut text, limit) = (String::with_capacity(USUAL_SIZE), route.max_packet);
     format.encode(&envelope, &mut text);
     // A message that fits only without its context, or the longer label, goes without.
     if text.len() > limit {
@@ -364,8 +365,12 @@ fn write(
     let size = before.len() + text.len() + after.len();
     if size > limit {
         let name = &envelope.protocol.messages[envelope.instance.message()].name;
+        let advice = match route.address.scheme() {
+            "udp" => "send less, or give that peer a tcp:// address",
+            _ => "send less",
+        };
         let text = format!(
-            "`{name}` cannot be sent: it takes {size} bytes, and the transport to `{}` carries {limit}; send less, or give that peer a tcp:// address",
+            "`{name}` cannot be sent: it takes {size} bytes, and the transport to `{}` carries {limit}; {advice}",
             envelope.receiver
         );
         return Err(Refusal::new(Reason::TooLarge, name, text));

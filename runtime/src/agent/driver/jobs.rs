@@ -103,7 +103,7 @@ pub(super) async fn run(runner: Arc<Runner>, mut job: Job, emission: Emission, s
     let mut emission = Mutex::new([emission]);
     let mut stopwatch = runner.pace.as_ref().map(Stopwatch::start);
     loop {
-        let outcome = {
+        let mut outcome = {
             // The handler's own panic is caught, and logged, further in. This is for its error's text.
             let mut running = pin!(runner.program.run(&runner.agent, &job, &emission, stage));
             let outcome = poll_fn(|cx| {
@@ -120,9 +120,15 @@ pub(super) async fn run(runner: Arc<Runner>, mut job: Job, emission: Emission, s
         };
         let (mut engine, generation) = (engine.update(), job.run.generation);
         let [emission] = emission.get_mut().unwrap_or_else(PoisonError::into_inner);
-        if matches!(outcome, Ok(Stage::Handled)) && !send_at_once(&mut engine, emission, &job) {
-            stage = Stage::Handled;
-            continue;
+        if matches!(outcome, Ok(Stage::Handled)) {
+            match catch(|| send_at_once(&mut engine, emission, &job)) {
+                Ok(true) => {}
+                Ok(false) => {
+                    stage = Stage::Handled;
+                    continue;
+                }
+                Err(panic) => outcome = Err(Setback::Failed(panic.to_string())),
+            }
         }
         match outcome {
             Ok(_) => engine.handle_success(&job),

@@ -43,6 +43,8 @@ const PACKETS_A_TURN: usize = 64;
 /// While packets are waiting, turns follow one another for this long before other tasks run. Letting
 /// them costs a system call and, with several threads, often a move to another.
 const SLICE: Duration = Duration::from_micros(500);
+/// It also ends after so many, since a test may have paused the clock.
+const TURNS_A_SLICE: usize = 8;
 /// How long shutting down waits for handlers, and then for acknowledgements.
 const WORK_GRACE: Duration = Duration::from_secs(5);
 const ANSWER_GRACE: Duration = Duration::from_secs(1);
@@ -155,11 +157,12 @@ impl Driver {
     }
 
     async fn turn_until(&mut self, is_done: impl Fn(&Engine) -> bool) {
-        let mut began = clock::instant();
+        let (mut began, mut turns) = (clock::instant(), 0);
         while !poll_fn(|cx| self.turn(cx, &is_done)).await {
-            if !self.is_behind || clock::instant() >= began + SLICE {
+            turns += 1;
+            if !self.is_behind || turns == TURNS_A_SLICE || clock::instant() >= began + SLICE {
                 tokio::task::yield_now().await;
-                began = clock::instant();
+                (began, turns) = (clock::instant(), 0);
             }
         }
     }
