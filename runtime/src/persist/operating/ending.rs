@@ -29,6 +29,8 @@ pub(super) enum Action {
 #[derive(Default)]
 pub(super) struct Plan {
     pub(super) writes: Vec<Write>,
+    /// These go after all the removals, since a file is settled for each that follows a new row.
+    erased_marks: Vec<Write>,
     /// The enactments that end.
     pub(super) ended: Vec<Ended>,
     /// The tasks that it deletes, each with the replica that has it.
@@ -71,7 +73,8 @@ impl Plan {
                 Action::Discard(_) => {}
             }
         }
-        if matches!(action, Action::Erase | Action::Expire(_)) && !plan.ended.is_empty() {
+        if !plan.erased_marks.is_empty() {
+            plan.writes.append(&mut plan.erased_marks);
             let last = HasErased::get(store, "").await?;
             let keys = plan.ended.iter().map(|it| &*it.name.keys);
             (plan.writes).push(HasErased::after(last, keys, clock::now()).put(""));
@@ -114,11 +117,9 @@ impl Plan {
     fn erase(&mut self, name: &EnactmentName, reading: &Reading, first: u64) {
         if reading.is_confined {
             self.end(name, reading);
-            self.writes.extend([
-                Write::Forget(name.clone()),
-                Write::Forget(name.outcomes()),
-                Erased { first }.add(marks::erased_name(name)),
-            ]);
+            self.writes
+                .extend([Write::Forget(name.clone()), Write::Forget(name.outcomes())]);
+            (self.erased_marks).push(Erased { first }.add(marks::erased_name(name)));
         }
     }
 

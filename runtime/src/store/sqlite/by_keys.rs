@@ -9,6 +9,7 @@ use std::ops::Range;
 use rusqlite::{Connection, OptionalExtension, Result};
 
 use super::bulk::{self, Cell};
+use super::checksum::{seal, verified};
 use super::packing::{malformed, put_count, put_number, put_text, take_number, take_text};
 
 /// A message's keys, history and position.
@@ -20,8 +21,8 @@ const FULL: usize = 850;
 const LONGEST_RUN: usize = 32;
 
 /// The blocks that may have a posting or later ones.
-const FROM: &str = "SELECT postings FROM enact_by_keys WHERE (keys, history, through) >= (?, ?, ?)
-    ORDER BY keys, history, through";
+const FROM: &str = "SELECT keys, history, through, postings FROM enact_by_keys
+    WHERE (keys, history, through) >= (?, ?, ?) ORDER BY keys, history, through";
 
 /// One that has been read.
 #[derive(Default)]
@@ -33,7 +34,7 @@ struct Block {
 impl Block {
     /// The one that has this posting, or else the next.
     fn at(connection: &Connection, posting: Posting<'_>) -> Result<Option<Self>> {
-        let read = |row: &rusqlite::Row<'_>| Self::unpack(row.get_ref(0)?.as_blob()?);
+        let read = |row: &rusqlite::Row<'_>| Self::unpack(verified(row)?);
         (connection.prepare_cached(FROM)?.query_row(posting, read)).optional()
     }
 
@@ -104,6 +105,7 @@ impl<'a> Packed<'a> {
                 put_number(&mut bytes, step);
             }
             if bytes.len() - start >= size || runs.peek().is_none() {
+                seal(&mut bytes, start, end);
                 blocks.push((end, start..bytes.len()));
                 (start, before) = (bytes.len(), "");
             }
@@ -165,7 +167,7 @@ pub(super) fn find(
     let mut blocks = statement.query((keys, history.unwrap_or(i64::MIN), after))?;
     let (mut found, mut is_past) = (Vec::new(), false);
     while !is_past && let Some(block) = blocks.next()? {
-        unpack(block.get_ref(0)?.as_blob()?, &mut |text, id, positions| {
+        unpack(verified(block)?, &mut |text, id, positions| {
             let order = (text, id).cmp(&(keys, history.unwrap_or(id)));
             is_past = order.is_gt();
             if order.is_eq() {
@@ -203,13 +205,16 @@ pub(super) fn remove(connection: &Connection, keys: &str, history: i64) -> Resul
 
 /// The last in order of the keys that sort before a text, or an empty one.
 pub(super) fn last(connection: &Connection, before: &[u8]) -> Result<String> {
-    let sql = "SELECT (SELECT coalesce(max(keys), '') FROM enact_by_keys WHERE keys < CAST(?1 AS TEXT)),
-        (SELECT postings FROM enact_by_keys WHERE keys >= CAST(?1 AS TEXT) ORDER BY keys, history, through)";
-    let (mut last, next): (String, Option<Vec<u8>>) =
-        connection.query_row(sql, [before], |row| row.try_into())?;
-    if let Some(next) = next {
-        unpack(&next, &mut |keys, _, _| {
-            if keys.as_bytes() < before {
+    let sql = "SELECT coalesce(max(keys), '') FROM enact_by_keys WHERE keys < CAST(? AS TEXT)";
+    let mut last: String = connection.query_row(sql, [before], |row| row.get(0))?;
+    let mut statement = connection.prepare_cached(FROM)?;
+    // The block that ends with those keys is read too, so that they are known to be whole.
+    let mut blocks = statement.query((last.clone(), i64::MIN, 0))?;
+    let mut is_past = false;
+    while !is_past && let Some(block) = blocks.next()? {
+        unpack(verified(block)?, &mut |keys, _, _| {
+            is_past = keys.as_bytes() >= before;
+            if !is_past {
                 keys.clone_into(&mut last);
             }
         })?;
@@ -270,7 +275,9 @@ mod tests {
 
     #[test]
     fn a_block_that_is_damaged_is_an_error() {
-        let packed = Packed::new(&[("a", 1, 300), ("a", 1, 301)], FULL).bytes;
+        let mut packed = Packed::new(&[("a", 1, 300), ("a", 1, 301)], FULL).bytes;
+        // Even one whose checksum is right.
+        packed.truncate(packed.len() - 8);
         assert!(Block::unpack(&packed).is_ok());
         assert!((0..packed.len()).all(|end| Block::unpack(&packed[..end]).is_err()));
         assert!(Block::unpack(&[0; 9]).is_err());

@@ -8,6 +8,7 @@ use std::path::Path;
 use rusqlite::Connection;
 
 use super::connection::{Access, connect};
+use super::{checksum, format};
 use crate::{Error, Result};
 
 /// A file up to this size is always checked whole, which takes a moment. A larger one is checked
@@ -28,6 +29,9 @@ pub(super) fn check(connection: &Connection, path: &Path, had_log: bool) -> Resu
         let first: String = first.unwrap_or_else(|error| error.to_string());
         if first != "ok" {
             return Err(damaged(first.lines().last().unwrap_or_default()));
+        }
+        if format::has_tables(connection)? && !checksum::are_all_right(connection)? {
+            return Err(damaged("a packed row has the wrong checksum"));
         }
     }
     Ok(())

@@ -5,7 +5,8 @@ use std::fmt::Write as _;
 use rusqlite::{Connection, OptionalExtension, Result, ToSql, params_from_iter};
 
 use super::by_keys;
-use super::packing::take_positions;
+use super::checksum::verified;
+use super::packing::{corrupt, take_positions};
 use crate::store::{EnactmentName, Entry, Row, Search};
 
 /// The columns that [`row`] reads.
@@ -80,7 +81,7 @@ impl<'a> Found<'a> {
             "enact_by_message INDEXED BY enact_by_message_in_order CROSS JOIN histories"
         };
         let mut sql = format!(
-            "SELECT through, positions FROM {tables} WHERE history = id AND message = ? AND through > ?"
+            "SELECT message, history, through, positions FROM {tables} WHERE history = id AND message = ? AND through > ?"
         );
         let mut values: Vec<&dyn ToSql> = vec![&name, &after];
         narrow(&mut sql, &mut values, &history);
@@ -91,19 +92,19 @@ impl<'a> Found<'a> {
         let (mut round, mut positions) = (None, Vec::new());
         while !self.is_full() {
             let list = lists.next()?;
-            let through: Option<i64> = list.map(|it| it.get(0)).transpose()?;
+            let through: Option<i64> = list.map(|it| it.get(2)).transpose()?;
             if through != round {
                 positions.sort_unstable();
                 self.fetch(connection, positions.drain(..))?;
                 round = through;
             }
             let Some(list) = list else { break };
-            take_positions(list.get_ref(1)?.as_blob()?, &mut positions)?;
+            take_positions(verified(list)?, &mut positions)?;
         }
         Ok(())
     }
 
-    /// Adds those of the messages at some positions that match.
+    /// Adds those of the messages at some positions that match. They must have the search's keys.
     pub(super) fn fetch(
         &mut self,
         connection: &Connection,
@@ -119,6 +120,9 @@ impl<'a> Found<'a> {
         ))?;
         while let Some(position) = positions.next_if(|_| !self.is_full()) {
             if let Some(row) = statement.query_row([position], row).optional()? {
+                if (self.search.keys.as_ref()).is_some_and(|it| *it != row.1.enactment.keys) {
+                    return Err(corrupt("a message has other keys than its index says"));
+                }
                 self.offer(row);
             }
         }

@@ -8,6 +8,7 @@ mod builtin;
 mod bulk;
 mod by_keys;
 mod changes;
+mod checksum;
 mod claim;
 mod connection;
 mod damage;

@@ -8,6 +8,7 @@ use rusqlite::{Connection, OptionalExtension, Result, params};
 
 use super::bulk::{self, Cell};
 use super::changes::{self, Change, FormRef};
+use super::checksum::verified;
 use super::packing::{corrupt, plausible};
 
 /// The notes that change with nearly every commit.
@@ -115,12 +116,13 @@ impl Pending {
 
     /// Reads the rows that have been added since. After an error it is of no use.
     pub(super) fn catch_up(&mut self, connection: &Connection) -> Result<()> {
-        let sql = "SELECT through, changes FROM enact_pending WHERE through > ? ORDER BY through";
+        let sql =
+            "SELECT '', 0, through, changes FROM enact_pending WHERE through > ? ORDER BY through";
         let mut statement = connection.prepare_cached(sql)?;
         let mut rows = statement.query([self.through])?;
         while let Some(row) = rows.next()? {
-            changes::unpack(row.get_ref(1)?.as_blob()?, |it| self.make(it))?;
-            self.through = row.get(0)?;
+            changes::unpack(verified(row)?, |it| self.make(it))?;
+            self.through = row.get(2)?;
         }
         Ok(())
     }

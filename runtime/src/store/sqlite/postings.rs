@@ -12,6 +12,7 @@ use smallvec::SmallVec;
 
 use super::bulk::{self, Cell};
 use super::by_keys::{self, Posting};
+use super::checksum::{seal, verified};
 use super::packing::{put_positions, take_positions};
 
 /// By a text: the history and the position of each message that has it.
@@ -107,6 +108,7 @@ impl Unindexed {
         for run in postings.chunk_by(|a, b| std::ptr::eq(a.0, b.0) && a.1 == b.1) {
             let start = packed.len();
             put_positions(&mut packed, run.iter().map(|it| it.2));
+            seal(&mut packed, start, (run[0].0, run[0].1, self.through));
             rows.push((run[0], start..packed.len()));
         }
         let sql = "INSERT OR FAIL INTO enact_by_message";
@@ -139,10 +141,10 @@ impl Removal {
         history: i64,
     ) -> Result<()> {
         let positions = by_keys::remove(connection, keys, history)?;
-        let sql = "DELETE FROM messages WHERE position = ? RETURNING message";
+        let sql = "DELETE FROM messages WHERE position = ? AND keys = ? AND history = ? RETURNING message";
         let mut delete = connection.prepare_cached(sql)?;
         for position in positions {
-            for name in delete.query_map([position], |row| row.get(0))? {
+            for name in delete.query_map((position, keys, history), |row| row.get(0))? {
                 let positions = self.named.entry((name?, history)).or_default();
                 positions.push(position);
             }
@@ -155,15 +157,19 @@ impl Removal {
             gone.sort_unstable();
             let mut gone = &gone[..];
             while let Some(first) = gone.first() {
-                let sql = "SELECT through, positions FROM enact_by_message
+                let sql = "SELECT message, history, through, positions FROM enact_by_message
                     WHERE message = ? AND history = ? AND through >= ? ORDER BY through LIMIT 1";
-                let row = (connection.prepare_cached(sql)?)
-                    .query_row(params![message, history, first], |row| row.try_into());
-                let Some((through, packed)): Option<(i64, Vec<u8>)> = row.optional()? else {
+                let (mut positions, mut rest) = (Vec::new(), Vec::new());
+                let through: Result<i64> = (connection.prepare_cached(sql)?).query_row(
+                    params![message, history, first],
+                    |row| {
+                        take_positions(verified(row)?, &mut positions)?;
+                        row.get(2)
+                    },
+                );
+                let Some(through) = through.optional()? else {
                     break;
                 };
-                let (mut positions, mut rest) = (Vec::new(), Vec::new());
-                take_positions(&packed, &mut positions)?;
                 positions.retain(|it| gone.binary_search(it).is_err());
                 put_positions(&mut rest, positions.into_iter());
                 if rest.is_empty() {
@@ -171,6 +177,7 @@ impl Removal {
                     (connection.prepare_cached(sql)?)
                         .execute(params![message, history, through])?;
                 } else {
+                    seal(&mut rest, 0, (message.as_str(), history, through));
                     let sql = "REPLACE INTO enact_by_message VALUES (?, ?, ?, ?)";
                     let values = params![message, history, through, rest];
                     connection.prepare_cached(sql)?.execute(values)?;

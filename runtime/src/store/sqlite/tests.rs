@@ -286,3 +286,33 @@ async fn a_search_by_name_reads_the_index_only_from_its_cursor_to_its_limit() ->
     assert!(steps.load(std::sync::atomic::Ordering::Relaxed) < 300);
     Ok(())
 }
+
+#[tokio::test]
+async fn an_index_that_has_changed_is_an_error_and_not_an_empty_history() -> Result<()> {
+    let other_keys = "UPDATE messages SET keys = 'other'";
+    for sql in [
+        "UPDATE enact_by_keys SET postings = CAST(replace(postings, 'fig', 'fog') AS BLOB)",
+        "UPDATE enact_by_keys SET keys = 'fog'",
+        "UPDATE enact_by_message SET through = 2",
+        other_keys,
+    ] {
+        let (folder, mut message) = (TempDir::new()?, entry(&mut Rng::with_seed(6)));
+        message.enactment.keys = "fig".into();
+        let by_name = Search {
+            message: Some(message.message.clone()),
+            ..Search::default()
+        };
+        let (file, searches) = (
+            open(&folder)?,
+            [Search::enactment(&message.enactment), by_name],
+        );
+        file.commit([Write::AddMessage(message)].into()).await?;
+        file.settle().await?;
+        lock(&file.0.writer).execute_batch(sql)?;
+        let error = file.search(searches.into()).await.unwrap_err().to_string();
+        assert!(error.contains("it is damaged"), "{sql}: {error}");
+        drop(file);
+        assert_eq!(open(&folder).is_err(), sql != other_keys, "{sql}");
+    }
+    Ok(())
+}

@@ -8,6 +8,7 @@ use rusqlite::{CachedStatement, Connection, Params, Result, TransactionBehavior,
 
 use super::bulk::{self, Cell};
 use super::changes::{self, Change, FormRef};
+use super::checksum::seal;
 use super::packing::corrupt;
 use super::pending::is_deferred;
 use super::postings::Removal;
@@ -174,9 +175,10 @@ impl<'a> Writer<'a> {
             self.flush_messages()?;
         }
         if !self.changes.is_empty() {
-            let bytes = changes::pack(&self.changes);
+            let mut bytes = changes::pack(&self.changes);
             let size = bytes.len() + std::mem::take(&mut self.quoted);
             let through = self.progress.pending + (size as u64).cast_signed();
+            seal(&mut bytes, 0, ("", 0, through));
             let pending = self.unsettled.changes(self.connection, self.progress)?;
             pending.add_row(through, &self.changes);
             self.progress.pending = through;

@@ -184,6 +184,21 @@ async fn a_running_agent_ends_them_for_one_who_has_opened_its_file() -> Result<(
 }
 
 #[tokio::test]
+async fn erasing_many_settles_the_file_no_more_often_than_erasing_one() -> Result<()> {
+    let (mut bob, folder) = (RawPeer::bind().await, TempDir::new()?);
+    let path = folder.path().join("sally.db");
+    let agent = seller(sally(&bob).store(&path)).start().await?;
+    trade(&mut bob, &agent).await;
+    let all = filter(|it| it.protocol = Some("Purchase".into()));
+    assert_eq!(agent.history().erase(&all).await?, 4);
+    // Each round that has a mark leaves a row.
+    let sql = "SELECT count(*) FROM enact_by_message WHERE message = '(erased)'";
+    let rounds: i64 = rusqlite::Connection::open(&path)?.query_row(sql, [], |row| row.get(0))?;
+    assert_eq!(rounds, 1);
+    Ok(())
+}
+
+#[tokio::test]
 async fn they_end_in_the_file_of_an_agent_that_has_stopped() -> Result<()> {
     ends_in_a_file(false).await
 }
