@@ -60,6 +60,9 @@ impl<T: Copy + PartialEq> Roster<T> {
 
     #[inline]
     pub(super) fn find(&self, at: Listing, is_it: impl Fn(T) -> bool) -> Option<T> {
+        if at.rank > self.highest {
+            return None;
+        }
         let table = &self.ranges[self.range(at.rank)].1;
         let found = table.find(spread(at.hash), |it| it.0 == at.hash && is_it(it.1));
         found.map(|it| it.1)
