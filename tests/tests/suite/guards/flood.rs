@@ -125,7 +125,10 @@ async fn a_hundred_thousand_bad_messages_are_each_refused_while_purchases_comple
         mallory.bytes_heard
     );
     let periods = usize::try_from(start.elapsed().as_secs() / 10 + 1)?;
-    assert!(log.text().lines().count() <= periods * 101);
+    // Mallory never answers her quote, which is reported once if this takes ten seconds.
+    let (text, away) = (log.text(), "`mallory` does not answer");
+    assert!(text.matches(away).count() <= 1);
+    assert!(text.lines().filter(|it| !it.contains(away)).count() <= periods * 101);
     log.assert_has("left out");
     Ok(())
 }
