@@ -81,10 +81,10 @@ class Market:
         self.processes.append(subprocess.Popen(arguments, stdout=subprocess.PIPE, text=True, env=environment))
         return self.processes[-1]
 
-    def serve(self, name):
+    def serve(self, name, file=PROTOCOL):
         """Starts the agent that `attach` attaches to."""
         listen = f"127.0.0.1:{self.port}"
-        process = self.start(_command(), "serve", PROTOCOL, "--config", self.config(name), "--listen", listen)
+        process = self.start(_command(), "serve", file, "--config", self.config(name), "--listen", listen)
         assert self.url in process.stdout.readline()
         return process
 

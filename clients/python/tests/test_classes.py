@@ -167,3 +167,13 @@ async def test_classes_of_another_version_are_refused(market, shop, tmp_path):
     bob.decide_on(enact.Trigger.received(shop.purchase_msg.Quote))(print)
     with pytest.raises(enact.SetupError, match=stale):
         await bob.start()
+
+
+async def test_an_attached_program_of_another_version_is_warned_once_and_goes_on(market, shop, tmp_path, caplog):
+    newer = tmp_path / "newer.bspl"
+    newer.write_text(PROTOCOL.read_text().replace("price: int", "price: int = 1"))
+    market.serve("bob", newer)
+    async with market.attach() as bob:
+        await bob.begin(shop.PurchaseBuyer, "main", shop.purchase_out.Rfq(id=1, item="fig"))
+        assert len(await bob.seen(shop.purchase_msg.Rfq)) == 1
+    assert caplog.text.count("was generated from another version of `Purchase`") == 1

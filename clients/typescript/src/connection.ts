@@ -3,7 +3,7 @@
 import { setMaxListeners } from "node:events";
 import * as http from "node:http";
 import * as https from "node:https";
-import { EnactError, messageOf, NotFound, Refusal, SetupError, Unreachable } from "./errors.js";
+import { EnactError, messageOf, NotFound, Refusal, report, SetupError, Unreachable } from "./errors.js";
 import type { Generated } from "./messages.js";
 import { sleep } from "./time.js";
 import { parse, stringify, type WireObject } from "./wire.js";
@@ -45,6 +45,7 @@ export class Connection {
   readonly #pools = new Map<string, http.Agent>();
   readonly #closed = new AbortController();
   #fingerprints = new Map<string, string>();
+  #isAttached = false;
 
   constructor(url: string, access: Access) {
     if (!/^https?:\/\//i.test(url) || !URL.canParse(url)) {
@@ -63,7 +64,8 @@ export class Connection {
   }
 
   /** Learns which version of each protocol the agent has. */
-  async greet(): Promise<void> {
+  async greet(isAttached: boolean): Promise<void> {
+    this.#isAttached = isAttached;
     const { fingerprints } = await this.request<{ fingerprints: Record<string, string> }>("GET /v1/about");
     this.#fingerprints = new Map(Object.entries(fingerprints));
   }
@@ -72,10 +74,13 @@ export class Connection {
   checkVersion(kind: Generated): void {
     const { protocol, fingerprint } = kind;
     if ((this.#fingerprints.get(protocol) ?? fingerprint) === fingerprint) return;
-    throw new SetupError(
+    const complaint =
       `the types of \`${protocol}\` were generated from another version of it than the agent has; ` +
-        "generate them again from the agent's .bspl file, with `enact gen FILE --lang typescript`",
-    );
+      "generate them again from the agent's .bspl file, with `enact gen FILE --lang typescript`";
+    if (!this.#isAttached) throw new SetupError(complaint);
+    // The agent is upgraded apart from this program, which must still start during a rollout.
+    report(complaint);
+    this.#fingerprints.delete(protocol);
   }
 
   /** Fails each request that is under way. */

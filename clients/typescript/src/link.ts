@@ -38,7 +38,7 @@ export class Link {
   async open(way: Way, program: Program, catchUp: boolean): Promise<void> {
     const connection = "serve" in way ? await this.#startProcess(way.serve) : new Connection(way.url, way);
     this.connection = connection;
-    await settingUp(connection.greet());
+    await settingUp(connection.greet(!("serve" in way)));
     for (const kind of program.kinds()) connection.checkVersion(kind);
     const declaration = program.declaration();
     // A program that attaches only to send or to read leaves the agent's handlers as they are.

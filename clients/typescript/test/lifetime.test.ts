@@ -140,6 +140,17 @@ test("types of another version are refused", async (t) => {
   await assert.rejects(bob.decideOn(Trigger.received(msg.Quote), () => {}).start(), stale);
 });
 
+test("an attached program of another version is warned once, and goes on", async (t) => {
+  const [cast, reported] = [await Cast.purchase(t), reports(t)];
+  const newer = `${cast.config("bob")}.bspl`;
+  writeFileSync(newer, readFileSync(cast.file, "utf8").replace("price: int", "price: int = 1"));
+  const { url } = await cast.serve("bob", 0, "secret", newer);
+  const bob = await cast.own(Agent.attach(url, { token: "secret" })).start();
+  await ask(bob, "fig");
+  assert.equal((await bob.seen(msg.Rfq)).length, 1);
+  assert.equal(reported().match(/generated from another version/g)?.length, 1);
+});
+
 test("the log of an agent that is killed is shown once", async (t) => {
   const [cast, reported, command] = [await Cast.purchase(t), reports(t), process.env.ENACT_COMMAND ?? "enact"];
   const wrapper = `${cast.config("sally")}.sh`;

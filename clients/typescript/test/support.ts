@@ -100,8 +100,8 @@ export class Cast {
     return agent;
   }
 
-  async serve(name: string, port = 0, token = "secret"): Promise<Child & { url: string }> {
-    const args = ["serve", this.file, "--config", this.config(name), "--listen", `127.0.0.1:${port}`];
+  async serve(name: string, port = 0, token = "secret", file = this.file): Promise<Child & { url: string }> {
+    const args = ["serve", file, "--config", this.config(name), "--listen", `127.0.0.1:${port}`];
     const child = this.#child(ENACT, args, { ENACT_TOKEN: token });
     return Object.assign(child, { url: JSON.parse(await child.line()).url });
   }

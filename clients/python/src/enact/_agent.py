@@ -16,7 +16,7 @@ from ._connection import WAIT, Connection
 from ._decision import Decision, send
 from ._enactment import Enactment
 from ._errors import Error, Refusal, SetupError, Unreachable
-from ._messages import Bindings, Form, Kind, Message, Out, Ticket, check_version, naming, origin, read, write
+from ._messages import Bindings, Form, Kind, Message, Out, Ticket, naming, origin, read, write
 from ._process import Process
 from ._program import Program, call
 from ._roles import Handler, Role, handlers_of, name_of
@@ -154,9 +154,9 @@ class Agent:
         self._connection = connection
         self._cleanup.push_async_callback(connection.close)
         with _setting_up():
-            await connection.greet()
+            await connection.greet(is_attached=not isinstance(self._way, list))
         for kind in self._program.kinds():
-            check_version(kind, connection.fingerprints)
+            connection.check_version(kind)
         # A program that attaches only to send or to read leaves the agent's handlers as they are.
         if isinstance(self._way, list) or any(declaration.values()):
             perform = functools.partial(self._program.perform, connection)
@@ -260,7 +260,7 @@ class Agent:
     async def begin(self, role: object, system: str, first: Out[Any, Any] | str, /, **values: object) -> Ticket:
         """Sends a message that begins an enactment, and returns once it is in the store."""
         connection, written = self._connected(), write(first, values)
-        check_version(first if isinstance(first, str) else type(first), connection.fingerprints)
+        connection.check_version(first if isinstance(first, str) else type(first))
         [sent] = await send(connection, [{"system": system, **written}])
         return Ticket(sent["system"], sent["message"], sent["bindings"])
 
@@ -309,7 +309,7 @@ class Agent:
     async def wait_for(self, message: str, ticket: Ticket | Message | Bindings, /) -> Bindings: ...
     async def wait_for(self, message: Kind, ticket: Ticket | Message | Bindings, /) -> Any:
         """Waits until the agent has sent or received such a message in the context of the ticket's."""
-        check_version(message, self._connected().fingerprints)
+        self._connected().check_version(message)
         found = await self._wait("seen", ticket=_write_ticket(ticket), message=naming(message)["message"])
         return read(message, found)
 

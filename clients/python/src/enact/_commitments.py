@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import Any, Generic, Literal, Self, TypeAlias, TypeVar
 
 from ._connection import Connection
-from ._messages import Bindings, Kind, Named, check_version, naming
+from ._messages import Bindings, Kind, Named, naming
 from ._select import Select, narrowed
 from ._values import Json, read_record
 
@@ -60,7 +60,7 @@ class Commitments(Select[Owed[K]]):
 
 
 def select_commitments(connection: Connection, kind: Kind, values: Mapping[str, object]) -> Commitments[Any]:
-    check_version(kind, connection.fingerprints)
+    connection.check_version(kind)
     query = {"source": "commitments", **naming(kind, "commitment"), "with": narrowed(kind, values)}
     return Commitments(connection, functools.partial(read_owed, kind), query)
 

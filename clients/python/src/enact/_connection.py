@@ -4,14 +4,18 @@ import asyncio
 import contextlib
 import io
 import json
+import logging
 import ssl
 import time
 from typing import Literal
 
 import aiohttp
 
-from ._errors import Error, NotFound, Refusal, Unreachable
+from ._errors import Error, NotFound, Refusal, SetupError, Unreachable
+from ._messages import Kind
 from ._values import Json
+
+log = logging.getLogger("enact")
 
 WAIT = 25
 """The seconds for which the agent holds a request that waits. It is then made again."""
@@ -37,11 +41,30 @@ class Connection:
         self._session = aiohttp.ClientSession(headers=headers, connector=connector)
         # Each kind has its own sockets, so that neither can hold up the other, or the handlers' runs.
         self._pools = {"calls": asyncio.Semaphore(64), "waits": asyncio.Semaphore(512), "runs": asyncio.Semaphore(2)}
-        self.fingerprints: dict[str, str] = {}
+        self._fingerprints: dict[str, str] = {}
+        self._is_attached = False
 
-    async def greet(self) -> None:
+    async def greet(self, *, is_attached: bool) -> None:
         """Learns which version of each protocol the agent has."""
-        self.fingerprints = (await self.request("GET", "/v1/about"))["fingerprints"]
+        self._fingerprints = (await self.request("GET", "/v1/about"))["fingerprints"]
+        self._is_attached = is_attached
+
+    def check_version(self, kind: Kind) -> None:
+        """Refuses a class that is stale. An agent that lacks the whole protocol says so itself, when it is asked."""
+        if isinstance(kind, str):
+            return
+        name, fingerprint = kind._protocol
+        if self._fingerprints.get(name, fingerprint) == fingerprint:
+            return
+        complaint = (
+            f"the module `{kind.__module__}` was generated from another version of `{name}` than the agent has; "
+            "generate it again from the agent's .bspl file, with `enact gen FILE --lang python`"
+        )
+        if not self._is_attached:
+            raise SetupError(complaint)
+        # The agent is upgraded apart from this program, which must still start during a rollout.
+        log.warning("%s", complaint)
+        del self._fingerprints[name]
 
     async def close(self) -> None:
         await self._session.close()

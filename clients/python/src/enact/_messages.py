@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar, Generic, NamedTuple, TypeAlias, TypeVar
 
-from ._errors import SetupError
 from ._values import Json, Record, read_record, to_json, write_record
 
 R = TypeVar("R")
@@ -64,18 +63,6 @@ Kind: TypeAlias = type[Named] | str
 def naming(kind: Kind, what: str = "message") -> dict[str, Json]:
     """How a request names a message, or a commitment."""
     return {what: kind} if isinstance(kind, str) else {"protocol": kind._protocol.name, what: kind._name}
-
-
-def check_version(kind: Kind, fingerprints: Mapping[str, str]) -> None:
-    """Refuses a class that is stale. An agent that lacks the whole protocol says so itself, when it is asked."""
-    if isinstance(kind, str):
-        return
-    name, fingerprint = kind._protocol
-    if fingerprints.get(name, fingerprint) != fingerprint:
-        raise SetupError(
-            f"the module `{kind.__module__}` was generated from another version of `{name}` than the agent has; "
-            "generate it again from the agent's .bspl file, with `enact gen FILE --lang python`"
-        )
 
 
 def read(kind: Kind, found: dict[str, Json]) -> Any:

@@ -6,7 +6,7 @@ from typing import Any, Generic, Self, TypeVar
 
 from ._connection import Connection
 from ._errors import Error
-from ._messages import Kind, check_version, naming, read
+from ._messages import Kind, naming, read
 from ._values import Json, spelling, to_json
 
 T = TypeVar("T")
@@ -46,7 +46,7 @@ class Select(Generic[T]):
 
 
 def select(connection: Connection, source: str, kind: Kind, values: Mapping[str, object], **more: Json) -> Select[Any]:
-    check_version(kind, connection.fingerprints)
+    connection.check_version(kind)
     query = {"source": source, **naming(kind), "with": narrowed(kind, values), **more}
     return Select(connection, functools.partial(read, kind), query)
 
