@@ -266,6 +266,8 @@ fn a_fingerprint_changes_with_names_and_types_and_with_nothing_else() {
         ("A -> B", "// Posts it.\nA -> B", true),
         ("[out id, out boxes]", "[out boxes, out id]", true),
         ("small, large", "large, small", true),
+        ("Box", "Crate", true),
+        ("Size", "Bulk", true),
         ("small, large", "small, large, huge", false),
         ("string?", "string", false),
         ("fee: int", "fee: decimal", false),
