@@ -69,7 +69,7 @@ impl Args {
 }
 
 pub(crate) fn run(args: &Args) -> miette::Result<ExitCode> {
-    network::block_on_server(async {
+    network::block_on(async {
         let stop_requested = signals::stop_requested().into_diagnostic()?;
         let facilitator = args.bind().await?;
         output::to_stdout(&format!("listening on {}\n", facilitator.address()))?;
