@@ -59,7 +59,9 @@ pub fn one_line(text: &impl Display) -> String {
 /// A hint for someone who wrote `name` where one of `known` was expected.
 pub fn suggestion<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> String {
     const LISTED: usize = 12;
-    let known: Vec<&str> = known.into_iter().collect();
+    let mut seen = foldhash::HashSet::default();
+    let others = known.into_iter().filter(|it| *it != name);
+    let known: Vec<&str> = others.filter(|it| seen.insert(*it)).collect();
     match (nearest(name, &known), &known[..]) {
         (Some(nearest), _) => format!("did you mean `{nearest}`?"),
         (None, []) => "there are none".to_owned(),
@@ -115,6 +117,12 @@ fn plain_kind<'a>(words: &'a str, map: &'a str) -> &'a str {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_suggestion_has_each_name_once_and_never_the_one_refused() {
+        let known = ["ID", "system", "item", "ID"];
+        assert_eq!(suggestion("system", known), "expected one of `ID`, `item`");
+    }
 
     #[test]
     fn what_would_forge_a_line_is_spelled_out() {

@@ -142,7 +142,7 @@ fn admit<T>(hosts: &Hosts, request: &Request, party: Option<T>) -> Result<T, Box
     }
     party.ok_or_else(|| {
         let reason = match Token::presented(request.headers()) {
-            Some(_) => "the bearer token is wrong; give the one that the gateway was started with, as in its ENACT_TOKEN",
+            Some(_) => "the bearer token is wrong; give the one that the gateway was started with for this agent",
             None => "this needs the agent's token, as `Authorization: Bearer TOKEN`",
         };
         let challenge = [(header::WWW_AUTHENTICATE, "Bearer")];
