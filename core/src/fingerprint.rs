@@ -1,6 +1,6 @@
 //! Tells whether the classes that were generated for a client fit an agent's protocol.
 
-use foldhash::HashMap;
+use std::collections::HashMap;
 
 use crate::schema::{Protocol, Shape};
 
