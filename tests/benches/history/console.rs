@@ -25,7 +25,7 @@ async fn get(routes: &Router, path: &str) -> Result<Json> {
 /// As when the page is first opened there.
 async fn screen(routes: &Router, name: &str, paths: &[&str]) -> Result<()> {
     time(&format!("the console: {name}"), async || {
-        for paths in [&["about", "protocols"], paths] {
+        for paths in [&["about", "console/protocols"], paths] {
             try_join_all(paths.iter().map(|it| get(routes, it))).await?;
         }
         Ok(())
@@ -35,9 +35,9 @@ async fn screen(routes: &Router, name: &str, paths: &[&str]) -> Result<()> {
 
 pub(crate) async fn screens(history: History) -> Result<()> {
     let routes = &Api::operating(Operator::visiting(history).await?).into_router(false);
-    let first = get(routes, "summaries?limit=1").await?["summaries"][0].take();
+    let first = get(routes, "console/summaries?limit=1").await?["summaries"][0].take();
     let (key, value) = first["keys"].as_object().unwrap().iter().next().unwrap();
-    let protocols = get(routes, "protocols").await?;
+    let protocols = get(routes, "console/protocols").await?;
     let has_commitments = protocols["protocols"][0]["commitments"] != json!([]);
 
     let mut overview = vec!["waiting", "parked?limit=3", "backlogs"];
@@ -50,9 +50,14 @@ pub(crate) async fn screens(history: History) -> Result<()> {
         ("those that are idle", "idle=4h"),
         ("those that are complete", "complete=true"),
     ] {
-        screen(routes, name, &[&format!("summaries?limit=50&{query}")]).await?;
+        screen(
+            routes,
+            name,
+            &[&format!("console/summaries?limit=50&{query}")],
+        )
+        .await?;
     }
-    let one = format!("enactment?limit=100&keys={}", first["keys"]);
+    let one = format!("console/enactment?limit=100&keys={}", first["keys"]);
     screen(routes, "one enactment", &[&one, "parked?limit=1000"]).await?;
     if has_commitments {
         screen(routes, "commitments", &["commitments?limit=50"]).await?;
