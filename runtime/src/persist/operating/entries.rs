@@ -59,7 +59,8 @@ pub(super) struct Subject {
     pub(super) role: String,
     #[serde(rename = "s")]
     pub(super) system: String,
-    /// Each as an agent and a message.
+    /// Each as an agent and a message. Only the list of open ones has them, since in each member's
+    /// list they would grow as the square of the number of members.
     #[serde(rename = "m", default, skip_serializing_if = "BTreeSet::is_empty")]
     pub(super) moves: BTreeSet<(String, String)>,
     #[serde(rename = "c", default, skip_serializing_if = "Option::is_none")]
@@ -109,8 +110,9 @@ pub(super) fn of(reader: &mut Reader, rows: &[Row]) -> Result<Vec<Entry>> {
         });
         let moves: BTreeSet<_> = moves.collect();
         let lists: BTreeSet<_> = moves.iter().map(|it| List::waiting_on(&it.0)).collect();
-        let lists = lists.into_iter().chain([List::Open]);
-        add(moves, None, lists.map(|it| (it, last, None)).collect())?;
+        let spans = lists.into_iter().map(|it| (it, last, None));
+        add(BTreeSet::new(), None, spans.collect())?;
+        add(moves, None, vec![(List::Open, last, None)])?;
     }
     if let Some(reading) = reading {
         if reading.set_aside.is_some() {

@@ -212,6 +212,10 @@ async fn a_running_agent_keeps_its_index_in_step() -> Result<()> {
     agent.history().erase(&keyed(3)).await?;
     assert_eq!(indexed(&*store).await, 2);
     assert_eq!(entries(&*store, "index/waiting/").await, 2);
+    // An agent's list does not repeat whose move it is, since that may be thousands of members'.
+    for (key, block) in store.notes("index/waiting/".into()).await? {
+        assert!(!block.contains("bob") && !block.contains("sally"), "{key}");
+    }
     Ok(())
 }
 
