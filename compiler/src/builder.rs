@@ -1,10 +1,10 @@
 //! The entry point for build scripts.
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 use std::{env, fmt, fs, iter};
 
+use enact_core::collections::SortedMap;
 use quote::ToTokens;
 
 use crate::analysis::analyse;
@@ -171,7 +171,7 @@ impl Builder {
     }
 
     fn write(&self, source: &Path, code: &str) -> Result<(), Error> {
-        static WRITTEN: Mutex<BTreeMap<PathBuf, PathBuf>> = Mutex::new(BTreeMap::new());
+        static WRITTEN: Mutex<SortedMap<PathBuf, PathBuf>> = Mutex::new(SortedMap::new());
 
         let name = self.output.clone().unwrap_or_else(|| {
             Path::new(source.file_name().unwrap_or_default()).with_extension("rs")

@@ -3,13 +3,20 @@
 //! This crate is for build scripts: call [`compile`], or [`Builder`] for options. The macros of
 //! `enact` do the same with no build script.
 
+#![cfg_attr(
+    not(feature = "tools"),
+    allow(dead_code, reason = "some of the syntax tree is only for the tools")
+)]
+
 #[allow(missing_docs, reason = "exported only through `internal`")]
 mod analysis;
 mod builder;
 #[allow(missing_docs, reason = "exported only through `internal`")]
 mod diagnostic;
+#[cfg(feature = "tools")]
 #[allow(missing_docs, reason = "exported only through `internal`")]
 mod editor;
+#[cfg(feature = "tools")]
 mod formatter;
 #[allow(missing_docs, reason = "exported only through `internal`")]
 mod generate;
@@ -43,14 +50,15 @@ pub mod internal {
     pub use crate::analysis::*;
     pub use crate::diagnostic::code::CODES;
     pub use crate::diagnostic::{Diagnostic, Edit, Severity};
+    #[cfg(feature = "tools")]
     pub use crate::editor::{
         Completion, Completions, Entry, Index, Links, Occurrence, Offer, Sort, Symbol,
     };
+    #[cfg(feature = "tools")]
     pub use crate::formatter::format_source;
-    pub use crate::generate::{
-        ClientModule, GenerateError, Language, Launch, Options, Skeleton, format, generate,
-        is_keyword, skeletons,
-    };
+    #[cfg(feature = "tools")]
+    pub use crate::generate::{ClientModule, Language, Launch, Skeleton, skeletons};
+    pub use crate::generate::{GenerateError, Options, format, generate, is_keyword};
     pub use crate::lower::lower;
     pub use crate::model::*;
     pub use crate::policy::{Allow, Policy};

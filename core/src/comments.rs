@@ -1,10 +1,10 @@
 //! The comments of a protocol's file, for the gateway's schemas and the console's forms.
 
-use std::collections::BTreeMap;
+use crate::collections::SortedMap;
 
 /// They play no part in the rules, and a store does not keep them.
 #[derive(Debug, Default)]
-pub struct Comments(BTreeMap<String, String>);
+pub struct Comments(SortedMap<String, String>);
 
 /// What a comment is about, within a protocol.
 #[derive(Clone, Copy, Debug)]
@@ -28,7 +28,7 @@ impl Comments {
     }
 
     /// As generated code holds them, since pairs of strings cost the least to compile.
-    pub fn rows(&self) -> impl Iterator<Item = (&String, &String)> {
+    pub fn rows(&self) -> impl Iterator<Item = &(String, String)> {
         self.0.iter()
     }
 

@@ -6,6 +6,7 @@
 
 use serde_json::{Map, Value as Json, json};
 
+use crate::collections::InsertAll;
 use crate::schema::Parameter;
 use crate::types::{Record, Shape, Type};
 
@@ -63,7 +64,7 @@ fn record(record: &Record, comments: Comments<'_>) -> Json {
     json!({
         "title": record.name,
         "type": "object",
-        "properties": properties.collect::<Map<_, _>>(),
+        "properties": properties.insert_all::<Map<_, _>>(),
         "required": required.map(|it| &it.name).collect::<Vec<_>>(),
         "additionalProperties": false,
     })

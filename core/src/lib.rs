@@ -13,6 +13,7 @@
 
 #[cfg(feature = "adapter")]
 pub mod adapter;
+pub mod collections;
 pub mod comments;
 #[cfg(feature = "adapter")]
 pub mod commitment;

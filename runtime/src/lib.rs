@@ -104,7 +104,7 @@ pub use enact_core::adapter::{Reason, Refusal};
 pub use enact_core::schema::CommitmentState;
 #[doc(inline)]
 pub use enact_core::value::Bytes;
-use enact_core::{adapter, schema, text, value, version};
+use enact_core::{adapter, collections, schema, text, value, version};
 pub use jiff::Timestamp;
 pub use rust_decimal::Decimal;
 pub use serde_json::{Value as Json, json};

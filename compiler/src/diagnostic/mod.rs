@@ -4,6 +4,8 @@ pub(crate) mod code;
 pub(crate) mod render;
 pub(crate) mod wording;
 
+use enact_core::collections::SharedSort;
+
 use crate::limits;
 use crate::source::Span;
 
@@ -156,7 +158,8 @@ impl Report {
 
     /// The diagnostics in source order.
     pub(crate) fn finish(mut self) -> Vec<Diagnostic> {
-        self.kept.sort_by_key(|it| (it.span.file, it.span.start));
+        self.kept
+            .shared_sort_by_key(|it| (it.span.file, it.span.start));
         for (severity, count, noun) in [
             (Severity::Error, self.errors, "more error"),
             (Severity::Warning, self.warnings, "more warning"),

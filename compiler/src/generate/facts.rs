@@ -5,13 +5,16 @@
 //! a deposit on one line's price does not stop a quote for another line. Such a message asks for a
 //! further fact, which holds only after those that do tell.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
+
+use enact_core::collections::InsertAll;
+use foldhash::HashMap;
 
 use crate::model::{Adornment, Mention, Message, Protocol};
 
 pub(super) struct Facts {
     /// By message and `out` or `nil` parameter, the further fact that stops the message.
-    stoppers: BTreeMap<(usize, usize), usize>,
+    stoppers: HashMap<(usize, usize), usize>,
     /// By message: the further facts that it makes hold.
     told: Vec<Vec<(Stage, usize)>>,
     /// By parameter.
@@ -29,7 +32,7 @@ impl Facts {
     pub(super) fn of(protocol: &Protocol) -> Self {
         let (messages, count) = (&protocol.messages, protocol.parameters.len());
         let mut facts = Self {
-            stoppers: BTreeMap::new(),
+            stoppers: HashMap::default(),
             told: vec![Vec::new(); messages.len()],
             further: vec![Vec::new(); count],
         };
@@ -45,7 +48,7 @@ impl Facts {
             }
         }
 
-        let (mut known, mut next) = (BTreeMap::new(), count);
+        let (mut known, mut next) = (HashMap::default(), count);
         for (id, message) in messages.iter().enumerate() {
             let unbound = message.parameters.iter();
             for mention in unbound.filter(|it| it.adornment != Adornment::In) {
@@ -56,7 +59,7 @@ impl Facts {
                         .filter(|&key| takes(message, key))
                         .collect::<Vec<_>>()
                 });
-                let entry = known.entry((parameter, asked.collect::<BTreeSet<_>>()));
+                let entry = known.entry((parameter, asked.insert_all::<BTreeSet<_>>()));
                 let stopper = *entry.or_insert_with_key(|(_, asked)| {
                     let (carriers, stage) =
                         (&carriers[parameter], |(carrier, mention): &(usize, _)| {

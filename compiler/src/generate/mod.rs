@@ -1,6 +1,7 @@
 //! Turns resolved protocols into Rust. `clients` does the same for Python and TypeScript.
 
 mod checkers;
+#[cfg(feature = "tools")]
 mod clients;
 mod commitments;
 mod docs;
@@ -11,6 +12,7 @@ mod plan;
 mod print;
 mod roles;
 mod size;
+#[cfg(feature = "tools")]
 mod skeleton;
 mod structs;
 mod tables;
@@ -21,6 +23,7 @@ use std::collections::HashMap;
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 
+#[cfg(feature = "tools")]
 pub use self::clients::{ClientModule, Language, Launch};
 use self::docs::docs;
 use self::facts::Facts;
@@ -29,6 +32,7 @@ pub use self::names::is_keyword;
 pub use self::options::Options;
 use self::options::two_levels_down;
 pub use self::print::format;
+#[cfg(feature = "tools")]
 pub use self::skeleton::{Skeleton, skeletons};
 use self::types::Homes;
 use crate::limits;

@@ -5,6 +5,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use enact_core::collections::SharedSort;
 use enact_core::{Enum, Record};
 use heck::{ToLowerCamelCase, ToShoutySnakeCase, ToSnakeCase, ToUpperCamelCase};
 use proc_macro2::{Ident, Span};
@@ -160,7 +161,7 @@ pub(super) fn distinct_when(
     }
     let mut taken: HashSet<String> = reserved.iter().map(|&name| name.to_owned()).collect();
     let mut order: Vec<usize> = (0..names.len()).collect();
-    order.sort_by_key(|&position| {
+    order.shared_sort_by_key(|&position| {
         (
             chosen[position] != names[position],
             reserved.contains(&&*chosen[position]),

@@ -4,58 +4,17 @@ use logos::{Lexer, Logos};
 use smol_str::SmolStr;
 use unicode_normalization::UnicodeNormalization;
 
+use self::raw::Raw;
 use super::literal;
 use super::token::{Kind, Token};
 use crate::diagnostic::{Diagnostic, Report, code};
 use crate::source::Span;
 
-#[derive(Logos, Clone, Copy, Debug, PartialEq)]
-// `$`, `~`, `\\` and the like only lay out a LaTeX listing.
-#[logos(skip r"[ \t\x0b\x0c$~\u{a0}\u{2000}-\u{200b}\u{202f}\u{2060}\u{3000}\u{feff}]+")]
-#[logos(skip r"\\[\\,;:! ()]|\(\*@|@\*\)")]
-// Papers set adornments in corner quotes.
-#[logos(skip r"[⌜⌝]")]
-enum Raw {
-    #[regex(r"[\r\n\u{85}\u{2028}\u{2029}]")]
-    Newline,
-    #[regex(r"//|#", rest_of_line)]
-    LineComment,
-    #[token("/*", rest_of_block)]
-    BlockComment,
-    #[regex(r"-?[A-Za-z0-9_@]", rest_of_word)]
-    #[regex(r"[^\x00-\x7f]", rest_of_word, priority = 0)]
-    Word,
-    // Typeset listings and word processors change the dash.
-    #[regex(r"(\|?-?-|[–—−])>|−?→|↦|⟶|⟼")]
-    Arrow,
-    #[regex(r"==?>|⇒|->>|-[ \t]+>")]
-    OtherArrow,
-    #[regex(r"\\(begin|end)\{", rest_of_environment)]
-    Environment,
-    /// LaTeX whose argument is no part of the protocol.
-    #[regex(r"\\(label|color|[hv]space\*?)\{[^{}\r\n]*\}")]
-    Markup,
-    /// The start of a font or style, such as `\msf{`.
-    #[regex(r"\\[A-Za-z]+\{")]
-    #[regex(r"\\textcolor\{[^{}\r\n]*\}\{")]
-    #[regex(r"\{\\(bf|em|it|rm|sc|sf|tt) ")]
-    Wrapper,
-    #[regex(r"\\[A-Za-z]+(\{\})?")]
-    Command,
-    #[token("}")]
-    CloseBrace,
-    #[token(r"\}", |_| Kind::CloseBrace)]
-    #[regex(r"\\?\{", |_| Kind::OpenBrace)]
-    #[token("[", |_| Kind::OpenSquare)]
-    #[token("]", |_| Kind::CloseSquare)]
-    #[token("(", |_| Kind::OpenRound)]
-    #[token(")", |_| Kind::CloseRound)]
-    #[token(",", |_| Kind::Comma)]
-    #[token(":", |_| Kind::Colon)]
-    #[token(";", |_| Kind::Semicolon)]
-    #[token("|", |_| Kind::Bar)]
-    #[token("=", rest_of_default)]
-    Punctuation(Kind),
+#[rustfmt::skip]
+#[allow(clippy::all, clippy::pedantic, clippy::unwrap_used, unused)]
+mod raw {
+    use super::*;
+    include!("generated/raw.rs");
 }
 
 fn rest_of_line(lexer: &mut Lexer<'_, Raw>) {

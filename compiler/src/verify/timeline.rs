@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
+use enact_core::collections::SharedSort;
 use foldhash::HashSet;
 
 use super::circuit::{Circuit, Kind};
@@ -124,7 +125,7 @@ impl<'a> Timeline<'a> {
     /// Marks enough events to make these nodes hold before `deadline`.
     fn keep(&self, mut pending: Vec<usize>, deadline: usize, is_kept: &mut [bool]) {
         // What is learnt last goes first, as its source may well serve for the rest.
-        pending.sort_by_key(|&it| self.times[it]);
+        pending.shared_sort_by_key(|&it| self.times[it]);
         let mut visited = HashSet::default();
         while let Some(index) = pending.pop() {
             let node = &self.circuit.nodes[index];

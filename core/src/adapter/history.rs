@@ -14,6 +14,7 @@ use super::plan::Plan;
 use super::roster::{Listing, Roster, rank};
 use super::state::Change;
 use super::table::Table;
+use crate::collections::SharedSort;
 use crate::value::Value;
 
 /// An enactment's position among those that one adapter holds. It is reused after an eviction.
@@ -253,7 +254,7 @@ impl History {
             let mut instances: Vec<_> = all
                 .filter(|instance| instance.message() == message)
                 .collect();
-            instances.sort_by_key(|instance| instance.sequence);
+            instances.shared_sort_by_key(|instance| instance.sequence);
             let mut table = Table::default();
             for instance in instances {
                 table.push(instance.clone());

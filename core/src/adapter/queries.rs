@@ -7,6 +7,7 @@ use super::history::{Enactment, EnactmentId};
 use super::instance::Instance;
 use super::state::Adapter;
 use super::table::Query;
+use crate::collections::SharedSort;
 
 impl Adapter {
     /// Every enabled form.
@@ -35,7 +36,7 @@ impl Adapter {
             let mut all: Vec<Instance> = (self.history.enactments())
                 .flat_map(|(_, enactment)| self.local_forms(enactment, message))
                 .collect();
-            all.sort_by_key(|form| form.sequence);
+            all.shared_sort_by_key(|form| form.sequence);
             let mut forms = Forms::default();
             for form in all {
                 forms.add(form);
@@ -47,7 +48,7 @@ impl Adapter {
         let mut few = SmallVec::<[_; 4]>::new();
         if gathered.table.is_small() {
             few.extend(&mut forms);
-            few.sort_by_key(|form| form.sequence);
+            few.shared_sort_by_key(|form| form.sequence);
         }
         few.into_iter().chain(forms)
     }

@@ -4,8 +4,10 @@ use std::fmt;
 use std::ops::Range;
 
 /// A message that the protocol does not allow here, or that cannot be put on the wire.
-#[derive(Clone, miette::Diagnostic)]
+#[derive(Clone)]
 pub struct Refusal(Box<Details>);
+
+impl miette::Diagnostic for Refusal {}
 
 #[derive(Clone)]
 struct Details {

@@ -8,6 +8,7 @@ use smallvec::SmallVec;
 use super::index::Index;
 use super::instance::{Instance, narrow, same};
 use super::plan::Link;
+use crate::collections::SharedSort;
 
 use crate::value::Value;
 
@@ -279,7 +280,7 @@ impl Table {
                     .zip(&self.rows)
                     .filter_map(|(row, it)| Some((row, it.as_ref()?)));
                 let mut rows: Vec<(u32, &Instance)> = rows.collect();
-                rows.sort_by_key(|(_, instance)| instance.sequence);
+                rows.shared_sort_by_key(|(_, instance)| instance.sequence);
                 for (row, instance) in rows {
                     index.insert(row, instance);
                 }

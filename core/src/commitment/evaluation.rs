@@ -13,6 +13,7 @@ use super::matching::{Events, Match, Matcher};
 use super::rules::{Rule, Rules, Source};
 use super::table::{Row, Table, Time};
 use crate::adapter::Instance;
+use crate::collections::SharedSort;
 use crate::schema::CommitmentState;
 
 /// The rows that are new, or have another time.
@@ -171,7 +172,7 @@ impl Evaluation {
         };
         let (mut found, open_keys) = (matcher.all(expression), matcher.open_keys.into_inner());
         // An instance takes its parties from its first match.
-        found.sort_by_key(|it| it.time);
+        found.shared_sort_by_key(|it| it.time);
 
         let instances = &mut self.commitments[commitment];
         let homes: SmallVec<[_; 2]> = (found.iter())
@@ -187,7 +188,7 @@ impl Evaluation {
             }
         }
         // The earliest for each instance.
-        touched.sort_unstable();
+        touched.shared_sort();
         touched.dedup_by_key(|it| it.0);
         for (instance, time) in touched {
             if own.update(instance, time, self.settled) {

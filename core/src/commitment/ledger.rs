@@ -5,6 +5,7 @@ use super::rules::{Rule, Rules};
 use super::status::Status;
 use super::table::{Row, Time};
 use crate::adapter::Instance;
+use crate::collections::SharedSort;
 use crate::schema::CommitmentState;
 use crate::value::Value;
 
@@ -132,7 +133,7 @@ impl Ledger {
                 }
             }
         });
-        review.reached.sort_by_key(|it| it.time);
+        review.reached.shared_sort_by_key(|it| it.time);
         review
     }
 
@@ -200,7 +201,7 @@ fn status(
         evaluation.instances(commitment).row(instance),
     );
     let mut times = CommitmentState::ALL.map(|it| (evaluation.time(commitment, it, instance), it));
-    times.sort_unstable();
+    times.shared_sort();
     let reached = times.partition_point(|it| it.0 <= present);
     let course = times.iter().filter(|it| it.0 != Time::NEVER);
     let [debtor, creditor] = members(rule, row);

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use foldhash::HashSet;
+
 use crate::schema::{self, CommitmentState, Condition, Connective, Event, Moment, Protocol};
 
 type Parameters = BTreeSet<usize>;
@@ -28,7 +30,7 @@ pub(super) struct Rule {
     /// By state. One that cannot be reached has none.
     pub(super) states: [Option<Expression>; 5],
     /// By state: what its expression reads.
-    pub(super) sources: [BTreeSet<Source>; 5],
+    pub(super) sources: [HashSet<Source>; 5],
 }
 
 /// A table of the instances of a message, or of the values of a `timestamp` parameter.
@@ -51,7 +53,7 @@ pub(super) struct Feed {
     pub(super) slots: Vec<(usize, usize)>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Source {
     Fact(usize),
     State(usize, CommitmentState),

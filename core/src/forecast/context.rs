@@ -1,11 +1,10 @@
 //! Finds the instances of an enactment that speak of one combination of keys.
 
-use std::collections::BTreeMap;
-
 use foldhash::HashMap;
 
 use super::knowledge::Situation;
 use crate::adapter::Instance;
+use crate::collections::SortedMap;
 use crate::schema::Protocol;
 use crate::value::Value;
 
@@ -16,7 +15,7 @@ type Index<'a> = HashMap<Vec<Value>, &'a Instance>;
 
 pub(super) struct Instances<'a> {
     protocol: &'a Protocol,
-    by_message: BTreeMap<usize, Vec<&'a Instance>>,
+    by_message: SortedMap<usize, Vec<&'a Instance>>,
     /// By message, and the parameters that are asked about.
     indexes: HashMap<(usize, Vec<usize>), Index<'a>>,
 }
@@ -26,16 +25,16 @@ pub(super) struct Context {
     values: Vec<(usize, Value)>,
     keys: usize,
     /// Each message that has an instance here, with the keys for which that has other values.
-    seen: BTreeMap<usize, Vec<usize>>,
+    seen: SortedMap<usize, Vec<usize>>,
     /// The enactment's other messages.
     elsewhere: Vec<usize>,
 }
 
 impl<'a> Instances<'a> {
     pub(super) fn new(protocol: &'a Protocol, all: impl Iterator<Item = &'a Instance>) -> Self {
-        let mut by_message = BTreeMap::<_, Vec<_>>::new();
+        let mut by_message = SortedMap::<_, Vec<_>>::new();
         for instance in all {
-            let others = by_message.entry(instance.message()).or_default();
+            let others = by_message.or_default(instance.message());
             others.push(instance);
         }
         Self {
@@ -51,7 +50,7 @@ impl<'a> Instances<'a> {
         let mut context = Context {
             values: keys.to_vec(),
             keys: keys.len(),
-            seen: BTreeMap::new(),
+            seen: SortedMap::new(),
             elsewhere: Vec::new(),
         };
         let mut others: Vec<_> = self.by_message.keys().copied().collect();
@@ -80,7 +79,10 @@ impl<'a> Instances<'a> {
 
     /// An instance of the message that has the context's values for these parameters.
     fn find(&mut self, message: usize, on: &[usize], context: &Context) -> Option<&'a Instance> {
-        let (schema, all) = (&self.protocol.messages[message], &self.by_message[&message]);
+        let (schema, all) = (
+            &self.protocol.messages[message],
+            self.by_message.get(&message)?,
+        );
         let values = |instance: &'a Instance| {
             (on.iter()).filter_map(move |&it| instance.values.get(schema.slot(it)?))
         };

@@ -21,6 +21,7 @@ use self::forms::{Forms, Peers};
 use self::knowledge::{Knowledge, Situation};
 use self::ways::Outlook;
 use crate::adapter::{Adapter, Change, Instance};
+use crate::collections::SharedSort;
 use crate::schema::Protocol;
 use crate::value::Value;
 
@@ -93,7 +94,7 @@ impl Forecaster {
 
         // A new line or round is proposed only for what those that have begun cannot bring.
         let mut order: Vec<_> = (0..strands.len()).collect();
-        order.sort_by_key(|&it| Reverse(strands[it].keys.len()));
+        order.shared_sort_by_key(|&it| Reverse(strands[it].keys.len()));
         for place in order {
             let keys = strands[place].keys.clone();
             let mut brought = Vec::new();
@@ -197,7 +198,7 @@ fn keys_of(protocol: &Protocol, instance: &Instance) -> Keys {
 }
 
 fn sorted(mut keys: Keys) -> Keys {
-    keys.sort_unstable_by_key(|it| it.0);
+    keys.shared_sort_by_key(|it| it.0);
     keys
 }
 
@@ -236,7 +237,7 @@ impl Gathered {
         });
         let all = &mut waits[place].from;
         all.extend(from);
-        all.sort_unstable();
+        all.shared_sort();
         all.dedup();
     }
 

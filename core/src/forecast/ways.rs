@@ -6,6 +6,7 @@
 use foldhash::{HashMap, HashSet};
 
 use super::knowledge::{Fact, Knowledge};
+use crate::collections::SharedSort;
 
 /// How many messages the search for ways may try in all. Choices in a row multiply the ways, and
 /// beyond this, each message counts that brings anything that some way could use.
@@ -95,7 +96,7 @@ impl Search<'_> {
         let mut moves = self.useful();
         let known = &self.knowledge.known;
         moves.retain(|&message| self.knowledge.needs(message).all(|it| known.contains(&it)));
-        moves.sort_unstable();
+        moves.shared_sort();
         if moves.len() > 1 {
             self.doubtful.clone_from(&moves);
             self.extend(&mut Vec::new());

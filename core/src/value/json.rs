@@ -7,6 +7,7 @@ use super::bytes::Bytes;
 use super::decimal;
 use super::repr::{Meaning, Value, usual_uuid};
 use super::time::Time;
+use crate::collections::InsertAll;
 use crate::text::{excerpt, one_line};
 use crate::types::Type;
 
@@ -86,10 +87,12 @@ impl Value {
 fn without_negative_zero(json: Json) -> Json {
     match json {
         Json::Array(items) => items.into_iter().map(without_negative_zero).collect(),
-        Json::Object(fields) => fields
-            .into_iter()
-            .map(|(name, value)| (name, without_negative_zero(value)))
-            .collect(),
+        Json::Object(fields) => Json::Object(
+            fields
+                .into_iter()
+                .map(|(name, value)| (name, without_negative_zero(value)))
+                .insert_all(),
+        ),
         Json::Number(number) if number.is_f64() => number.as_f64().map(|float| float + 0.0).into(),
         other => other,
     }

@@ -4,11 +4,13 @@
 //! the protocol that is only a late message. So if one version allows every run of the other, each
 //! run of mixed agents is a run of that version, which has been verified.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
+
+use foldhash::HashSet;
 
 use super::description::{Description, Message};
 use super::types::{Difference, differences};
+use crate::collections::SortedMap;
 
 /// One difference.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -105,18 +107,18 @@ struct Comparison<'a> {
 
 struct Version<'a> {
     description: &'a Description,
-    messages: BTreeMap<&'a str, &'a Message>,
+    messages: SortedMap<&'a str, &'a Message>,
     /// Its form of the messages that both versions have.
     shared: Vec<&'a Message>,
     /// What any message carries, and what those that are shared do.
-    carried: BTreeSet<&'a String>,
-    carried_by_shared: BTreeSet<&'a String>,
+    carried: HashSet<&'a String>,
+    carried_by_shared: HashSet<&'a String>,
 }
 
 impl<'a> Version<'a> {
     fn new(description: &'a Description, other: &Description) -> Self {
         let (all, theirs) = (description.messages.iter(), other.messages.iter());
-        let theirs: BTreeSet<_> = theirs.map(|it| &it.name).collect();
+        let theirs: HashSet<_> = theirs.map(|it| &it.name).collect();
         let shared: Vec<_> = all.clone().filter(|it| theirs.contains(&it.name)).collect();
         Self {
             description,
@@ -150,18 +152,18 @@ impl<'a> Version<'a> {
 
     /// Whether a message's other `in`s can be bound only once this parameter is.
     fn follows(&self, message: &Message, parameter: &String) -> bool {
-        let (all, mut later) = (&self.description.messages, BTreeSet::new());
+        let (all, mut later) = (&self.description.messages, HashSet::default());
         loop {
             let is_later = |it: &&Message| {
                 it.outs.contains(parameter) || it.ins.iter().any(|it| later.contains(it))
             };
-            let earlier: BTreeSet<_> = all
+            let earlier: HashSet<_> = all
                 .iter()
                 .filter(|it| !is_later(it))
                 .flat_map(|it| &it.outs)
                 .collect();
             let bound = all.iter().flat_map(|it| &it.outs);
-            let grown: BTreeSet<_> = bound
+            let grown: HashSet<_> = bound
                 .filter(|it| *it != parameter && !earlier.contains(it))
                 .collect();
             if message.ins.iter().any(|it| grown.contains(it)) || grown.len() == later.len() {
@@ -187,7 +189,7 @@ impl<'a> Version<'a> {
 
 /// What the first list has and the second lacks.
 fn only<'a>(these: &'a [String], others: &'a [String]) -> impl Iterator<Item = &'a String> {
-    let others: BTreeSet<_> = others.iter().collect();
+    let others: HashSet<_> = others.iter().collect();
     these.iter().filter(move |it| !others.contains(it))
 }
 
@@ -217,7 +219,7 @@ impl Comparison<'_> {
     fn compare_messages(&mut self, old: &Message, new: &Message) {
         self.compare_parties(old, new);
         let [had, has] = [old, new].map(|it| it.carried().cloned().collect::<Vec<_>>());
-        let (were_out, are_out): (BTreeSet<_>, BTreeSet<_>) =
+        let (were_out, are_out): (HashSet<_>, HashSet<_>) =
             (old.outs.iter().collect(), new.outs.iter().collect());
         for parameter in only(&has, &had) {
             let what = format!("`{parameter}` was added to it");
@@ -235,7 +237,7 @@ impl Comparison<'_> {
                 ),
             }
         }
-        let (sender, gone): (_, BTreeSet<_>) = (
+        let (sender, gone): (_, HashSet<_>) = (
             std::slice::from_ref(&new.sender),
             only(&had, &has).collect(),
         );
@@ -394,8 +396,9 @@ impl Comparison<'_> {
             );
         }
         let advice = "Each agent judges by its own version whether an enactment is complete.";
-        for parameter in old.required().symmetric_difference(&new.required()) {
-            let when = if new.required().contains(parameter) {
+        let required = new.required();
+        for parameter in old.required().symmetric_difference(&required) {
+            let when = if required.contains(parameter) {
                 "now"
             } else {
                 "no longer"

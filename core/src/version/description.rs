@@ -1,10 +1,11 @@
 //! A protocol by names and not positions, as stores and invitations hold it.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
 use super::types::{Declarations, TypeName};
+use crate::collections::{InsertAll, SortedMap};
 use crate::schema::{self, Protocol};
 use crate::types::{Shape, Type};
 use crate::value::Value;
@@ -21,20 +22,20 @@ const RULES: &str = "(rules 2)";
 pub struct Description {
     pub(super) roles: BTreeSet<String>,
     /// What each parameter travels as.
-    pub(super) types: BTreeMap<String, Type>,
+    pub(super) types: SortedMap<String, Type>,
     /// The public `out`s, and perhaps [`RULES`].
     required: BTreeSet<String>,
     pub(super) messages: Vec<Message>,
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     many: BTreeSet<String>,
     /// The types of the parameters that have no built-in one.
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    shapes: BTreeMap<String, TypeName>,
+    #[serde(default, skip_serializing_if = "SortedMap::is_empty")]
+    shapes: SortedMap<String, TypeName>,
     #[serde(default, skip_serializing_if = "Declarations::is_empty")]
     pub(super) declarations: Declarations,
     /// As JSON, in which equal values have equal text.
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    pub(super) defaults: BTreeMap<String, String>,
+    #[serde(default, skip_serializing_if = "SortedMap::is_empty")]
+    pub(super) defaults: SortedMap<String, String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -96,8 +97,8 @@ impl Description {
             to: names(&message.to),
         });
         let mut it = Self {
-            roles: protocol.roles.iter().cloned().collect(),
-            many: protocol.many.iter().map(role).collect(),
+            roles: protocol.roles.iter().cloned().insert_all(),
+            many: protocol.many.iter().map(role).insert_all(),
             messages: messages.collect(),
             ..Self::default()
         };
@@ -106,8 +107,9 @@ impl Description {
             let name = || parameter.name.clone();
             it.types.insert(name(), parameter.ty);
             it.required.extend(parameter.required.then(name));
-            (it.defaults)
-                .extend((parameter.default_value()).map(|it| (name(), canonical_text(it))));
+            if let Some(default) = parameter.default_value() {
+                it.defaults.insert(name(), canonical_text(default));
+            }
             if !matches!(parameter.shape, Shape::Plain(_)) {
                 let shape = it.declarations.add(&parameter.shape, &protocol.roles);
                 it.shapes.insert(name(), shape);
@@ -136,8 +138,8 @@ impl Description {
                 keys: find(&message.keys, &names)?,
             })
         });
-        let mut made = BTreeMap::new();
-        let parameters = self.types.iter().map(|(name, &ty)| {
+        let mut made = SortedMap::new();
+        let parameters = self.types.iter().map(|&(ref name, ty)| {
             let shape = match self.shapes.get(name) {
                 Some(shape) => self.declarations.shape(shape, &roles, &mut made)?,
                 None => ty.into(),
@@ -175,8 +177,9 @@ impl Description {
     }
 
     /// The parameters that completion needs.
-    pub(super) fn required(&self) -> BTreeSet<&String> {
-        self.required.iter().filter(|it| *it != RULES).collect()
+    pub(super) fn required(&self) -> BTreeSet<String> {
+        let all = self.required.iter().filter(|it| *it != RULES);
+        all.cloned().insert_all()
     }
 
     pub(super) fn type_of(&self, parameter: &str) -> TypeName {

@@ -1,11 +1,13 @@
 //! Types by name, and how two versions of one differ.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::fmt;
 use std::sync::Arc;
 
+use foldhash::HashSet;
 use serde::{Deserialize, Serialize};
 
+use crate::collections::{InsertAll, SortedMap};
 use crate::types::{Enum, Record, RecordField, Shape, Type};
 
 /// A type as a protocol writes it.
@@ -23,13 +25,13 @@ pub(super) enum TypeName {
 enum Declaration {
     Enum(BTreeSet<String>),
     /// Each field, with whether it is optional.
-    Record(BTreeMap<String, (TypeName, bool)>),
+    Record(SortedMap<String, (TypeName, bool)>),
 }
 
 /// The enums and records of a protocol. They refer to one another by name, since a tree of them
 /// can be exponentially larger.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub(super) struct Declarations(BTreeMap<String, Declaration>);
+pub(super) struct Declarations(SortedMap<String, Declaration>);
 
 /// One way in which the new version of a type differs from the old.
 #[derive(Debug, PartialEq, Eq)]
@@ -68,7 +70,7 @@ impl Declarations {
             }
             Shape::Enum(it) => (
                 &it.name,
-                Declaration::Enum(it.variants.iter().cloned().collect()),
+                Declaration::Enum(it.variants.iter().cloned().insert_all()),
             ),
             Shape::Record(it) => {
                 let fields = (it.fields.iter())
@@ -85,7 +87,7 @@ impl Declarations {
         &'a self,
         name: &'a TypeName,
         roles: &[String],
-        made: &mut BTreeMap<&'a str, Option<Shape>>,
+        made: &mut SortedMap<&'a str, Option<Shape>>,
     ) -> Option<Shape> {
         let name = match name {
             TypeName::Plain(ty) => return Some(Shape::Plain(*ty)),
@@ -130,7 +132,7 @@ pub(super) fn differences(
     (old, old_declarations): (&TypeName, &Declarations),
     (new, new_declarations): (&TypeName, &Declarations),
 ) -> Vec<Difference> {
-    let (mut found, mut seen) = (Vec::new(), BTreeSet::new());
+    let (mut found, mut seen) = (Vec::new(), HashSet::default());
     let mut unread = vec![(place.to_owned(), old, new)];
     while let Some((place, old, new)) = unread.pop() {
         let retyped = || {

@@ -4,6 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use crate::adapter::Instance;
+use crate::collections::InsertAll;
 use crate::engine::SystemEntry;
 use crate::text::visible;
 use crate::{Json, schema};
@@ -54,7 +55,8 @@ impl Observation {
     #[must_use]
     pub fn bindings(&self) -> Json {
         let named = self.instance.bindings(&self.system.protocol).named();
-        named.map(|(name, value)| (name, value.to_json())).collect()
+        let fields = named.map(|(name, value)| (name.to_owned(), value.to_json()));
+        Json::Object(fields.insert_all())
     }
 
     fn schema(&self) -> &schema::Message {

@@ -1,6 +1,5 @@
 //! Reads a configuration from TOML.
 
-use std::collections::BTreeMap;
 use std::fmt;
 use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::Path;
@@ -17,6 +16,7 @@ use super::nats::NatsTable;
 use super::secret::{Secret, masked};
 use super::security::{SecurityKeys, TlsTable};
 use super::{Config, Peer, Setting, System, advice};
+use crate::collections::SortedMap;
 use crate::error::SetupError;
 use crate::store::Location;
 use crate::text::{plain_complaint, suggestion};
@@ -37,9 +37,9 @@ struct ConfigTable {
     #[serde(default)]
     limits: LimitsTable,
     #[serde(default)]
-    agents: BTreeMap<String, Spanned<AgentEntry>>,
+    agents: SortedMap<String, Spanned<AgentEntry>>,
     #[serde(default)]
-    systems: BTreeMap<String, SystemTable>,
+    systems: SortedMap<String, SystemTable>,
 }
 
 #[derive(Default, Deserialize)]
@@ -65,7 +65,7 @@ struct AgentTable {
     #[serde(default)]
     codec: Codec,
     #[serde(default)]
-    resend: BTreeMap<Spanned<String>, Spanned<String>>,
+    resend: SortedMap<Spanned<String>, Spanned<String>>,
     secret: Option<Spanned<Secret>>,
 }
 
@@ -76,7 +76,7 @@ struct AgentTable {
 )]
 struct SystemTable {
     protocol: Spanned<String>,
-    roles: BTreeMap<Spanned<String>, Spanned<Players>>,
+    roles: SortedMap<Spanned<String>, Spanned<Players>>,
 }
 
 enum Players {
@@ -201,7 +201,7 @@ impl AgentEntry {
             Self::Address(address) => AgentTable {
                 address: Spanned::new(span, address),
                 codec: Codec::default(),
-                resend: BTreeMap::new(),
+                resend: SortedMap::new(),
                 secret: None,
             },
         };

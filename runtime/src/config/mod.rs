@@ -15,6 +15,7 @@ use std::ops::Range;
 use std::path::Path;
 use std::time::Duration;
 
+use crate::collections::InsertAll;
 use crate::error::{File, SetupError};
 use crate::schema::Protocol;
 use crate::store::{Location, notes};
@@ -310,7 +311,7 @@ fn texts(pairs: &[(Setting, Setting)]) -> BTreeMap<String, String> {
     pairs
         .iter()
         .map(|(name, value)| (name.text.clone(), value.text.clone()))
-        .collect()
+        .insert_all()
 }
 
 impl Setting {

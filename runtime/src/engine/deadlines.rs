@@ -1,7 +1,6 @@
 //! What the triggers on commitments need besides ledgers: the time of day, and which timer each
 //! enactment has. The timers themselves are delayed tasks.
 
-use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
 use foldhash::HashMap;
@@ -9,6 +8,7 @@ use foldhash::HashMap;
 use super::histories::EnactmentKey;
 use super::ids::TaskId;
 use super::running::LONGEST_DELAY;
+use crate::collections::SortedMap;
 
 /// As the scheduler finds it.
 pub(super) type Timer = (Instant, TaskId);
@@ -20,7 +20,7 @@ pub(super) struct Deadlines {
     told_at: Option<Instant>,
     timers: HashMap<EnactmentKey, Timer>,
     /// By the name of a trigger that a store knows: the time from which it runs.
-    since: BTreeMap<String, i64>,
+    since: SortedMap<String, i64>,
 }
 
 impl Deadlines {
@@ -38,7 +38,7 @@ impl Deadlines {
         Some(self.told_at? + Duration::from_millis(wait).min(LONGEST_DELAY))
     }
 
-    pub(super) fn set_since(&mut self, since: BTreeMap<String, i64>) {
+    pub(super) fn set_since(&mut self, since: SortedMap<String, i64>) {
         self.since = since;
     }
 

@@ -12,6 +12,7 @@ use super::ids::{MessageId, RoleId, SystemId};
 use super::setup::{Cause, Step, TriggerRule};
 use super::task::{HistoryEvent, Task, TaskKind};
 use crate::adapter::Instance;
+use crate::collections::SharedSort;
 
 #[derive(Clone, Default)]
 pub(crate) struct Declared {
@@ -120,7 +121,7 @@ impl Engine {
         let events = self.kept_events.take().unwrap_or_default();
         missed.extend(events.iter().flat_map(|it| missed_in(it)));
         // An enactment's `on_` handlers run before the `when_` handlers that they lead to.
-        missed.sort_by_key(|it| it.step == Step::When);
+        missed.shared_sort_by_key(|it| it.step == Step::When);
         let (directory, mut seen) = (self.directory.clone(), HashSet::default());
         for it in &missed {
             let (instance, system) = (&it.instance, SystemId::of(&it.instance));

@@ -1,15 +1,14 @@
 //! Who is, or has been, a member of each `many` role, and which comings and goings the store lacks.
 
-use std::collections::BTreeMap;
-
 use foldhash::HashMap;
 use smol_str::SmolStr;
 
 use super::ids::SystemId;
+use crate::collections::SharedSort;
 use crate::presence::Presence;
 
 /// Something that can join and leave.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Party {
     System(SystemId),
     /// With the position of its role, and its name.
@@ -29,8 +28,8 @@ pub(super) struct Membership {
     roles: HashMap<(SystemId, usize), HashMap<SmolStr, Presence>>,
     /// The changes that wait for a commit, and those of the commit that syncs. Unlike a message, a
     /// change stays in memory when its commit fails, so it must go into a later one.
-    unsaved: BTreeMap<Party, Presence>,
-    saving: BTreeMap<Party, Presence>,
+    unsaved: HashMap<Party, Presence>,
+    saving: HashMap<Party, Presence>,
 }
 
 impl Membership {
@@ -77,7 +76,9 @@ impl Membership {
         }
         let unsaved = std::mem::take(&mut self.unsaved).into_iter();
         (self.saving, self.unsaved) = unsaved.partition(|(party, _)| is_stored(party.system()));
-        self.saving.clone().into_iter().collect()
+        let mut changes: Vec<_> = self.saving.clone().into_iter().collect();
+        changes.shared_sort_by(|a, b| a.0.cmp(&b.0));
+        changes
     }
 
     pub(super) fn end_commit(&mut self) {
@@ -85,7 +86,7 @@ impl Membership {
     }
 
     pub(super) fn abandon_commit(&mut self) {
-        self.saving.append(&mut self.unsaved);
+        self.saving.extend(self.unsaved.drain());
         self.unsaved = std::mem::take(&mut self.saving);
     }
 }

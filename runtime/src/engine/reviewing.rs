@@ -5,7 +5,6 @@
 //! enactment's latest row says how far its reviews have come, so a timer that fires twice, or on
 //! two replicas, does no harm. A review that makes tasks without a message adds a row of its own.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -21,6 +20,7 @@ use super::setup::Cause;
 use super::task::{Task, TaskKind};
 use crate::adapter::{Change, EnactmentId, Instance};
 use crate::clock::millis;
+use crate::collections::{SharedSort, SortedMap};
 use crate::schema::CommitmentState;
 use crate::value::Value;
 
@@ -86,7 +86,7 @@ impl Engine {
     }
 
     /// Has each named trigger pass over the states that were reached before its time.
-    pub(crate) fn set_watched_since(&mut self, since: BTreeMap<String, i64>) {
+    pub(crate) fn set_watched_since(&mut self, since: SortedMap<String, i64>) {
         self.deadlines.set_since(since);
     }
 
@@ -102,7 +102,7 @@ impl Engine {
             ledgers.get(*id).record(&rules, instance, time);
         }
         let mut homes: SmallVec<[_; 2]> = change.instances.iter().collect();
-        homes.sort_by_key(|it| it.0);
+        homes.shared_sort_by_key(|it| it.0);
         homes.dedup_by_key(|it| it.0);
         for (id, instance) in homes {
             self.review(role, *id, instance);

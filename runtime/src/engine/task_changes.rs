@@ -1,9 +1,10 @@
 //! What one commit does to the stored tasks.
 
-use std::collections::BTreeMap;
+use foldhash::HashMap;
 
 use super::ids::TaskId;
 use super::task::{Fault, Task};
+use crate::collections::SharedSort;
 
 #[derive(Clone, Copy)]
 pub(crate) enum TaskChange<'a> {
@@ -19,7 +20,7 @@ pub(crate) struct TaskChanges {
     added: Vec<(TaskId, Option<Task>)>,
     removed: Vec<TaskId>,
     /// These come last.
-    others: BTreeMap<TaskId, (Task, Option<Fault>)>,
+    others: HashMap<TaskId, (Task, Option<Fault>)>,
 }
 
 impl TaskChanges {
@@ -28,7 +29,7 @@ impl TaskChanges {
         Self {
             added: Vec::with_capacity(self.added.len()),
             removed: Vec::with_capacity(self.removed.len()),
-            others: BTreeMap::new(),
+            others: HashMap::default(),
         }
     }
 
@@ -49,7 +50,7 @@ impl TaskChanges {
     /// Most tasks end within the commit that began them, and never reach the store.
     #[inline]
     pub(super) fn remove(&mut self, id: TaskId) {
-        let was_changed = self.others.remove(&id).is_some();
+        let was_changed = !self.others.is_empty() && self.others.remove(&id).is_some();
         if self.take_added(id).is_none() || was_changed {
             self.removed.push(id);
         }
@@ -66,7 +67,11 @@ impl TaskChanges {
     pub(crate) fn iter(&self) -> impl Iterator<Item = (TaskId, TaskChange<'_>)> {
         let removed = self.removed.iter().map(|id| (*id, TaskChange::Remove));
         let added = self.added.iter().filter_map(|it| it.1.as_ref());
-        let others = (self.others.values()).map(|(task, fault)| (task, fault.as_ref()));
+        let mut others: Vec<_> = self.others.values().collect();
+        others.shared_sort_by_key(|it| it.0.id);
+        let others = others
+            .into_iter()
+            .map(|(task, fault)| (task, fault.as_ref()));
         let put = added.map(|task| (task, None)).chain(others);
         removed.chain(put.map(|(task, fault)| (task.id, TaskChange::Put(task, fault))))
     }
@@ -74,6 +79,8 @@ impl TaskChanges {
 
 #[cfg(test)]
 mod tests {
+    use std::collections::BTreeMap;
+
     use super::super::testing::task;
     use super::*;
 

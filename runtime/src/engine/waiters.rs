@@ -9,6 +9,7 @@ use super::histories::EnactmentKey;
 use super::ids::{RoleId, SystemId, WaiterId};
 use super::task::Waiter;
 use crate::adapter::Instance;
+use crate::collections::SharedSort;
 
 #[derive(Default)]
 pub(super) struct Waiters {
@@ -138,7 +139,7 @@ impl Waiters {
     pub(super) fn watchers_in(&self, system: SystemId) -> Vec<WaiterId> {
         let watches = self.watches.iter().filter(|it| it.1.system == system);
         let mut ids: Vec<_> = watches.map(|it| *it.0).collect();
-        ids.sort_unstable();
+        ids.shared_sort();
         ids
     }
 

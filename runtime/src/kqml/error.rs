@@ -6,7 +6,7 @@ use crate::text::{one_line, visible};
 use crate::transport::{self, Address, Packet};
 
 /// Why a router or a facilitator could not do what was asked.
-#[derive(Debug, thiserror::Error, miette::Diagnostic)]
+#[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
     /// The peer answered with `sorry` or `error`.
@@ -17,28 +17,38 @@ pub enum Error {
     Timeout(Duration),
     /// The connection ended, or could not be made, before the answer came.
     #[error("there is no connection with {0}")]
-    #[diagnostic(help("check that something is listening there"))]
     Disconnected(Address),
     /// The message needs a facilitator, and the router has none.
     #[error("there is no address for {0}")]
-    #[diagnostic(help("give the router a facilitator, or name a peer as the `:receiver`"))]
     NoRoute(String),
     /// Answers came faster than they were read, and the rest were given up.
     #[error("answers came faster than they were read")]
-    #[diagnostic(help("ask with `generator`, which sends each answer only when it is wanted"))]
     Overrun,
     /// A facilitator was asked to listen where there are no lasting connections.
     #[error("a facilitator cannot listen on {0}")]
-    #[diagnostic(help("names belong to connections, so use a `tcp://` or `local://` address"))]
     Connectionless(Address),
     /// The transport failed, or has been closed.
     #[error(transparent)]
-    #[diagnostic(transparent)]
     Transport(#[from] transport::Error),
 }
 
+impl miette::Diagnostic for Error {
+    fn help(&self) -> Option<Box<dyn std::fmt::Display + '_>> {
+        Some(Box::new(match self {
+            Self::Disconnected(_) => "check that something is listening there",
+            Self::NoRoute(_) => "give the router a facilitator, or name a peer as the `:receiver`",
+            Self::Overrun => "ask with `generator`, which sends each answer only when it is wanted",
+            Self::Connectionless(_) => {
+                "names belong to connections, so use a `tcp://` or `local://` address"
+            }
+            Self::Transport(error) => return error.help(),
+            Self::Refused(_) | Self::Timeout(_) => return None,
+        }))
+    }
+}
+
 /// A `sorry` or an `error`, with its `:comment`.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error, miette::Diagnostic)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Refusal {
     /// The message was understood, but there is no answer.
@@ -48,6 +58,8 @@ pub enum Refusal {
     #[error("error: {}", visible(.0))]
     Error(String),
 }
+
+impl miette::Diagnostic for Refusal {}
 
 impl Refusal {
     /// A `sorry` with this comment.

@@ -1,6 +1,6 @@
 //! Matches expressions against patterns.
 
-use std::collections::BTreeMap;
+use foldhash::HashMap;
 
 use super::Expr;
 
@@ -60,12 +60,12 @@ impl Dialect {
 /// A match in progress, or the variables of one that succeeded.
 pub(super) struct Match<'a> {
     dialect: Dialect,
-    bound: BTreeMap<String, &'a Expr>,
+    bound: HashMap<String, &'a Expr>,
 }
 
 impl<'a> Match<'a> {
     pub(super) fn new(dialect: Dialect) -> Self {
-        let bound = BTreeMap::new();
+        let bound = HashMap::default();
         Self { dialect, bound }
     }
 

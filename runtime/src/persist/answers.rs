@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::records;
 use super::stored::Stored;
 use crate::adapter::Instance;
+use crate::collections::SharedSort;
 use crate::engine::{Engine, SystemId};
 use crate::store::notes::Note;
 use crate::store::{EnactmentName, Store, Write};
@@ -119,7 +120,7 @@ async fn sweep(store: &dyn Store, start: &str, most: usize) -> Result<()> {
     let (notes, now) = (AnswerNote::beginning(store, start).await?, clock::now());
     let notes = notes.into_iter();
     let mut ages: Vec<_> = notes.map(|(name, it)| (now - it.time, name)).collect();
-    ages.sort_unstable();
+    ages.shared_sort();
     let young = ages.partition_point(|(age, _)| *age <= clock::millis(LIFETIME));
     match &ages[young.min(most)..] {
         [] => Ok(()),

@@ -1,12 +1,12 @@
 //! What a store records of each protocol's versions.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use enact_core::commitment::StoredCommitments;
 use serde::{Deserialize, Serialize};
 
 use crate::Result;
+use crate::collections::SortedMap;
 use crate::engine::Directory;
 use crate::schema::Protocol;
 use crate::store::notes::Note;
@@ -78,7 +78,7 @@ impl OtherVersions {
 
 /// Under the number of a replica: its version of each protocol. The first release writes none.
 #[derive(Serialize, Deserialize)]
-pub(super) struct RunningVersions(pub(super) BTreeMap<String, Description>);
+pub(super) struct RunningVersions(pub(super) SortedMap<String, Description>);
 
 impl Note for RunningVersions {
     const PREFIX: &str = "running/";
@@ -104,7 +104,7 @@ pub(super) struct StoredProtocol {
 }
 
 impl StoredProtocol {
-    pub(super) async fn all(store: &dyn Store) -> Result<BTreeMap<String, Self>> {
+    pub(super) async fn all(store: &dyn Store) -> Result<SortedMap<String, Self>> {
         let mut others = OtherVersions::all(store).await?;
         let commitments = StoredCommitments::all(store).await?;
         let all = Description::all(store)

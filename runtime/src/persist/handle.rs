@@ -11,6 +11,7 @@ use tokio::sync::{oneshot, watch};
 
 use crate::adapter::{Adapter, Instance};
 use crate::backoff::Backoff;
+use crate::collections::SharedSort;
 use crate::engine::{Directory, Engine, RoleId, Run, Waiter, WaiterId};
 use crate::sync::lock;
 use crate::{Result, Stopped, clock};
@@ -227,7 +228,7 @@ impl EngineHandle {
         };
         // In order, so that a simulation repeats itself.
         let mut signals: Vec<_> = signals.into_iter().collect();
-        signals.sort_unstable_by_key(|(id, _)| *id);
+        signals.shared_sort_by_key(|(id, _)| *id);
         drop(signals);
         self.lifecycle.send_replace(Lifecycle::Stopped);
     }

@@ -5,6 +5,7 @@ use serde_json::value::RawValue;
 use super::marks::{self, Abandoned, Mark};
 use super::rows;
 use crate::adapter::Instance;
+use crate::collections::InsertAll;
 use crate::engine::{
     Awaits, Directory, EnactmentKey, Engine, Fault, MessageId, PlayedRole, RoleId, Scope, Step,
     SystemEntry, SystemId, Task, TaskId, TaskKind,
@@ -196,7 +197,7 @@ pub(super) fn system_note(system: &SystemEntry) -> SystemNote {
     };
     SystemNote {
         protocol: system.protocol.name.clone(),
-        roles: system.sole_agents().map(member).collect(),
+        roles: system.sole_agents().map(member).insert_all(),
     }
 }
 
@@ -227,10 +228,8 @@ pub(super) fn parked_note<'a>(
         let keys =
             (protocol.messages[message].keys.iter()).map(|&it| &protocol.parameters[it].name);
         let bindings: Json = subject.bindings.get().parse().ok()?;
-        Some(
-            keys.filter_map(|it| Some((it.clone(), bindings.get(it)?.clone())))
-                .collect(),
-        )
+        let keys = keys.filter_map(|it| Some((it.clone(), bindings.get(it)?.clone())));
+        Some(keys.insert_all())
     });
     note.parked(id, Json::Object(keys.unwrap_or_default()))
 }
@@ -252,9 +251,13 @@ pub(super) fn task_note(directory: &Directory, task: &Task, fault: Option<&Fault
             TaskKind::Decide(trigger, ..) => StoredKind::Decide(directory[trigger].name.clone()),
             TaskKind::Reached(trigger, _, ref keys) => StoredKind::Reached {
                 trigger: directory[trigger].name.clone(),
-                keys: (keys.iter())
-                    .map(|(key, it)| (role.protocol.parameters[*key].name.clone(), it.to_json()))
-                    .collect(),
+                keys: Json::Object(
+                    (keys.iter())
+                        .map(|(key, it)| {
+                            (role.protocol.parameters[*key].name.clone(), it.to_json())
+                        })
+                        .insert_all(),
+                ),
             },
             TaskKind::Review(_) => StoredKind::Review,
             TaskKind::Send(peer, _) => StoredKind::Send(directory[peer].name.to_string()),

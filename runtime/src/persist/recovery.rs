@@ -1,8 +1,6 @@
 //! Takes up what a store holds, as an agent starts. That takes a time that follows the unfinished
 //! work, unless a protocol has changed.
 
-use std::collections::BTreeMap;
-
 use foldhash::HashSet;
 
 use super::commitments::timeline;
@@ -10,6 +8,7 @@ use super::description::{OtherVersions, record_commitments};
 use super::evolution::{self, Company};
 use super::remembered::Remembered;
 use super::{records, rows, traces};
+use crate::collections::SortedMap;
 use crate::config::Config;
 use crate::engine::{Engine, PlayedRole, RoleId, Timeline};
 use crate::store::notes::{Note, Tally, TaskNote};
@@ -124,7 +123,7 @@ fn start_of_keys(role: &PlayedRole) -> Option<String> {
 }
 
 /// Tells the engine how many enactments are set aside, and warns if that is news.
-pub(super) fn count_set_aside(engine: &mut Engine, versions: &BTreeMap<String, OtherVersions>) {
+pub(super) fn count_set_aside(engine: &mut Engine, versions: &SortedMap<String, OtherVersions>) {
     let count = versions.values().map(|it| it.set_aside).sum();
     if count > 0 && count != engine.counts().set_aside {
         tracing::warn!(

@@ -1,8 +1,7 @@
 //! The peers, systems and members that an agent starts with: those configured, and those stored.
 
-use std::collections::BTreeMap;
-
 use super::records;
+use crate::collections::{InsertAll, SortedMap};
 use crate::config::{Config, Peer, System};
 use crate::engine::{Directory, Engine, SystemId};
 use crate::presence::{Leaving, Presence};
@@ -14,12 +13,12 @@ use crate::{Error, Result, SetupError};
 /// The peers, systems and members that a store has.
 #[derive(Default)]
 pub(super) struct Remembered {
-    pub(super) peers: BTreeMap<String, PeerNote>,
-    pub(super) systems: BTreeMap<String, SystemNote>,
+    pub(super) peers: SortedMap<String, PeerNote>,
+    pub(super) systems: SortedMap<String, SystemNote>,
     /// By system, as are the next two.
-    retired: BTreeMap<String, RetiredNote>,
-    members: BTreeMap<String, Vec<MemberNote>>,
-    listed: BTreeMap<String, ListedNote>,
+    retired: SortedMap<String, RetiredNote>,
+    members: SortedMap<String, Vec<MemberNote>>,
+    listed: SortedMap<String, ListedNote>,
 }
 
 /// The way to a peer, if any transport serves its address.
@@ -51,9 +50,9 @@ impl Remembered {
             "a move into this store was cut short; run it again"
         } else {
             // In this order, so that each names only what was stored by the time of the next.
-            let mut members = BTreeMap::<_, Vec<_>>::new();
+            let mut members = SortedMap::<_, Vec<_>>::new();
             for note in MemberNote::all(store).await?.into_values() {
-                members.entry(note.system.clone()).or_default().push(note);
+                members.or_default(note.system.clone()).push(note);
             }
             return Ok(Self {
                 members,
@@ -79,7 +78,7 @@ impl Remembered {
             engine.set_peer(name, peer, route(endpoint, name, peer)?)?;
             notes.push(peer.note().put(name));
         }
-        for (name, peer) in (self.peers.iter()).filter(|it| !config.agents.contains_key(it.0)) {
+        for (name, peer) in (self.peers.iter()).filter(|it| !config.agents.contains_key(&it.0)) {
             let peer = Peer::from_note(peer);
             let set = route(endpoint, name, &peer).and_then(|it| engine.set_peer(name, &peer, it));
             if let Err(error) = set {
@@ -113,7 +112,7 @@ impl Remembered {
                 );
             }
         }
-        for (name, stored) in (self.systems.iter()).filter(|it| !config.systems.contains_key(it.0))
+        for (name, stored) in (self.systems.iter()).filter(|it| !config.systems.contains_key(&it.0))
         {
             let (protocol, roles) = (&stored.protocol, &stored.roles);
             let system = known_part(engine.directory(), stored);
@@ -167,7 +166,7 @@ impl Remembered {
             self.listed.get(&*entry.name).unwrap_or(&none),
         );
         let named = |(role, agent): (usize, &str)| (protocol.roles[role].clone(), agent.to_owned());
-        let members = system.members(protocol).map(named).collect();
+        let members = system.members(protocol).map(named).insert_all();
         for change @ (role, agent) in before.members.symmetric_difference(&members) {
             match protocol.role(role) {
                 Some(role) if members.contains(change) => {

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
+use foldhash::HashMap;
 use futures_util::future::BoxFuture;
 
 use super::{EnactmentName, Row, Search, Store, Write};
@@ -28,7 +29,7 @@ struct Table {
     /// By position, each with its identity. Messages have none.
     rows: BTreeMap<u64, (Row, String)>,
     /// The positions, in order, by the keys of their enactments.
-    by_keys: BTreeMap<Arc<str>, Vec<u64>>,
+    by_keys: HashMap<Arc<str>, Vec<u64>>,
 }
 
 #[cfg(feature = "gateway")]

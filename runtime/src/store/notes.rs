@@ -8,6 +8,7 @@ use serde_json::value::RawValue;
 
 use super::parked::Parked;
 use super::{NoteRange, Store, Write};
+use crate::collections::SortedMap;
 use crate::presence::Presence;
 use crate::wire::Codec;
 use crate::{Error, Json, Result};
@@ -27,7 +28,7 @@ pub(crate) trait Note: Serialize + DeserializeOwned {
     }
 
     /// All of this kind, by name.
-    async fn all(store: &dyn Store) -> Result<BTreeMap<String, Self>> {
+    async fn all(store: &dyn Store) -> Result<SortedMap<String, Self>> {
         Self::beginning(store, "").await
     }
 
@@ -39,12 +40,12 @@ pub(crate) trait Note: Serialize + DeserializeOwned {
     }
 
     /// Those whose names begin so.
-    async fn beginning(store: &dyn Store, start: &str) -> Result<BTreeMap<String, Self>> {
+    async fn beginning(store: &dyn Store, start: &str) -> Result<SortedMap<String, Self>> {
         Self::parse(store.notes([Self::PREFIX, start].concat()).await?)
     }
 
     /// Those whose JSON has this text in it, and perhaps others.
-    async fn containing(store: &dyn Store, text: &'static str) -> Result<BTreeMap<String, Self>> {
+    async fn containing(store: &dyn Store, text: &'static str) -> Result<SortedMap<String, Self>> {
         let Some(builtin) = store.builtin() else {
             return Self::all(store).await;
         };
@@ -57,14 +58,13 @@ pub(crate) trait Note: Serialize + DeserializeOwned {
         Self::parse(builtin.note_page(range).await?)
     }
 
-    fn parse(notes: Vec<(String, String)>) -> Result<BTreeMap<String, Self>> {
-        // `collect` would compile a sort and a bulk loader for each kind: a sixth of this crate's code.
-        let mut by_name = BTreeMap::new();
+    fn parse(notes: Vec<(String, String)>) -> Result<SortedMap<String, Self>> {
+        let mut by_name = Vec::with_capacity(notes.len());
         for (key, text) in notes {
             let name = key.strip_prefix(Self::PREFIX).unwrap_or_default();
-            by_name.insert(name.to_owned(), Self::read(&key, &text)?);
+            by_name.push((name.to_owned(), Self::read(&key, &text)?));
         }
-        Ok(by_name)
+        Ok(by_name.into())
     }
 
     fn read(key: &str, text: &str) -> Result<Self> {
@@ -129,7 +129,7 @@ pub(crate) struct ListedNote {
 }
 
 /// Under `protocol/role`, once that role has a history. Replicas that are on the roster add theirs.
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Tally {
     pub(crate) open: i64,
 }
@@ -145,7 +145,7 @@ impl Tally {
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct ReplicaNote {
     /// By `protocol/role`: how many enactments it has begun, less those that it has completed.
-    pub(crate) opened: BTreeMap<String, i64>,
+    pub(crate) opened: SortedMap<String, i64>,
 }
 
 /// Under no name. A replica changes it whenever a peer, a system or a member joins or leaves.

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use smol_str::{SmolStr, StrExt};
 
 use super::host::{Host, is_name, parse_host, parse_mailbox};
+use crate::collections::SharedSort;
 
 /// Where an agent can be reached: a scheme, `://` and a place, or a mailbox.
 ///
@@ -56,12 +57,14 @@ impl Meant {
 }
 
 /// Text that is not an [`Address`].
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error, miette::Diagnostic)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("`{text}` is not an address: {fault}")]
 pub struct AddressError {
     text: String,
     fault: &'static str,
 }
+
+impl miette::Diagnostic for AddressError {}
 
 const NO_SCHEME: &str =
     "start with a scheme, as in `udp://127.0.0.1:7001` or `mailto:sally@example.test`";
@@ -176,7 +179,7 @@ impl Address {
                 found.collect()
             }
         };
-        sockets.sort_by_key(SocketAddr::is_ipv6);
+        sockets.shared_sort_by_key(SocketAddr::is_ipv6);
         Ok(sockets)
     }
 }

@@ -3,13 +3,15 @@
 use smol_str::SmolStr;
 
 /// Why certificates could not be used.
-#[derive(Debug, thiserror::Error, miette::Diagnostic)]
+#[derive(Debug, thiserror::Error)]
 #[error("cannot use {} as the {}: {fault}", .path.display(), .part.name())]
 pub struct TlsError {
     pub(crate) part: TlsFile,
     pub(super) path: std::path::PathBuf,
     pub(super) fault: String,
 }
+
+impl miette::Diagnostic for TlsError {}
 
 /// One of the files that TLS needs.
 #[derive(Clone, Copy, Debug)]

@@ -3,14 +3,11 @@ use std::io;
 use super::Address;
 
 /// Why a transport could not listen, or did not take a packet.
-#[derive(Debug, thiserror::Error, miette::Diagnostic)]
+#[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
     /// The address could not be listened on.
     #[error("cannot listen on {address}")]
-    #[diagnostic(help(
-        "use a free address of this machine; port 0 picks a free port. If it is in use, see whether this program is running already"
-    ))]
     Bind {
         /// The address that was asked for.
         address: Address,
@@ -19,10 +16,6 @@ pub enum Error {
     },
     /// No transport here serves the address's scheme. The rest is not shown, as it may hold a password.
     #[error("no transport serves `{}://` addresses", .0.scheme())]
-    #[diagnostic(help(
-        "`local` is always built in, and `udp`, `tcp`, `http` and `nats` come with the features \
-         of those names, and `mailto` with `mail`; any other scheme needs a `Transport` of your own"
-    ))]
     Scheme(Address),
     /// Others could speak under any name at this address, or at the socket that would reach it.
     #[error(
@@ -90,6 +83,22 @@ pub enum Error {
     /// The transport has been closed.
     #[error("the transport is closed")]
     Closed,
+}
+
+impl miette::Diagnostic for Error {
+    fn help(&self) -> Option<Box<dyn std::fmt::Display + '_>> {
+        Some(Box::new(match self {
+            Self::Bind { .. } => {
+                "use a free address of this machine; port 0 picks a free port. If it is in use, \
+                 see whether this program is running already"
+            }
+            Self::Scheme(_) => {
+                "`local` is always built in, and `udp`, `tcp`, `http` and `nats` come with the features \
+                 of those names, and `mailto` with `mail`; any other scheme needs a `Transport` of your own"
+            }
+            _ => return None,
+        }))
+    }
 }
 
 impl Error {

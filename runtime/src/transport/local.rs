@@ -1,15 +1,19 @@
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::collections::{HashSet, VecDeque};
 use std::io;
 use std::pin::Pin;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, LazyLock, Mutex};
 use std::task::{Context, Poll, Waker};
+
+use foldhash::HashMap;
+use foldhash::fast::FixedState;
 
 use super::error::{check_scheme, check_size};
 use super::framing::MAX_SIZE;
 use super::{Address, Error, Event, MAX_QUEUED, Packet, STREAM_BATCH, Transport};
 use crate::sync::lock;
 
-static BOUND: Mutex<BTreeMap<Address, Arc<Mutex<Mailbox>>>> = Mutex::new(BTreeMap::new());
+static BOUND: LazyLock<Mutex<HashMap<Address, Arc<Mutex<Mailbox>>>>> =
+    LazyLock::new(Mutex::default);
 
 /// Carries packets between `local://name` addresses in one process, in order and without loss.
 ///
@@ -24,8 +28,9 @@ pub struct Local {
 struct Mailbox {
     events: VecDeque<Event>,
     /// The bytes that wait from each sender, so that one cannot crowd out another.
-    queued: BTreeMap<Address, usize>,
-    peers: BTreeSet<Address>,
+    queued: HashMap<Address, usize>,
+    /// With a fixed hash, so that a simulation repeats itself.
+    peers: HashSet<Address, FixedState>,
     waker: Option<Waker>,
     is_closed: bool,
 }

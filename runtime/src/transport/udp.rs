@@ -1,4 +1,3 @@
-use std::collections::BTreeMap;
 use std::io;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::pin::Pin;
@@ -6,6 +5,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use std::task::{Context, Poll, ready};
 use std::time::Duration;
 
+use foldhash::HashMap;
 use futures_util::task::AtomicWaker;
 use socket2::SockRef;
 use tokio::io::ReadBuf;
@@ -41,7 +41,7 @@ pub struct Udp {
 struct Open {
     sockets: Arc<Sockets>,
     buffer: Box<[u8]>,
-    names: BTreeMap<Address, Arc<Mutex<Name>>>,
+    names: HashMap<Address, Arc<Mutex<Name>>>,
     lookups: JoinSet<()>,
 }
 
@@ -88,7 +88,7 @@ impl Udp {
                     reader: AtomicWaker::new(),
                 }),
                 buffer: vec![0; 1 << 16].into(),
-                names: BTreeMap::new(),
+                names: HashMap::default(),
                 lookups: JoinSet::new(),
             })),
         })

@@ -5,6 +5,7 @@
 
 use serde_json::{Map, Value as Json};
 
+use crate::collections::InsertAll;
 use crate::value::{Bytes, Field, Type, Value};
 
 /// What a record's field or a list's item can be.
@@ -34,7 +35,7 @@ pub fn object(fields: Vec<(&str, Option<Json>)>) -> Json {
     let present = fields
         .into_iter()
         .filter_map(|(name, json)| Some((name.to_owned(), json?)));
-    present.collect::<Map<_, _>>().into()
+    present.insert_all::<Map<_, _>>().into()
 }
 
 /// The value of a record's field.

@@ -10,6 +10,7 @@ use super::format::{
     Answer, Codec, Envelope, Format, Item, Origin, Recipient, ReturnPath, unreadable,
 };
 use crate::adapter::{Instance, Reason, Refusal};
+use crate::collections::SortedMap;
 use crate::schema::{Parameter, Protocol};
 use crate::text::{excerpt, one_line};
 use crate::transport::Packet;
@@ -66,7 +67,7 @@ impl Format for JsonArray {
             schema: schema_name(protocol, instance.message()),
             payload: named
                 .map(|(name, value)| (parameter_name(name), value))
-                .collect::<BTreeMap<_, _>>(),
+                .collect::<SortedMap<_, _>>(),
             meta: Meta {
                 system: envelope.system.to_owned(),
             },

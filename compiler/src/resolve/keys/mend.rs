@@ -1,5 +1,7 @@
 //! Edits that cure a fault, and the lines that result from them.
 
+use enact_core::collections::SharedSort;
+
 use super::subject::Subject;
 use crate::diagnostic::{Diagnostic, Edit, wording};
 use crate::source::{Span, split_lines};
@@ -95,12 +97,12 @@ impl<'a> Mend<'a> {
 
     /// Gives a warning the edits, and a suggestion that shows their result after `advice`.
     pub(super) fn offer(mut self, warning: Diagnostic, advice: &str) -> Diagnostic {
-        self.changes.sort_by_key(|it| it.span);
+        self.changes.shared_sort_by_key(|it| it.span);
         let mut warning = warning.suggest(format!("{advice}:{}", self.lines()));
         let additions = self.additions.iter();
         warning.edits = (additions.map(|(after, text)| self.insertion(*after, text))).collect();
         warning.edits.splice(0..0, self.changes.iter().cloned());
-        warning.edits.sort_by_key(|it| it.span);
+        warning.edits.shared_sort_by_key(|it| it.span);
         // An edit could part a brace of LaTeX from its fellow.
         if (self.changes.iter()).any(|it| self.text(it.span).contains(['\\', '$'])) {
             warning.edits.clear();
@@ -188,7 +190,7 @@ impl<'a> Mend<'a> {
         }
         let additions = self.additions.iter();
         lines.extend(additions.map(|(after, text)| (*after, "+".to_owned(), text.clone())));
-        lines.sort_by_key(|(place, ..)| (place.file, place.end));
+        lines.shared_sort_by_key(|(place, ..)| (place.file, place.end));
         let width = lines.iter().map(|it| it.1.len()).max().unwrap_or(0);
         let mut lines: Vec<_> = (lines.iter())
             .map(|(_, margin, text)| format!("\n  {margin:>width$} | {text}"))

@@ -1,8 +1,9 @@
 //! A message that takes two values without the key that says whether they belong together.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
+use enact_core::collections::SortedMap;
 use foldhash::{HashMap, HashSet};
 
 use super::Finding;
@@ -79,7 +80,7 @@ impl Origins {
         let tied = (groups.iter()).flat_map(|&it| self.keys[it].iter().filter(is_later(it)));
         let (tied, taken): (HashSet<_>, HashSet<_>) = (tied.collect(), ins.iter().collect());
         let (mut seen, mut firsts, mut mixes) =
-            (HashSet::default(), HashMap::default(), BTreeMap::new());
+            (HashSet::default(), HashMap::default(), SortedMap::new());
         for &parameter in ins.iter().filter(|it| !tied.contains(it)) {
             let group = self.groups[parameter];
             if !seen.insert(group) {
@@ -87,9 +88,9 @@ impl Origins {
             }
             for &key in self.keys[group].iter().filter(|it| !taken.contains(it)) {
                 let first = *firsts.entry(key).or_insert(parameter);
-                if first != parameter {
+                if first != parameter && !mixes.contains_key(&key) {
                     let parameters = [first, parameter];
-                    mixes.entry(key).or_insert(Mix { key, parameters });
+                    mixes.insert(key, Mix { key, parameters });
                 }
             }
         }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use enact_core::collections::SortedMap;
 use foldhash::HashMap;
 
 use super::network::Network;
@@ -27,7 +28,7 @@ pub(super) struct Class {
     /// The position of those keys among the protocol's key sets.
     pub(super) key_set: usize,
     /// For each value, the instances that could have it.
-    members: BTreeMap<usize, Vec<usize>>,
+    members: SortedMap<usize, Vec<usize>>,
 }
 
 impl Consistency {
@@ -47,7 +48,7 @@ impl Consistency {
         let (ground, binding) = (network.ground, &network.ground.binding);
         let mut deciding = binding.group(parameter).key_sets.clone();
         deciding.retain(|&it| binding.key_sets[it].binary_search(&parameter).is_err());
-        let mut classes: BTreeMap<_, BTreeMap<_, Vec<_>>> = BTreeMap::new();
+        let mut classes: BTreeMap<_, SortedMap<_, Vec<_>>> = BTreeMap::new();
         for &Carrier {
             instance, is_key, ..
         } in &ground.carriers[parameter]
@@ -61,7 +62,7 @@ impl Consistency {
                     let class = classes.entry((key_set, keys)).or_default();
                     for value in network.choices.values(ground, instance, parameter) {
                         network.effort.spend(KEPT_ITEM);
-                        class.entry(value).or_default().push(instance);
+                        class.or_default(value).push(instance);
                     }
                 }
             }
@@ -93,7 +94,7 @@ impl Consistency {
         let Class {
             parameter, members, ..
         } = &self.classes[class];
-        let with_gate = |(&value, instances): (&usize, &Vec<usize>)| {
+        let with_gate = |&(value, ref instances): &(usize, Vec<usize>)| {
             let seen = instances.iter().map(|&it| {
                 network.with_value(network.sighting(party, it), it, (*parameter, value))
             });

@@ -1,5 +1,6 @@
 //! Things that happen once and then stay true: events, and gates over them.
 
+use enact_core::collections::SharedSort;
 use foldhash::HashMap;
 
 use super::choices::{Carrying, Choices};
@@ -124,7 +125,7 @@ impl<'a> Network<'a> {
             gate if gate.kind == Kind::Any => gate.inputs.as_slice(),
             _ => &[],
         };
-        nodes.sort_unstable_by_key(|&it| (inputs(it).len(), it));
+        nodes.shared_sort_by_key(|&it| (inputs(it).len(), it));
         nodes.dedup();
         // A gate is implied by one of its inputs, and by a gate that has only some of them.
         let mut kept: Vec<(usize, usize)> = Vec::new();

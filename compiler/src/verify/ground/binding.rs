@@ -1,5 +1,6 @@
 //! What the messages say about how each parameter is bound, before any value is known.
 
+use enact_core::collections::SharedSort;
 use foldhash::HashMap;
 
 use crate::model::{Adornment, Message, Protocol, Visibility};
@@ -150,7 +151,7 @@ impl Binding {
         let ins = message.adorned(Adornment::In).map(|it| it.parameter);
         let is_learnt = |&it: &usize| protocol.parameters[it].visibility != Visibility::In;
         let mut ins: Vec<_> = ins.filter(is_learnt).collect();
-        ins.sort_unstable_by_key(|&it| (self.group_of[it], it));
+        ins.shared_sort_by_key(|&it| (self.group_of[it], it));
         let sets = ins.chunk_by(|&a, &b| self.group_of[a] == self.group_of[b]);
         sets.map(<[usize]>::to_vec).collect()
     }

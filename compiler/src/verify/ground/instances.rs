@@ -5,6 +5,7 @@
 
 use std::ops::Range;
 
+use enact_core::collections::SharedSort;
 use foldhash::{HashMap, HashSet};
 
 use super::binding::Binding;
@@ -126,7 +127,7 @@ pub(super) fn list(
         }
     }
     let mut instances = search.instances;
-    instances.sort_by_key(|it| it.message);
+    instances.shared_sort_by_key(|it| it.message);
     Ok((instances, search.table))
 }
 
@@ -140,9 +141,9 @@ impl Search<'_> {
                 .collect()
         };
         let (mut ins, mut outs) = (keys(Adornment::In), keys(Adornment::Out));
-        ins.sort_by_key(|it| (binding.group(it.parameter).parents.len(), it.parameter));
+        ins.shared_sort_by_key(|it| (binding.group(it.parameter).parents.len(), it.parameter));
         // The message's own keys come first, since they say where the others are bound.
-        outs.sort_by_key(|it| !it.key);
+        outs.shared_sort_by_key(|it| !it.key);
         let mut groups: Vec<(usize, bool)> = Vec::new();
         let mut is_listed = HashSet::default();
         for out in &outs {

@@ -6,9 +6,10 @@
 //! Times are compared through a moment, which is a node that the solver may put anywhere among the
 //! events: `a` is earlier than `b` if at some moment `a` has happened and `b` has not.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use batsat::Lit;
+use enact_core::collections::SortedMap;
 use foldhash::HashMap;
 
 use crate::model::{Operator, Query};
@@ -34,7 +35,7 @@ struct Encoder<'a, 'b> {
 struct Moment<'a> {
     node: usize,
     /// The events that may count as happening at this very moment, each if its literal is true.
-    ties: &'a BTreeMap<usize, Lit>,
+    ties: &'a SortedMap<usize, Lit>,
 }
 
 impl Encoder<'_, '_> {
@@ -123,7 +124,7 @@ impl Encoder<'_, '_> {
     fn in_order(&mut self, first: &Query, second: &Query) -> Result<Lit, Undecided> {
         let between = Moment {
             node: self.runs.solver.new_node(),
-            ties: &BTreeMap::new(),
+            ties: &SortedMap::new(),
         };
         let conditions = [
             self.at(first, &between, true)?,
@@ -141,7 +142,7 @@ impl Encoder<'_, '_> {
         let solver = &mut self.runs.solver;
         let (start, end, is_apart) = (solver.new_node(), solver.new_node(), solver.variable());
         solver.order(is_apart, start, end);
-        let (mut ties, mut has_tie) = (BTreeMap::new(), self.runs.never);
+        let (mut ties, mut has_tie) = (SortedMap::new(), self.runs.never);
         for &event in firsts.intersection(&seconds) {
             let is_tied = solver.variable();
             solver.implies(is_tied, self.runs.holds[event]);

@@ -6,6 +6,7 @@ use super::link::Link;
 use super::memo::Weigh;
 use super::projection::{Projection, is_subset};
 use super::sending::{Sending, Source};
+use crate::collections::SharedSort;
 
 const MOST_TRIGGERS: usize = 4;
 
@@ -81,7 +82,7 @@ impl Projection {
             disables.push(Trigger::default());
         }
         // What these remove need not be examined for the others.
-        disables.sort_by_key(|trigger| !trigger.blocks);
+        disables.shared_sort_by_key(|trigger| !trigger.blocks);
 
         let sources = sending.checked.iter().flat_map(|&slot| {
             let sources = self.sources(&sending.known, sending.ins[slot].parameter, cause);
@@ -128,7 +129,7 @@ impl Projection {
                 ..Trigger::default()
             }];
         }
-        links.sort_by_key(|link| link.on.len());
+        links.shared_sort_by_key(|link| link.on.len());
         let mut unique = Vec::<&Link>::new();
         links.retain(|link| {
             let is_kept = !unique.iter().any(|wider| is_subset(&wider.on, &link.on));

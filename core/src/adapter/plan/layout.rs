@@ -1,5 +1,6 @@
 //! Where some values have each parameter.
 
+use crate::collections::SharedSort;
 use crate::schema::Message;
 
 #[derive(Debug)]
@@ -31,7 +32,7 @@ impl Layout {
             is_key: false,
         });
         let mut places: Vec<Place> = places.collect();
-        places.sort_unstable_by_key(|place| place.parameter);
+        places.shared_sort_by_key(|place| place.parameter);
         for key in &keys {
             if let Ok(position) = places.binary_search_by_key(key, |place| place.parameter) {
                 places[position].is_key = true;

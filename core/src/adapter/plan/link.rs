@@ -3,6 +3,7 @@
 use super::layout::Layout;
 use super::memo::Weigh;
 use super::projection::Projection;
+use crate::collections::SharedSort;
 use crate::value::Value;
 
 #[derive(Clone, Debug)]
@@ -37,7 +38,7 @@ impl Projection {
         mut on: Vec<usize>,
     ) -> Link {
         let to = &self.layouts[message];
-        on.sort_unstable_by_key(|&it| (!self.is_common[it], !to.is_key(it), it));
+        on.shared_sort_by_key(|&it| (!self.is_common[it], !to.is_key(it), it));
         on.dedup();
         let columns = on.iter().filter_map(|&it| from.slot(it).zip(to.slot(it)));
         let keys = on.iter().filter(|&&it| to.is_key(it)).count();

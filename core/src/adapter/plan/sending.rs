@@ -4,6 +4,7 @@ use super::link::{Conflict, Link};
 use super::memo::{Memo, Weigh};
 use super::projection::{Projection, is_subset};
 use super::reach::{Given, Reach};
+use crate::collections::SharedSort;
 
 #[derive(Debug)]
 pub(in crate::adapter) struct Sending {
@@ -78,7 +79,7 @@ impl Projection {
             }
         }
         let mut order: Vec<usize> = (0..ins.len()).collect();
-        order.sort_by_key(|&slot| !self.census.is_key(message.ins[slot]));
+        order.shared_sort_by_key(|&slot| !self.census.is_key(message.ins[slot]));
         let is_common = |&slot: &usize| self.is_common[message.ins[slot]];
         let first_common = (0..ins.len()).find(is_common);
         let checked = (0..ins.len()).filter(|slot| !is_common(slot) || Some(*slot) == first_common);

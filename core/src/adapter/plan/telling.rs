@@ -6,6 +6,7 @@
 use super::projection::Projection;
 use super::reach::{Given, Reach};
 use crate::adapter::instance::Instance;
+use crate::collections::SharedSort;
 use crate::value::Value;
 
 impl Projection {
@@ -54,7 +55,7 @@ impl Projection {
                 ways.push(further);
             }
         }
-        ways.sort_unstable();
+        ways.shared_sort();
         ways.dedup();
         ways
     }

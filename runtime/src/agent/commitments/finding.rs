@@ -7,6 +7,7 @@ use enact_core::commitment::{Status, evaluate};
 use crate::Result;
 use crate::adapter::Instance;
 use crate::agent::handle::Agent;
+use crate::collections::SharedSort;
 use crate::engine::{Cause, RoleId, SystemEntry, SystemId, Task, TaskKind};
 use crate::schema::{CommitmentState, Party, Protocol};
 use crate::value::Value;
@@ -89,7 +90,7 @@ impl Agent {
                 );
             }
         }
-        found.sort_by_key(|it| it.status.reached(CommitmentState::Created));
+        found.shared_sort_by_key(|it| it.status.reached(CommitmentState::Created));
         Ok(found)
     }
 

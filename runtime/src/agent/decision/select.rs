@@ -9,6 +9,7 @@ use super::found::{Found, Ticket};
 use crate::adapter::{Instance, Query};
 use crate::agent::handle::Agent;
 use crate::agent::sql::RunSql;
+use crate::collections::SharedSort;
 use crate::engine::{Lookup, MessageId, SystemId};
 use crate::schema::Protocol;
 use crate::typed::{Message, Param, Tables};
@@ -218,7 +219,7 @@ impl Selection<'_> {
                     .map_err(|why| Error::new(format!("wrong value for `{name}`: {why}")))?,
             ));
         }
-        query.values.sort_by_key(|&(slot, _)| slot);
+        query.values.shared_sort_by_key(|&(slot, _)| slot);
         Ok(query)
     }
 }

@@ -1,5 +1,6 @@
 //! An invitation to a system, and its form in KQML.
 
+use crate::collections::SharedSort;
 use crate::config;
 use crate::kqml::{Expr, FACILITATOR, Message, Refusal};
 use crate::schema::Protocol;
@@ -83,7 +84,7 @@ impl Invitation {
         let mut roles: Vec<_> = roles
             .map(|it| (it.0.text.clone(), it.1.text.clone()))
             .collect();
-        roles.sort_unstable();
+        roles.shared_sort();
         Ok(Self {
             inviter: inviter.to_owned(),
             system: name.to_owned(),
@@ -155,7 +156,7 @@ impl Invitation {
     pub(super) fn others(&self, me: &str) -> Vec<&str> {
         let members = self.roles().map(|(_, agent)| agent);
         let mut others: Vec<_> = members.filter(|agent| *agent != me).collect();
-        others.sort_unstable();
+        others.shared_sort();
         others.dedup();
         others
     }

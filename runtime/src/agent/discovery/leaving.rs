@@ -7,6 +7,7 @@ use futures_util::future::try_join_all;
 use super::invitation::{LANGUAGE, LEAVE};
 use crate::agent::handle::Agent;
 use crate::agent::shared::Shared;
+use crate::collections::SharedSort;
 use crate::engine::SystemEntry;
 use crate::kqml::{Error, Expr, Message, Refusal, Request};
 use crate::presence::Leaving;
@@ -35,7 +36,7 @@ impl Agent {
             others.extend(roles.flat_map(|&role| engine.members(entry.id, role)));
         }
         others.retain(|it| it != self.name());
-        others.sort_unstable();
+        others.shared_sort();
         others.dedup();
         let message = Message::new(LEAVE)
             .with("language", Expr::word(LANGUAGE))

@@ -34,6 +34,7 @@ use self::slab::Slab;
 use self::window::Window;
 use super::ids::{PeerId, SystemId, TaskId, WaiterId};
 use super::task::{Fault, Task};
+use crate::collections::SharedSort;
 use crate::transport::Carrier;
 use crate::wire::Codec;
 
@@ -317,7 +318,8 @@ impl Delivery {
     /// Drops every message, and makes room for all who wait.
     pub(super) fn clear(&mut self) {
         let fresh = Self::new(self.limit, self.random.fork());
-        let blocked: BTreeSet<_> = std::mem::replace(self, fresh).blocked.into_keys().collect();
+        let mut blocked: Vec<_> = std::mem::replace(self, fresh).blocked.into_keys().collect();
+        blocked.shared_sort();
         (self.events).extend(blocked.into_iter().map(DeliveryEvent::Room));
     }
 }

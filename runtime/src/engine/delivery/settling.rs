@@ -6,6 +6,7 @@ use foldhash::HashSet;
 
 use super::lag::Silence;
 use super::{Delivery, DeliveryEvent, Outgoing, Pending, Place, Sending};
+use crate::collections::SharedSort;
 use crate::engine::ids::{PeerId, SystemId, TaskId};
 use crate::engine::task::{Awaits, Fault, Task};
 use crate::store::parked::REFUSED;
@@ -127,7 +128,7 @@ impl Delivery {
     ) -> Vec<TaskId> {
         let tasks = self.messages.values().map(|it| &it.message.task);
         let mut ids: Vec<_> = tasks.filter(|it| is_over(it)).map(|it| it.id).collect();
-        ids.sort_unstable();
+        ids.shared_sort();
         for &id in &ids {
             self.remove(id, None, false, |_| ());
         }

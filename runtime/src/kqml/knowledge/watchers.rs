@@ -1,15 +1,14 @@
 //! The subscribers to a fact base.
 
-use std::collections::BTreeMap;
-
 use super::{Query, Watcher};
+use crate::collections::SortedMap;
 use crate::kqml::Expr;
 use crate::kqml::index::{Index, Probe, Subject};
 use crate::kqml::pattern::Dialect;
 
 #[derive(Debug, Default)]
 pub(super) struct Watchers {
-    by_number: BTreeMap<u64, (Query, Watcher)>,
+    by_number: SortedMap<u64, (Query, Watcher)>,
     index: Index<Probe>,
     added: u64,
 }
@@ -17,9 +16,13 @@ pub(super) struct Watchers {
 impl Watchers {
     pub(super) fn insert(&mut self, query: &Query, watcher: Watcher) {
         // Those that have left may never match a change again. A router bounds the rest.
-        for (number, (query, _)) in self.by_number.extract_if(.., |_, it| it.1.is_over()) {
-            self.index.remove(&query.clues(), number);
-        }
+        self.by_number.retain(|&number, (query, watcher)| {
+            let is_over = watcher.is_over();
+            if is_over {
+                self.index.remove(&query.clues(), number);
+            }
+            !is_over
+        });
         self.added += 1;
         self.index.insert(query.clues(), self.added);
         self.by_number.insert(self.added, (query.clone(), watcher));
@@ -29,7 +32,9 @@ impl Watchers {
         let subject = Subject::new(sentence, Dialect::Facts);
         let numbers: Vec<_> = self.index.search(|it| subject.look(it)).collect();
         for number in numbers {
-            let (query, watcher) = &self.by_number[&number];
+            let Some((query, watcher)) = self.by_number.get(&number) else {
+                continue;
+            };
             if query.matches(sentence) {
                 change(watcher, sentence.clone());
             }

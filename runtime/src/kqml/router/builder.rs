@@ -1,4 +1,3 @@
-use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -14,6 +13,7 @@ use super::link::Link;
 use super::shared::{Phase, Shared};
 use super::topic::Handlers;
 use super::topic::Topic;
+use crate::collections::SortedMap;
 use crate::kqml::envelope::FACILITATOR;
 use crate::kqml::{Error, Expr, Message, Refusal};
 use crate::throttle::Throttle;
@@ -29,7 +29,7 @@ pub struct RouterBuilder {
     listener: Option<Listener>,
     facilitator: Option<Address>,
     /// By key, each with its name as it was spelled.
-    peers: BTreeMap<String, (String, Address)>,
+    peers: SortedMap<String, (String, Address)>,
     timeout: Duration,
     security: Security,
     handlers: Handlers<Request>,
@@ -48,7 +48,7 @@ impl RouterBuilder {
             replica_of: None,
             listener: None,
             facilitator: None,
-            peers: BTreeMap::new(),
+            peers: SortedMap::new(),
             timeout: DEFAULT_TIMEOUT,
             security: Security::default(),
             handlers: Handlers::default(),

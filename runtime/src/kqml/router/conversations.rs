@@ -1,6 +1,5 @@
 //! The streams, generators and subscriptions that this agent is serving.
 
-use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -8,6 +7,7 @@ use tokio::sync::Semaphore;
 use tokio::task::AbortHandle;
 
 use super::lanes::Peer;
+use crate::collections::SortedMap;
 use crate::kqml::verb::Verb;
 use crate::kqml::{Expr, Message, Refusal};
 use crate::sync::lock;
@@ -20,7 +20,7 @@ const MAX_WEIGHT: usize = 64 << 20;
 const IDLE_TIME: Duration = Duration::from_mins(10);
 
 /// By handle.
-pub(super) struct Conversations<R>(Mutex<BTreeMap<String, Conversation<R>>>);
+pub(super) struct Conversations<R>(Mutex<SortedMap<String, Conversation<R>>>);
 
 struct Conversation<R> {
     request: R,

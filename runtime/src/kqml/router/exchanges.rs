@@ -1,8 +1,9 @@
 //! The questions of this agent that await answers.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::sync::Mutex;
 
+use foldhash::fast::FixedState;
 use tokio::sync::mpsc;
 
 use crate::kqml::{Error, Expr, Message};
@@ -16,7 +17,8 @@ const LABEL_PREFIX: &str = "k-";
 pub(super) type Answers = mpsc::Receiver<Result<Message, Error>>;
 
 /// By label. Absent once the router has closed.
-pub(super) struct Exchanges(Mutex<Option<BTreeMap<String, Exchange>>>);
+// The labels are our own, and a fixed hash lets a simulation repeat itself.
+pub(super) struct Exchanges(Mutex<Option<HashMap<String, Exchange, FixedState>>>);
 
 struct Exchange {
     to: Address,
@@ -43,7 +45,7 @@ pub(super) fn is_own_label(label: &Expr) -> bool {
 
 impl Exchanges {
     pub(super) fn new() -> Self {
-        Self(Mutex::new(Some(BTreeMap::new())))
+        Self(Mutex::new(Some(HashMap::default())))
     }
 
     pub(super) fn open(
@@ -89,14 +91,14 @@ impl Exchanges {
 
     pub(super) fn fail(&self, peer: &Address) {
         if let Some(all) = &mut *lock(&self.0) {
-            let lost = all.extract_if(.., |_, it| it.to == *peer && it.renewal.is_none());
+            let lost = all.extract_if(|_, it| it.to == *peer && it.renewal.is_none());
             lost.for_each(|(_, it)| it.fail(Error::Disconnected(peer.clone())));
         }
     }
 
     pub(super) fn renewals(&self) -> Vec<Message> {
         let all = lock(&self.0);
-        let exchanges = all.iter().flat_map(BTreeMap::values);
+        let exchanges = all.iter().flat_map(HashMap::values);
         exchanges.filter_map(|it| it.renewal.clone()).collect()
     }
 

@@ -1,8 +1,9 @@
 //! Handles each sender's messages in order, and different senders' at the same time.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::VecDeque;
 use std::sync::Mutex;
 
+use crate::collections::SortedMap;
 use crate::sync::lock;
 use crate::transport::Address;
 
@@ -20,7 +21,7 @@ pub(super) struct Lanes<R>(Mutex<State<R>>);
 struct State<R> {
     /// A lane is here for as long as a task is working through it. Each has its requests with their
     /// weights, and the sum of those.
-    lanes: BTreeMap<Peer, (VecDeque<(R, usize)>, usize)>,
+    lanes: SortedMap<Peer, (VecDeque<(R, usize)>, usize)>,
     weight: usize,
 }
 
@@ -31,7 +32,7 @@ pub(super) enum Rejected {
 
 impl<R> Lanes<R> {
     pub(super) fn new() -> Self {
-        let (lanes, weight) = (BTreeMap::new(), 0);
+        let (lanes, weight) = (SortedMap::new(), 0);
         Self(Mutex::new(State { lanes, weight }))
     }
 
@@ -58,7 +59,7 @@ impl<R> Lanes<R> {
             return Err(Rejected::Closing);
         }
         state.weight += weight;
-        let (waiting, sum) = state.lanes.entry(peer.clone()).or_default();
+        let (waiting, sum) = state.lanes.or_default(peer.clone());
         *sum += weight;
         waiting.push_back((request.clone(), weight));
         Ok(())

@@ -1,9 +1,9 @@
 //! The state behind every handle on a router. `R` is a request, which holds such a handle.
 
-use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use foldhash::HashMap;
 use tokio::runtime::Handle;
 use tokio::sync::watch;
 use tokio::task::{AbortHandle, JoinSet};
@@ -41,7 +41,7 @@ pub(super) struct Shared<R> {
     pub(super) handlers: Handlers<R>,
     /// Those of a client, for what the others do not take.
     pub(super) declared: Mutex<Arc<Handlers<R>>>,
-    pub(super) peers: Mutex<BTreeMap<String, Address>>,
+    pub(super) peers: Mutex<HashMap<String, Address>>,
     pub(super) link: Link,
     pub(super) exchanges: Exchanges,
     pub(super) conversations: Conversations<R>,

@@ -8,10 +8,15 @@ const EXCERPT: usize = 24;
 /// Text that is not KQML, and where.
 ///
 /// In a stream or a packet, places are counted from the start of the faulty message.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error, miette::Diagnostic)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("line {}, column {}: {}{}", .0.line, .0.column, .0.fault, .0.excerpt)]
-#[diagnostic(code(enact::kqml::syntax))]
 pub struct SyntaxError(Box<Details>);
+
+impl miette::Diagnostic for SyntaxError {
+    fn code(&self) -> Option<Box<dyn std::fmt::Display + '_>> {
+        Some(Box::new("enact::kqml::syntax"))
+    }
+}
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 struct Details {

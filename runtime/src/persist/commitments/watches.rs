@@ -1,12 +1,12 @@
 //! Brings old enactments under a trigger that is new, or whose commitment has changed.
 
-use std::collections::BTreeMap;
 use std::time::Duration;
 
 use enact_core::commitment::Ledger;
 use serde::{Deserialize, Serialize};
 
 use crate::adapter::Instance;
+use crate::collections::SortedMap;
 use crate::engine::{Cause, Directory, Engine, RoleId, TriggerId};
 use crate::persist::marks::digest;
 use crate::persist::stored::Stored;
@@ -17,7 +17,7 @@ use crate::{Result, clock};
 
 /// Under no name: the agent's triggers on commitments, by name.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Watches(BTreeMap<String, Watch>);
+pub(crate) struct Watches(SortedMap<String, Watch>);
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 struct Watch {

@@ -2,12 +2,11 @@
 //! that began within one range of positions, grouped by what they say. A million entries are thus
 //! some thousands of notes, which consist mostly of numbers.
 
-use std::collections::BTreeMap;
-
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use crate::Result;
+use crate::collections::SortedMap;
 use crate::store::notes::numbered;
 
 /// How many positions a block covers. A change to one of its enactments rewrites it whole.
@@ -45,7 +44,7 @@ pub(super) fn groups(text: &str) -> Result<Vec<(&RawValue, Vec<Span>)>> {
 
 /// One that is being changed.
 #[derive(Default)]
-pub(super) struct Block(BTreeMap<String, Vec<Span>>);
+pub(super) struct Block(SortedMap<String, Vec<Span>>);
 
 impl Block {
     pub(super) fn read(text: &str) -> Result<Self> {
@@ -66,7 +65,7 @@ impl Block {
     }
 
     pub(super) fn add(&mut self, subject: &str, span: Span) {
-        let spans = self.0.entry(subject.to_owned()).or_default();
+        let spans = self.0.or_default(subject.to_owned());
         spans.insert(spans.partition_point(|it| *it <= span), span);
     }
 

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::reader::{Reader, Reading};
 use super::report::CommitmentReport;
+use crate::collections::{InsertAll, SharedSort};
 use crate::persist::marks::{self, Abandoned, Mark};
 use crate::schema::{Commitment, CommitmentState, Condition, Party};
 use crate::store::{EnactmentName, Row};
@@ -28,7 +29,7 @@ pub(super) fn reports(
 ) -> Result<Vec<CommitmentReport>> {
     let (protocol, now) = (&*reading.protocol, clock::now().max(last_time(rows)));
     let mut all = statuses(reading, rows, now);
-    all.sort_by_key(|it| it.reached(CommitmentState::Created));
+    all.shared_sort_by_key(|it| it.reached(CommitmentState::Created));
     let report = |(Parties(title, debtor, creditor), status): (Parties, Status)| {
         let commitment = &protocol.commitments[status.commitment];
         let is_running = reading.abandoned.is_none();
@@ -37,7 +38,7 @@ pub(super) fn reports(
         let awaited = awaited(commitment, &status).filter(|_| is_running);
         Ok(CommitmentReport {
             commitment: title,
-            keys: keys.collect(),
+            keys: crate::Json::Object(keys.insert_all()),
             debtor,
             creditor,
             state: status.state(),

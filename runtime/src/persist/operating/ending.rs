@@ -1,11 +1,12 @@
 //! What it takes, in a store, to abandon or erase enactments, or to discard parked work.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use foldhash::HashSet;
 use serde::{Deserialize, Serialize};
 
 use super::reader::{Reader, Reading};
+use crate::collections::SortedMap;
 use crate::persist::marks::{self, Abandoned, Erased, HasErased, Mark, Undelivered};
 use crate::persist::rows;
 use crate::store::notes::{Note, Retry, StoredKind, TaskNote};
@@ -36,7 +37,7 @@ pub(super) struct Plan {
     /// The tasks that it deletes, each with the replica that has it.
     pub(super) tasks: Vec<(u64, Option<u64>)>,
     /// By protocol and role: how many enactments cease to be open.
-    pub(super) closed: BTreeMap<(String, String), u64>,
+    pub(super) closed: SortedMap<(String, String), u64>,
 }
 
 pub(super) struct Ended {
@@ -80,7 +81,7 @@ impl Plan {
             (plan.writes).push(HasErased::after(last, keys, clock::now()).put(""));
         }
         let tasks = match action {
-            Action::Expire(_) => BTreeMap::new(),
+            Action::Expire(_) => SortedMap::new(),
             Action::Discard(_) => TaskNote::containing(store, TaskNote::IS_PARKED).await?,
             Action::Abandon(_) | Action::Erase => TaskNote::all(store).await?,
         };
@@ -129,7 +130,7 @@ impl Plan {
         // The agent counts the others as it takes them up.
         if was_open && reading.is_confined {
             let role = (name.protocol.to_string(), name.role.to_string());
-            *self.closed.entry(role).or_default() += 1;
+            *self.closed.or_default(role) += 1;
         }
         let name = name.clone();
         self.ended.push(Ended { name, was_open });

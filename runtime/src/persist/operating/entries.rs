@@ -9,6 +9,7 @@ use super::block::Span;
 use super::commitments::{self, Parties};
 use super::reader::{Reader, Reading};
 use crate::Result;
+use crate::collections::{InsertAll, SharedSort};
 use crate::persist::marks::{self, digest};
 use crate::schema::CommitmentState;
 use crate::store::Row;
@@ -108,8 +109,10 @@ pub(super) fn of(reader: &mut Reader, rows: &[Row]) -> Result<Vec<Entry>> {
             );
             moves.filter_map(|(it, agent)| Some((agent?, messages[it.message].name.clone())))
         });
-        let moves: BTreeSet<_> = moves.collect();
-        let lists: BTreeSet<_> = moves.iter().map(|it| List::waiting_on(&it.0)).collect();
+        let moves: BTreeSet<_> = moves.insert_all();
+        let mut lists: Vec<_> = moves.iter().map(|it| List::waiting_on(&it.0)).collect();
+        lists.shared_sort();
+        lists.dedup();
         let spans = lists.into_iter().map(|it| (it, last, None));
         add(BTreeSet::new(), None, spans.collect())?;
         add(moves, None, vec![(List::Open, last, None)])?;

@@ -6,7 +6,7 @@
 //! agents that do not keep it. It knows an enactment by the position of its first message, and has
 //! none of its keys.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use enact_core::commitment::StoredCommitments;
 use serde::{Deserialize, Serialize};
@@ -15,6 +15,7 @@ use super::block::{self, Block};
 use super::entries::{self, Entry, List, Subject};
 use super::reader::Reader;
 use crate::Result;
+use crate::collections::SharedSort;
 use crate::persist::description::OtherVersions;
 use crate::persist::marks::{Erased, Mark, digest};
 use crate::store::notes::{Note, numbered};
@@ -136,8 +137,9 @@ impl Changes {
 
     /// The writes that bring the index into line with them.
     pub(super) async fn writes(&self, store: &dyn Builtin) -> Result<Vec<Write>> {
-        let starts: BTreeSet<_> = self.0.keys().map(|it| block::start_of(*it)).collect();
-        let (mut edit, mut on_agents) = (Edit::default(), BTreeSet::new());
+        let mut starts: Vec<_> = self.0.keys().map(|it| block::start_of(*it)).collect();
+        starts.dedup();
+        let (mut edit, mut on_agents) = (Edit::default(), Vec::new());
         let places = starts
             .iter()
             .flat_map(|it| List::fixed().map(|list| (list, *it)));
@@ -165,9 +167,11 @@ impl Edit {
     async fn open(
         &mut self,
         store: &dyn Builtin,
-        places: BTreeSet<(List, u64)>,
+        mut places: Vec<(List, u64)>,
         changes: &Changes,
     ) -> Result<Vec<(u64, String)>> {
+        places.shared_sort();
+        places.dedup();
         let key = |(list, start): &(List, u64)| block::key(&list.prefix(), *start);
         let keys: Vec<_> = places.iter().map(key).collect();
         let mut stored = BTreeMap::new();

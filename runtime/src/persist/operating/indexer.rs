@@ -8,6 +8,7 @@ use tokio::time::sleep;
 use super::index::{Changes, Gone, Head};
 use super::reader::Reader;
 use crate::Result;
+use crate::collections::SharedSort;
 use crate::engine::Touched;
 use crate::persist::handle::EngineHandle;
 use crate::persist::records;
@@ -146,7 +147,7 @@ impl Indexer {
             .map(|it| records::enactment_name(&directory, it)))
         .collect();
         // Neighbours in the store's own index are then read together.
-        names.sort_unstable();
+        names.shared_sort();
         let (mut reader, mut changes) = (Reader::new(store).await?, Changes::default());
         for batch in names.chunks(BATCH) {
             let page = store.search(batch.iter().map(Search::enactment).collect());

@@ -10,6 +10,7 @@ use foldhash::{HashMap, HashSet};
 use super::commitments;
 use super::report::{self, Enabled, Report, Source, Step, Wait};
 use crate::adapter::{Adapter, Instance};
+use crate::collections::{InsertAll, SortedMap};
 use crate::persist::description::StoredProtocol;
 use crate::persist::marks::{self, Abandoned, Mark};
 use crate::persist::rows;
@@ -22,7 +23,7 @@ use crate::{Error, Json, Result, Timestamp, json};
 pub(super) struct Reader {
     /// The name of the agent that the store belongs to.
     pub(super) agent: String,
-    pub(super) protocols: BTreeMap<String, StoredProtocol>,
+    pub(super) protocols: SortedMap<String, StoredProtocol>,
     /// The agent of each role, in the systems that have been met.
     systems: HashMap<Arc<str>, BTreeMap<String, String>>,
     /// By the address of a version's tables, and a role.
@@ -115,7 +116,8 @@ impl Reader {
             let read = |(_, entry): &Row| rows::seen_by(&protocol, role, 0, entry, false);
             match marks::messages(rows).map(read).collect() {
                 Ok(instances) => {
-                    let is_settled = self.protocols[&*name.protocol].is_settled;
+                    let is_settled =
+                        (self.protocols.get(&*name.protocol)).is_some_and(|it| it.is_settled);
                     let abandoned = Abandoned::among(rows).next().transpose()?;
                     let mut reading = self.replay(protocol, role, instances);
                     reading.set_aside = first_error.filter(|_| is_settled).map(|it| it.to_string());
@@ -302,5 +304,5 @@ fn shown(protocol: &Protocol, keys: &Keys) -> (Json, String) {
     let named = (keys.iter()).map(|(key, value)| (&protocol.parameters[*key].name, value));
     let texts: Vec<_> = (named.clone().map(|(key, it)| format!("{key} = {it}"))).collect();
     let object = named.map(|(key, value)| (key.clone(), value.to_json()));
-    (object.collect(), texts.join(", "))
+    (Json::Object(object.insert_all()), texts.join(", "))
 }

@@ -1,6 +1,6 @@
 //! One replica's membership of its store, from joining to failing and joining again.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
@@ -8,6 +8,7 @@ use std::time::Duration;
 use tokio::time::{Instant, sleep_until, timeout_at};
 
 use super::roster;
+use crate::collections::SortedMap;
 use crate::config::Config;
 use crate::engine::Engine;
 use crate::kqml::Router;
@@ -28,7 +29,7 @@ pub(super) struct Member {
     /// What this transaction writes besides the engine's changes.
     pub(super) writes: Vec<Write>,
     /// By role: how many enactments this session has begun, less those that it has completed.
-    pub(super) opened: BTreeMap<String, i64>,
+    pub(super) opened: SortedMap<String, i64>,
     /// The peers that the configuration names, whose addresses the store does not change.
     pub(super) configured: BTreeSet<String>,
     /// The other peers that the store had when it was last read.
@@ -61,7 +62,7 @@ impl Member {
             endpoint,
             session: None,
             writes: Vec::new(),
-            opened: BTreeMap::new(),
+            opened: SortedMap::new(),
             configured: config
                 .agents
                 .keys()

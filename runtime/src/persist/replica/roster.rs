@@ -1,11 +1,11 @@
 //! What a replica learns of the others through the store: their systems, their counts, and the
 //! work of those that have gone.
 
-use std::collections::BTreeMap;
 use std::sync::atomic::Ordering;
 
 use super::member::Member;
 use crate::Result;
+use crate::collections::SortedMap;
 use crate::config::Peer;
 use crate::engine::TaskId;
 use crate::kqml::Router;
@@ -17,7 +17,7 @@ use crate::store::notes::{self, DirectoryNote, Dropped, Note, ReplicaNote, Tally
 use crate::store::{ROSTER, Session, Store};
 
 /// The replicas that may have tasks in the store, by number.
-type Roster = BTreeMap<u64, ReplicaNote>;
+type Roster = SortedMap<u64, ReplicaNote>;
 
 async fn read_roster(store: &dyn Store) -> Result<Roster> {
     let all = ReplicaNote::all(store).await?.into_iter();
@@ -68,7 +68,7 @@ impl Member {
     }
 
     /// Drops those of its tasks that an operator has deleted from the store.
-    async fn drop_tasks(&mut self, mut dropped: BTreeMap<String, Dropped>) -> Result<()> {
+    async fn drop_tasks(&mut self, mut dropped: SortedMap<String, Dropped>) -> Result<()> {
         let number = self.session()?.replica();
         dropped.retain(|_, it| it.replica == number);
         if dropped.is_empty() {
@@ -80,13 +80,13 @@ impl Member {
         self.commit().await
     }
 
-    pub(super) fn follow_versions(&self, versions: &BTreeMap<String, OtherVersions>) {
+    pub(super) fn follow_versions(&self, versions: &SortedMap<String, OtherVersions>) {
         let is_mixed = versions.values().any(|it| it.unsettled.is_some());
         (self.stored.has_doubtful_forms).store(is_mixed, Ordering::Relaxed);
         recovery::count_set_aside(&mut self.stored.engine.lock(), versions);
     }
 
-    fn count_open(&self, tallies: &BTreeMap<String, Tally>, roster: &Roster) {
+    fn count_open(&self, tallies: &SortedMap<String, Tally>, roster: &Roster) {
         let directory = self.stored.engine.directory();
         for (id, role) in directory.roles().filter(|(_, role)| role.is_evictable) {
             let name = records::role_name(role);
@@ -101,7 +101,8 @@ impl Member {
         let engine = &self.stored.engine;
         let agent = engine.directory().own_name().to_owned();
         let remembered = Remembered::read(&*self.stored.store, &agent).await?;
-        for (name, peer) in (remembered.peers.iter()).filter(|it| !self.configured.contains(it.0)) {
+        for (name, peer) in (remembered.peers.iter()).filter(|it| !self.configured.contains(&it.0))
+        {
             let peer = Peer::from_note(peer);
             let route = route(&self.endpoint, name, &peer);
             let set = route.and_then(|route| engine.update().set_peer(name, &peer, route));
@@ -176,7 +177,7 @@ impl Member {
         self.stored.engine.lock().set_stranded(stranded);
         for (replica, note) in gone {
             for (role, opened) in note.opened {
-                let tally = tallies.entry(role.clone()).or_insert(Tally { open: 0 });
+                let tally = tallies.or_default(role.clone());
                 tally.open += opened;
                 self.writes.push(tally.put(&role));
             }

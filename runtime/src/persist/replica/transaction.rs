@@ -146,7 +146,7 @@ impl Member {
             let messages = commit.history.messages().filter(|it| it.0 == id);
             let opened: i64 = messages.map(|it| it.2.opened).sum();
             if opened != 0 {
-                *self.opened.entry(records::role_name(role)).or_default() += opened;
+                *self.opened.or_default(records::role_name(role)) += opened;
                 writes.push(self.roster_entry(number));
             }
         }

@@ -59,8 +59,6 @@ fn in_use() -> Error {
 /// A lock on the store itself, against an agent that comes to it by another name.
 #[cfg(target_os = "linux")]
 mod itself {
-    use std::collections::BTreeMap;
-    use std::collections::btree_map::Entry;
     use std::fs::File;
     use std::os::unix::fs::MetadataExt;
     use std::path::Path;
@@ -68,9 +66,12 @@ mod itself {
 
     use crate::Result;
 
-    /// By device and inode. Closing a file cancels all the locks that SQLite holds on it in this
+    /// A device and an inode.
+    type FileId = (u64, u64);
+
+    /// Closing a file cancels all the locks that SQLite holds on it in this
     /// process, so each stays open until it has been deleted.
-    static FILES: Mutex<BTreeMap<(u64, u64), Arc<File>>> = Mutex::new(BTreeMap::new());
+    static FILES: Mutex<Vec<(FileId, Arc<File>)>> = Mutex::new(Vec::new());
 
     #[derive(Debug)]
     pub(crate) struct FileLock(Arc<File>);
@@ -78,11 +79,13 @@ mod itself {
     impl FileLock {
         pub(crate) fn new(path: &Path) -> Result<Self> {
             let (mut files, metadata) = (crate::sync::lock(&FILES), path.metadata()?);
-            files.retain(|_, file| file.metadata().is_ok_and(|it| it.nlink() > 0));
-            let file = match files.entry((metadata.dev(), metadata.ino())) {
-                Entry::Occupied(entry) => entry.into_mut(),
-                Entry::Vacant(entry) => entry.insert(Arc::new(File::open(path)?)),
-            };
+            files.retain(|(_, file)| file.metadata().is_ok_and(|it| it.nlink() > 0));
+            let id = (metadata.dev(), metadata.ino());
+            let place = (files.iter().position(|it| it.0 == id)).unwrap_or(files.len());
+            if place == files.len() {
+                files.push((id, Arc::new(File::open(path)?)));
+            }
+            let file = &files[place].1;
             if Arc::strong_count(file) > 1 {
                 return Err(super::in_use());
             }

@@ -4,6 +4,7 @@ use rusqlite::{Connection, OptionalExtension, Result, params};
 
 use super::pending::{Pending, may_be_deferred};
 use super::reads::Snapshot;
+use crate::collections::SharedSort;
 use crate::store::NoteRange;
 
 type Notes = Vec<(String, String)>;
@@ -76,6 +77,6 @@ fn amend(notes: &mut Notes, pending: Option<&Pending>, is_wanted: impl Fn(&str, 
             Some((key.to_owned(), note.to_owned()))
         });
         notes.extend(put);
-        notes.sort_unstable();
+        notes.shared_sort();
     }
 }

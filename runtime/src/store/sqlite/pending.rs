@@ -10,6 +10,7 @@ use super::bulk::{self, Cell};
 use super::changes::{self, Change, FormRef};
 use super::checksum::verified;
 use super::packing::{corrupt, plausible};
+use crate::collections::SharedSort;
 
 /// The notes that change with nearly every commit.
 const TASKS: &str = "task/";
@@ -226,7 +227,7 @@ impl Pending {
     pub(super) fn apply(&mut self, connection: &Connection) -> Result<()> {
         self.fill_in(connection)?;
         let mut notes: Vec<_> = self.notes().collect();
-        notes.sort_unstable();
+        notes.shared_sort();
         let (mut delete, mut put) = (
             connection.prepare_cached("DELETE FROM notes WHERE key = ?")?,
             Vec::new(),
@@ -241,14 +242,14 @@ impl Pending {
         bulk::insert(connection, sql, &put, |it| it.map(Cell::Text))?;
 
         let mut removed: Vec<_> = (self.forms.iter().filter(|it| it.1.is_removed)).collect();
-        removed.sort_unstable_by_key(|it| it.0);
+        removed.shared_sort_by_key(|it| it.0);
         let sql = "DELETE FROM forms WHERE keys = ? AND history = ? AND identity = ?";
         let mut remove = connection.prepare_cached(sql)?;
         for (name, _) in removed {
             remove.execute(params![name.keys, name.history, name.identity])?;
         }
         let mut added: Vec<_> = self.added_forms().collect();
-        added.sort_unstable_by_key(|it| it.1.position);
+        added.shared_sort_by_key(|it| it.1.position);
         let sql = "INSERT OR IGNORE INTO forms (position, history, keys, message, bindings, time, identity)";
         bulk::insert(connection, sql, &added, |(name, form)| {
             [

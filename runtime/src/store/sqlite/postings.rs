@@ -4,8 +4,6 @@
 //! These are written when the file is settled. A row of `enact_by_message` lists the positions of all
 //! the messages of that round that have one name and one history, and `through` is the round's last.
 
-use std::collections::BTreeMap;
-
 use foldhash::HashMap;
 use rusqlite::{Connection, OptionalExtension, Result, params};
 use smallvec::SmallVec;
@@ -14,6 +12,7 @@ use super::bulk::{self, Cell};
 use super::by_keys::{self, Posting};
 use super::checksum::{seal, verified};
 use super::packing::{put_positions, take_positions};
+use crate::collections::{SharedSort, SortedMap};
 
 /// By a text: the history and the position of each message that has it.
 #[derive(Debug, Default)]
@@ -41,7 +40,7 @@ impl Lists {
         }
         // Unlike the unstable one, it makes use of the runs that are in order already.
         #[allow(clippy::stable_sort_primitive, reason = "it is faster here")]
-        texts.sort();
+        texts.shared_sort();
         let mut postings = Vec::with_capacity(self.lists.iter().map(SmallVec::len).sum());
         for (text, place) in texts {
             let list = &mut self.lists[place];
@@ -129,7 +128,7 @@ impl Unindexed {
 pub(super) struct Removal {
     /// By name and history, the positions to take out. One row there lists thousands, so it is
     /// rewritten once for all of them.
-    named: BTreeMap<(String, i64), Vec<i64>>,
+    named: SortedMap<(String, i64), Vec<i64>>,
 }
 
 impl Removal {
@@ -145,7 +144,7 @@ impl Removal {
         let mut delete = connection.prepare_cached(sql)?;
         for position in positions {
             for name in delete.query_map((position, keys, history), |row| row.get(0))? {
-                let positions = self.named.entry((name?, history)).or_default();
+                let positions = self.named.or_default((name?, history));
                 positions.push(position);
             }
         }

@@ -6,6 +6,7 @@ use super::found::Found;
 use super::pending::{FormName, Pending};
 use super::settling::{Progress, Unsettled};
 use super::{by_keys, format};
+use crate::collections::SharedSort;
 use crate::store::{EnactmentName, Entry, Row, Search};
 
 pub(super) struct Snapshot<'a> {
@@ -113,7 +114,7 @@ impl<'a> Snapshot<'a> {
                 && (search.message.as_ref()).is_none_or(|it| *it == form.message)
         });
         let mut added: Vec<_> = added.collect();
-        added.sort_unstable_by_key(|it| it.1.position);
+        added.shared_sort_by_key(|it| it.1.position);
         let mut names = connection.prepare_cached(
             "SELECT protocol, role, system, EXISTS (SELECT 1 FROM forms WHERE keys = ? AND history = id AND identity = ?)
                 FROM histories WHERE id = ?",

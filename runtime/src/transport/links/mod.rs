@@ -5,12 +5,12 @@ mod link;
 mod outbox;
 mod stream;
 
-use std::collections::BTreeMap;
 use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::{Arc, Mutex};
 use std::task::{Context, Poll, ready};
 use std::time::Duration;
 
+use foldhash::HashMap;
 use smol_str::SmolStr;
 use tokio::net::{TcpListener, TcpStream};
 use tokio::runtime::Handle;
@@ -52,7 +52,7 @@ pub(super) struct Caller {
 #[derive(Debug)]
 struct Open {
     runtime: Handle,
-    links: BTreeMap<Address, Link>,
+    links: HashMap<Address, Link>,
     accepted: u64,
     tasks: JoinSet<()>,
     listener: JoinSet<()>,
@@ -65,7 +65,7 @@ impl Links {
         let (report, events) = mpsc::channel(MAX_EVENTS);
         let open = Open {
             runtime: Handle::current(),
-            links: BTreeMap::new(),
+            links: HashMap::default(),
             accepted: 0,
             tasks: JoinSet::new(),
             listener: JoinSet::new(),
