@@ -69,6 +69,10 @@
     clippy::disallowed_types,
     reason = "`clippy.toml` lists what the engine must not use, and only that module denies it"
 )]
+#![cfg_attr(
+    not(feature = "postgres"),
+    allow(dead_code, reason = "only replicas ask some things of the engine")
+)]
 
 mod agent;
 mod backoff;

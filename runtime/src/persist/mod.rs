@@ -28,6 +28,7 @@ mod persistence;
 mod records;
 mod recovery;
 mod remembered;
+#[cfg(feature = "postgres")]
 mod replica;
 mod rows;
 mod single;
@@ -77,10 +78,10 @@ pub(crate) async fn open(
         }
         (None, None) => return Ok(Arc::new(memory::Memory::open(setup, config, endpoint)?)),
     };
-    let session = replica::enter(&*store).await;
-    // They are committed only if the store proves to be this agent's.
     let failed = |it| config.store_failed(&it);
-    if let Some(mut session) = session.map_err(failed)? {
+    // The statements are committed only if the store proves to be this agent's.
+    #[cfg(feature = "postgres")]
+    if let Some(mut session) = replica::enter(&*store).await.map_err(failed)? {
         if !statements.is_empty() {
             (loan::run_all(&mut *session, statements).await).map_err(SetupError::new)?;
         }

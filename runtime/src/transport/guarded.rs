@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::task::{Context, Poll};
 use std::time::Duration;
 
+use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 
 use super::{Address, Error, Event, Transport};
@@ -70,10 +71,11 @@ impl Transport for GuardedTransport {
     fn poll_receive(&self, cx: &mut Context<'_>) -> Poll<Event> {
         self.call(|it| it.poll_receive(cx)).unwrap_or_else(|| {
             let reader = cx.waker().clone();
-            tokio::spawn(async move {
+            let pause = async move {
                 tokio::time::sleep(READ_PAUSE).await;
                 reader.wake();
-            });
+            };
+            tokio::spawn(pause.boxed());
             Poll::Pending
         })
     }

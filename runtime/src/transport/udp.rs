@@ -6,6 +6,7 @@ use std::task::{Context, Poll, ready};
 use std::time::Duration;
 
 use foldhash::HashMap;
+use futures_util::FutureExt;
 use futures_util::task::AtomicWaker;
 use socket2::SockRef;
 use tokio::io::ReadBuf;
@@ -101,7 +102,7 @@ impl Udp {
             name.looked_up = Some(Instant::now());
             while open.lookups.try_join_next().is_some() {}
             let lookup = look_up(to.clone(), Arc::clone(shared), Arc::clone(&open.sockets));
-            open.lookups.spawn_on(lookup, &self.runtime);
+            open.lookups.spawn_on(lookup.boxed(), &self.runtime);
         }
         if let Some(socket) = name.socket {
             return open.sockets.send(socket, to, packet);

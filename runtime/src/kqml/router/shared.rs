@@ -4,6 +4,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use foldhash::HashMap;
+use futures_util::FutureExt;
 use tokio::runtime::Handle;
 use tokio::sync::watch;
 use tokio::task::{AbortHandle, JoinSet};
@@ -88,7 +89,7 @@ impl<R> Shared<R> {
         let mut tasks = lock(&self.tasks);
         let tasks = tasks.as_mut()?;
         while tasks.try_join_next().is_some() {}
-        Some(tasks.spawn_on(task, &self.runtime))
+        Some(tasks.spawn_on(task.boxed(), &self.runtime))
     }
 
     pub(super) fn stop(&self) {

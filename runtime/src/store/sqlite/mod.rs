@@ -4,6 +4,7 @@
 //! Now and then the file is *settled*, which indexes those messages and makes those changes in bulk.
 //! A reader works out for itself what has happened since, so it sees every commit.
 
+mod blocking;
 mod builtin;
 mod bulk;
 mod by_keys;
@@ -167,7 +168,7 @@ impl SqliteStore {
     ) -> BoxFuture<'_, Result<T>> {
         let files = self.0.clone();
         Box::pin(async move {
-            let outcome = tokio::task::spawn_blocking(move || act(&files)).await?;
+            let outcome = blocking::run(move || act(&files)).await?;
             outcome.map_err(|error| Error::new(format!("{}: {error}", self.0.path.display())))
         })
     }

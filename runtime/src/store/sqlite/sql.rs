@@ -65,7 +65,7 @@ impl SqliteTransaction {
                 let outcome = act(&mut open, &mut lock(&files.writer));
                 (open, outcome)
             };
-            let (open, outcome) = tokio::task::spawn_blocking(blocking).await?;
+            let (open, outcome) = super::blocking::run(blocking).await?;
             self.0 = Some(open);
             outcome
         })

@@ -11,6 +11,7 @@ use std::task::{Context, Poll, ready};
 use std::time::Duration;
 
 use foldhash::HashMap;
+use futures_util::FutureExt;
 use smol_str::SmolStr;
 use tokio::net::{TcpListener, TcpStream};
 use tokio::runtime::Handle;
@@ -124,7 +125,7 @@ impl Links {
             }
         };
         if let Some(open) = &mut *lock(&self.open) {
-            open.listener.spawn(accept);
+            open.listener.spawn(accept.boxed());
         }
         Ok(bound)
     }
@@ -190,7 +191,7 @@ impl Links {
     pub(super) fn spawn(&self, task: impl Future<Output = ()> + Send + 'static) {
         if let Some(open) = &mut *lock(&self.open) {
             while open.tasks.try_join_next().is_some() {}
-            open.tasks.spawn_on(task, &open.runtime);
+            open.tasks.spawn_on(task.boxed(), &open.runtime);
         }
     }
 
