@@ -12,7 +12,7 @@ use super::bulk::{self, Cell};
 use super::by_keys::{self, Posting};
 use super::checksum::{seal, verified};
 use super::packing::{put_positions, take_positions};
-use crate::collections::{SharedSort, SortedMap};
+use crate::collections::SortedMap;
 
 /// By a text: the history and the position of each message that has it.
 #[derive(Debug, Default)]
@@ -40,7 +40,7 @@ impl Lists {
         }
         // Unlike the unstable one, it makes use of the runs that are in order already.
         #[allow(clippy::stable_sort_primitive, reason = "it is faster here")]
-        texts.shared_sort();
+        texts.sort();
         let mut postings = Vec::with_capacity(self.lists.iter().map(SmallVec::len).sum());
         for (text, place) in texts {
             let list = &mut self.lists[place];
