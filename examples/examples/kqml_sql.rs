@@ -105,7 +105,7 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
         let mut rows = joe
             .stream(asking.clone().with("content", Expr::string(sql)))
             .await?;
-        while let Some(row) = rows.next().await {
+        while let Some(row) = rows.next_answer().await {
             match row {
                 Ok(row) => println!("  {}", row.content().ok_or("an empty answer")?),
                 Err(error) => println!("  {error}"),

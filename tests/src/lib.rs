@@ -16,6 +16,7 @@ pub mod model;
 pub mod nats;
 pub mod peer;
 pub mod postgres;
+pub mod released;
 pub mod sellers;
 
 enact::include_protocol!("../examples/protocols/purchase.bspl");

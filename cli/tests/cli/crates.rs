@@ -89,6 +89,25 @@ fn a_new_crate_enacts_its_protocol_once() {
 }
 
 #[test]
+#[ignore = "runs Cargo"]
+fn a_new_crate_compiles_no_generator_regex_engine_or_second_syn() {
+    let shop = Crate::from_new("lean-shop", &purchase());
+    let tree = shop
+        .cargo("tree --prefix none --format {p}:{f}")
+        .success()
+        .stdout;
+    assert!(tree.contains("\nenact-compiler v"), "{tree}");
+    for line in tree.lines() {
+        let costly = ["lalrpop v", "logos-", "regex", "syn v2"];
+        let has_tools = line.starts_with("enact-compiler ") && line.contains(":tools");
+        assert!(
+            !has_tools && !costly.iter().any(|it| line.starts_with(it)),
+            "{line}"
+        );
+    }
+}
+
+#[test]
 #[ignore = "builds a crate"]
 fn a_crate_with_the_default_features_can_use_sqlx_too() {
     let app = Crate::from_new("beside-sqlx", &purchase());

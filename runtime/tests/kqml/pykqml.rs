@@ -3,6 +3,7 @@
 use std::process::{Child, Command};
 
 use enact::kqml::{Expr, Facilitator};
+use futures_util::StreamExt;
 
 use crate::support::{agent, expr, facilitator, message, soon};
 use crate::tree::Tree;

@@ -6,7 +6,7 @@ use std::time::Duration;
 use enact::kqml::{
     Error, Expr, FactBase, Message, Refusal, Replies, Request, Router, RouterBuilder, Topic,
 };
-use futures_util::TryStreamExt;
+use futures_util::{StreamExt, TryStreamExt};
 use tokio::sync::Notify;
 
 use crate::support::{Wire, address, expr, message, soon};

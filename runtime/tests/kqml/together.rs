@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use enact::kqml::{Error, Facilitator, FactBase, Refusal, Router, Topic};
+use futures_util::StreamExt;
 
 use crate::router::{contents, next};
 use crate::support::{Wire, address, agent, expr, facilitator, message, soon};

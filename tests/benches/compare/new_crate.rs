@@ -7,7 +7,7 @@ use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use enact::{Error, Result};
-use enact_tests::{here, median};
+use enact_tests::{here, median, released};
 
 use crate::options::Options;
 use crate::processes::finish;
@@ -21,21 +21,31 @@ pub(crate) fn build(options: &Options, report: &mut Report) -> Result<()> {
     }
     // Outside the repository, so that none of its settings apply.
     let folder = tempfile::tempdir()?;
-    let shop = folder.path().join("shop");
-    let mut new = Command::new(env!("CARGO"));
-    new.current_dir(here(".."))
-        .args(["run", "--bin", "enact", "--", "new"])
-        .arg(&shop);
-    run(new.args(["--protocol", "examples/protocols/purchase.bspl"]))?;
-    fs::copy(here("../Cargo.lock"), shop.join("Cargo.lock"))?;
-    run(&mut cargo(&shop, "fetch"))?;
+    let [shop, old_shop, source] = ["shop", "old/shop", "source"].map(|it| folder.path().join(it));
+    make(&shop, &here("../Cargo.lock"))?;
+    released::unpack(&source);
+    make(&old_shop, &source.join("Cargo.lock"))?;
+    rewrite(&old_shop.join("Cargo.toml"), |it| {
+        released::depend_on(&source, it)
+    })?;
+    // The release lacks this option.
+    rewrite(&old_shop.join("src/protocol.rs"), |it| {
+        it.replace(", strict = true", "")
+    })?;
 
-    let (seconds, _) = run(&mut cargo(&shop, "build"))?;
-    report.target(
-        "a new crate's cold debug build, seconds".into(),
-        seconds,
-        Bound::Under(120.0),
-    );
+    // Other work on the machine only ever adds time, so each side's best round counts.
+    let mut best = [f64::INFINITY; 2];
+    for side in [0, 1, 1, 0, 0, 1] {
+        let folder = [&shop, &old_shop][side];
+        for verb in ["fetch", "clean"] {
+            run(&mut cargo(folder, verb))?;
+        }
+        best[side] = best[side].min(run(&mut cargo(folder, "build"))?.0);
+    }
+    let measure = "a new crate's cold debug build";
+    report.target(format!("{measure}, seconds"), best[0], Bound::Under(120.0));
+    let measure = format!("{measure} / that with {}", released::COMMIT);
+    report.target(measure, best[0] / best[1], Bound::AtMost(1.0));
 
     run(&mut cargo(&shop, "check"))?;
     let path = shop.join("protocols/purchase.bspl");
@@ -52,6 +62,21 @@ pub(crate) fn build(options: &Options, report: &mut Report) -> Result<()> {
     let measure = "a new crate's cargo check after a protocol edit, seconds".into();
     report.target(measure, median(times), Bound::Under(2.0));
     Ok(())
+}
+
+/// With the versions of its dependencies that this lock file has.
+fn make(shop: &Path, lock: &Path) -> Result<()> {
+    let mut new = Command::new(env!("CARGO"));
+    new.current_dir(here(".."))
+        .args(["run", "--bin", "enact", "--", "new"])
+        .arg(shop);
+    run(new.args(["--protocol", "examples/protocols/purchase.bspl"]))?;
+    fs::copy(lock, shop.join("Cargo.lock"))?;
+    Ok(())
+}
+
+fn rewrite(path: &Path, change: impl FnOnce(&str) -> String) -> Result<()> {
+    Ok(fs::write(path, change(&fs::read_to_string(path)?))?)
 }
 
 /// Each edit has its own names, so that no earlier check has seen them.

@@ -1,50 +1,26 @@
 //! Today's agent deals with one that is built from the released source.
 
-use std::fs;
 use std::io::{BufRead, BufReader, Lines, Write};
 use std::path::Path;
 use std::process::{Child, ChildStdout, Command, Stdio};
 
-use super::Crate;
-use crate::support::{Finished, purchase, root, text};
+use enact_tests::released;
 
-const RELEASE: &str = "c994dbf";
+use super::Crate;
+use crate::support::purchase;
+
 /// More purchases than a window holds messages.
 const ROUND: u64 = 300;
 
-/// Returns the folder of the released runtime.
-fn unpack_release() -> String {
-    let source = Crate::named("released-source").0;
-    fs::create_dir_all(&source).unwrap();
-    let (archive, mut git) = (text(&source.join("source.tar")), Command::new("git"));
-    git.args(["-C", &root(""), "archive", "--output", &archive, RELEASE]);
-    let git = Finished::from(git.output().expect("this test needs git"));
-    assert!(
-        git.status == 0,
-        "This test builds the released agent from commit {RELEASE}, which git cannot find. \
-         It needs a clone with its history: try `git fetch --unshallow`.\n{}",
-        git.stderr
-    );
-    let mut tar = Command::new("tar");
-    Finished::from(
-        tar.args(["-xf", &archive])
-            .current_dir(&source)
-            .output()
-            .unwrap(),
-    )
-    .success();
-    text(&source.join("runtime"))
-}
-
-/// Builds `trader.rs` with the dependencies of a new crate, or else with this runtime.
-fn build(name: &str, runtime: Option<&str>) -> String {
+/// Builds `trader.rs` with the dependencies of a new crate, or else with the enact in this folder.
+fn build(name: &str, source: Option<&Path>) -> String {
     let made = Crate::from_new(name, &purchase());
     made.write("src/main.rs", include_str!("trader.rs"));
-    let manifest = made.read("Cargo.toml");
-    if let Some(runtime) = runtime {
-        let today = manifest.lines().find(|it| it.starts_with("enact = "));
-        let released = format!("enact = {{ path = {runtime:?} }}");
-        made.write("Cargo.toml", manifest.replace(today.unwrap(), &released));
+    if let Some(source) = source {
+        made.write(
+            "Cargo.toml",
+            released::depend_on(source, &made.read("Cargo.toml")),
+        );
     }
     let built = made.cargo("build --message-format json-render-diagnostics");
     let mut built = built.success().json_lines().into_iter();
@@ -142,7 +118,9 @@ fn change_version([today, released]: [&str; 2], scheme: &str, [staying, changing
 #[test]
 #[ignore = "builds a crate"]
 fn todays_agent_deals_with_a_released_one_through_a_rollback_and_an_upgrade() {
-    let released = build("released-trader", Some(&unpack_release()));
+    let source = Crate::named("released-source").0;
+    released::unpack(&source);
+    let released = build("released-trader", Some(&source));
     let today = build("todays-trader", None);
     for scheme in ["udp", "tcp"] {
         for names in [["bob", "sally"], ["sally", "bob"]] {

@@ -19,6 +19,7 @@ use std::time::Duration;
 
 pub use builder::RouterBuilder;
 pub(super) use conversations::Demand;
+use futures_util::StreamExt;
 pub use handles::{Request, Router};
 pub use replies::Replies;
 use shared::{Phase, Shared};

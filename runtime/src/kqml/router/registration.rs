@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use futures_util::StreamExt;
+
 use super::link::{Status, about};
 use super::{Replies, Router};
 use crate::backoff::Backoff;

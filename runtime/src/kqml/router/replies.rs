@@ -1,7 +1,7 @@
 use std::pin::Pin;
 use std::task::{Context, Poll, ready};
 
-use futures_util::stream::{Next, Stream, StreamExt};
+use futures_util::stream::{Stream, StreamExt};
 use tokio::time::{Sleep, sleep};
 
 use super::Router;
@@ -11,7 +11,7 @@ use crate::kqml::verb::{Reach, Verb};
 use crate::kqml::{Error, Expr, Message, Refusal};
 use crate::transport::Address;
 
-/// The answers to one message. Take them with [`next`](Self::next), or as a [`Stream`].
+/// The answers to one message. Take them with [`next_answer`](Self::next_answer), or as a [`Stream`].
 ///
 /// | Asked with | It ends |
 /// |---|---|
@@ -128,12 +128,8 @@ impl Replies {
     }
 
     /// The next answer, or `None` after the last. If this is cancelled, no answer is lost.
-    #[allow(
-        clippy::should_implement_trait,
-        reason = "it is `StreamExt::next`, with no import"
-    )]
-    pub fn next(&mut self) -> Next<'_, Self> {
-        StreamExt::next(self)
+    pub async fn next_answer(&mut self) -> Option<Result<Message, Error>> {
+        self.next().await
     }
 
     /// Asks a generator for all its remaining answers at once, with `rest`.

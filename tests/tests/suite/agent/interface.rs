@@ -17,11 +17,12 @@ const _: () = {
     travels::<(Sql<'static>, MailOptions)>();
 };
 
-/// `select` takes only futures that are `Unpin`, as that of `StreamExt::next` is.
+/// A `next` of its own would leave a program's import unused, which some programs deny.
+#[deny(unused_imports)]
 const _: fn(&mut Replies) = |replies| {
-    fn selectable(_: impl Future + Send + Unpin) {}
+    use futures_util::StreamExt;
 
-    selectable(replies.next());
+    drop(replies.next());
 };
 
 /// A store with methods of its own, as one over a database would have.

@@ -7,8 +7,8 @@ use enact::store::{MemoryStore, Row, Search, Store, Write};
 use enact::{Agent, System};
 use enact_tests::logistics::role::{Labeler, Merchant, Packer, Wrapper};
 use enact_tests::purchase_system;
-use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
+use futures_util::{FutureExt, StreamExt};
 use tokio::sync::Notify;
 
 use super::{assert_says, buyer, config, facilitator, message, seller, soon};

@@ -7,6 +7,7 @@ use enact::store::MemoryStore;
 use enact::{Agent, Builder, Config, Leaving};
 use enact_tests::peer::field;
 use enact_tests::tender::{msg, role};
+use futures_util::StreamExt;
 
 use super::{Haulier, assert_says, award, carriers, market, offer, shipper, soon};
 
