@@ -8,6 +8,7 @@ mod docs;
 mod facts;
 mod names;
 mod options;
+#[cfg(feature = "tools")]
 mod plan;
 mod print;
 mod roles;

@@ -44,10 +44,6 @@ impl<K, V> SortedMap<K, V> {
         self.0.clear();
     }
 
-    pub fn pop_first(&mut self) -> Option<(K, V)> {
-        (!self.is_empty()).then(|| self.0.remove(0))
-    }
-
     pub fn retain(&mut self, mut keeps: impl FnMut(&K, &mut V) -> bool) {
         self.0.retain_mut(|(key, value)| keeps(key, value));
     }
@@ -81,12 +77,6 @@ impl<K: Ord, V> SortedMap<K, V> {
     {
         let place = self.search(key).ok()?;
         Some(&mut self.0[place].1)
-    }
-
-    /// The entries whose keys are this one or later.
-    pub fn starting_at(&self, key: &K) -> std::slice::Iter<'_, (K, V)> {
-        let (Ok(place) | Err(place)) = self.search(key);
-        self.0[place..].iter()
     }
 
     pub fn remove<Q: Ord + ?Sized>(&mut self, key: &Q) -> Option<V>
@@ -215,11 +205,8 @@ mod tests {
         for step in 0..300 {
             let key = step * step % 13;
             assert_eq!(ours.get(&key), standard.get(&key));
-            let later = ours.starting_at(&key).map(|(key, value)| (key, value));
-            assert!(later.eq(standard.range(key..)));
             match step % 7 {
-                0 => assert_eq!(ours.pop_first(), standard.pop_first()),
-                1..3 => assert_eq!(ours.remove(&key), standard.remove(&key)),
+                0..3 => assert_eq!(ours.remove(&key), standard.remove(&key)),
                 3..5 => assert_eq!(ours.insert(key, step), standard.insert(key, step)),
                 _ => {
                     *ours.or_default(key) += 1;

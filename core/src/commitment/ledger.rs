@@ -201,7 +201,7 @@ fn status(
         evaluation.instances(commitment).row(instance),
     );
     let mut times = CommitmentState::ALL.map(|it| (evaluation.time(commitment, it, instance), it));
-    times.shared_sort();
+    times.sort_unstable();
     let reached = times.partition_point(|it| it.0 <= present);
     let course = times.iter().filter(|it| it.0 != Time::NEVER);
     let [debtor, creditor] = members(rule, row);

@@ -3,7 +3,6 @@
 use foldhash::HashMap;
 use smallvec::SmallVec;
 
-use crate::collections::SharedSort;
 use crate::value::Value;
 
 /// A table with more rows than this has an index.
@@ -37,7 +36,7 @@ pub(super) struct Row(SmallVec<[(usize, Value); 2]>);
 impl FromIterator<(usize, Value)> for Row {
     fn from_iter<I: IntoIterator<Item = (usize, Value)>>(pairs: I) -> Self {
         let mut pairs: SmallVec<[(usize, Value); 2]> = pairs.into_iter().collect();
-        pairs.shared_sort_by_key(|it| it.0);
+        pairs.sort_unstable_by_key(|it| it.0);
         Self(pairs)
     }
 }

@@ -10,7 +10,6 @@ use foldhash::HashMap;
 use super::ids::{MessageId, PeerId, RoleId, TaskId};
 use super::task::{Task, TaskKind};
 use crate::backoff::Backoff;
-use crate::collections::SortedMap;
 use crate::transport::Carrier;
 
 const WAITS: Backoff = Backoff::doubling(Duration::from_millis(500), Duration::from_secs(10));
@@ -21,7 +20,7 @@ type Kind = (PeerId, RoleId, MessageId);
 #[derive(Default)]
 pub(super) struct Probes {
     lines: HashMap<Kind, Line>,
-    timers: SortedMap<(Instant, Kind), ()>,
+    timers: BTreeSet<(Instant, Kind)>,
 }
 
 struct Line {
@@ -69,11 +68,11 @@ impl Probes {
             due: now + waits.first,
         });
         line.tasks.insert(task.id);
-        self.timers.insert((line.due, kind), ());
+        self.timers.insert((line.due, kind));
     }
 
     pub(super) fn next_due(&self) -> Option<Instant> {
-        self.timers.keys().next().map(|(due, _)| *due)
+        self.timers.first().map(|(due, _)| *due)
     }
 
     /// A message to send again now.
@@ -83,7 +82,7 @@ impl Probes {
         whereabouts: impl Fn(TaskId) -> Whereabouts,
     ) -> Option<TaskId> {
         while self.next_due()? <= now {
-            let ((_, kind), ()) = self.timers.pop_first()?;
+            let (_, kind) = self.timers.pop_first()?;
             let mut line = self.lines.remove(&kind)?;
             let is_waiting = line.last_tried.map(&whereabouts) == Some(Whereabouts::OnItsWay);
             if !is_waiting && line.advance(&whereabouts).is_none() {
@@ -91,7 +90,7 @@ impl Probes {
             }
             line.tries = line.tries.saturating_add(1);
             line.due = now + line.waits.after(line.tries);
-            self.timers.insert((line.due, kind), ());
+            self.timers.insert((line.due, kind));
             let probe = self.lines.entry(kind).or_insert(line).last_tried;
             if !is_waiting {
                 return probe;

@@ -1,15 +1,15 @@
-use std::collections::{HashSet, VecDeque};
+use std::collections::VecDeque;
 use std::io;
 use std::pin::Pin;
 use std::sync::{Arc, LazyLock, Mutex};
 use std::task::{Context, Poll, Waker};
 
-use foldhash::HashMap;
-use foldhash::fast::FixedState;
+use foldhash::{HashMap, HashSet};
 
 use super::error::{check_scheme, check_size};
 use super::framing::MAX_SIZE;
 use super::{Address, Error, Event, MAX_QUEUED, Packet, STREAM_BATCH, Transport};
+use crate::collections::SharedSort;
 use crate::sync::lock;
 
 static BOUND: LazyLock<Mutex<HashMap<Address, Arc<Mutex<Mailbox>>>>> =
@@ -29,8 +29,7 @@ struct Mailbox {
     events: VecDeque<Event>,
     /// The bytes that wait from each sender, so that one cannot crowd out another.
     queued: HashMap<Address, usize>,
-    /// With a fixed hash, so that a simulation repeats itself.
-    peers: HashSet<Address, FixedState>,
+    peers: HashSet<Address>,
     waker: Option<Waker>,
     is_closed: bool,
 }
@@ -82,7 +81,10 @@ impl Local {
             return;
         }
         bound.remove(&self.address);
-        for peer in old.peers.iter().filter_map(|peer| bound.get(peer)) {
+        // In order, so that a test repeats itself.
+        let mut peers: Vec<_> = old.peers.iter().collect();
+        peers.shared_sort();
+        for peer in peers.into_iter().filter_map(|peer| bound.get(peer)) {
             part(peer, &self.address);
         }
     }

@@ -1,5 +1,6 @@
 //! Whom an agent, a router or a facilitator listens to, and for how long.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
@@ -10,7 +11,6 @@ use super::address::Meant;
 use super::certificates::{TlsError, includes};
 use super::tls::Tls;
 use super::{Address, Error, MailOptions, NatsOptions};
-use crate::collections::SortedMap;
 
 const DEFAULT_IDLE: Duration = Duration::from_mins(1);
 const LONGEST_IDLE: Duration = Duration::from_hours(24 * 365);
@@ -37,7 +37,7 @@ pub struct Security {
     /// The agent or router that it serves, under whose name NATS is spoken to and mail is sent.
     pub(super) owner: Option<SmolStr>,
     /// The owner's peers on NATS, by name, for whom the login is tried at the start.
-    pub(super) nats_peers: SortedMap<SmolStr, Address>,
+    pub(super) nats_peers: BTreeMap<SmolStr, Address>,
 }
 
 impl Default for Security {
@@ -50,7 +50,7 @@ impl Default for Security {
             nats: NatsOptions::default(),
             mail: None,
             owner: None,
-            nats_peers: SortedMap::new(),
+            nats_peers: BTreeMap::new(),
         }
     }
 }

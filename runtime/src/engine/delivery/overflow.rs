@@ -1,10 +1,9 @@
 //! The messages to a member that its backlog has no room for. Nobody waits for that room: they stay
 //! in the store, and memory keeps only their numbers until the member catches up.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use super::{Delivery, DeliveryEvent, Lag, Outgoing};
-use crate::collections::SortedMap;
 use crate::engine::ids::{PeerId, SystemId, TaskId};
 
 /// The most messages that are read back at once.
@@ -13,10 +12,10 @@ const PAGE: usize = 256;
 #[derive(Default)]
 pub(super) struct Overflow {
     /// Oldest first, and never empty.
-    lines: SortedMap<(PeerId, SystemId), VecDeque<TaskId>>,
+    lines: BTreeMap<(PeerId, SystemId), VecDeque<TaskId>>,
     len: usize,
     /// The peers that have a line, and whose backlogs have fallen since they were last looked at.
-    relieved: SortedMap<PeerId, ()>,
+    relieved: BTreeSet<PeerId>,
 }
 
 /// Messages to read from the store, now that there is room for them.
@@ -32,8 +31,8 @@ impl Overflow {
     }
 
     fn lines_of(&self, peer: PeerId) -> impl Iterator<Item = (SystemId, &VecDeque<TaskId>)> {
-        let lines = self.lines.starting_at(&(peer, SystemId::default()));
-        lines.map_while(move |&((of, system), ref line)| (of == peer).then_some((system, line)))
+        let lines = self.lines.range((peer, SystemId::default())..);
+        lines.map_while(move |(&(of, system), line)| (of == peer).then_some((system, line)))
     }
 
     pub(super) fn has_line(&self, peer: PeerId) -> bool {
@@ -43,7 +42,7 @@ impl Overflow {
     #[inline]
     pub(super) fn relieve(&mut self, peer: PeerId) {
         if self.len > 0 && self.has_line(peer) {
-            self.relieved.insert(peer, ());
+            self.relieved.insert(peer);
         }
     }
 
@@ -79,11 +78,11 @@ impl Delivery {
 
     /// Keeps only the number of a message that [overflows](Self::overflows).
     pub(in crate::engine) fn leave_in_store(&mut self, message: &Outgoing) {
-        let key = (message.peer, message.task.system);
-        self.overflow
+        let line = self
+            .overflow
             .lines
-            .or_default(key)
-            .push_back(message.task.id);
+            .entry((message.peer, message.task.system));
+        line.or_default().push_back(message.task.id);
         self.overflow.len += 1;
     }
 
@@ -91,7 +90,7 @@ impl Delivery {
     pub(in crate::engine) fn poll_refill(&mut self) -> Option<Refill> {
         // So that the store is not asked anew after each answer.
         let least = self.limit.div_ceil(2).min(PAGE);
-        while let Some((peer, ())) = self.overflow.relieved.pop_first() {
+        while let Some(&peer) = self.overflow.relieved.first() {
             let refill = self.overflow.lines_of(peer).find_map(|(system, line)| {
                 let room = Some(self.room(peer, system)).filter(|it| *it >= least)?;
                 Some(Refill {
@@ -100,6 +99,7 @@ impl Delivery {
                     tasks: line.iter().take(room.min(PAGE)).copied().collect(),
                 })
             });
+            self.overflow.relieved.remove(&peer);
             if refill.is_some() {
                 return refill;
             }

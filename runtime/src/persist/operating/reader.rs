@@ -61,9 +61,9 @@ impl Reading {
 
 impl Reader {
     pub(super) async fn new(store: &dyn Store) -> Result<Self> {
-        let mut owners = Owner::all(store).await?;
+        let mut owners = Owner::all(store).await?.into_keys();
         Ok(Self {
-            agent: owners.pop_first().map(|it| it.0).unwrap_or_default(),
+            agent: owners.next().unwrap_or_default(),
             protocols: StoredProtocol::all(store).await?,
             systems: HashMap::default(),
             rules: HashMap::default(),

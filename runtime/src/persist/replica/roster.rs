@@ -142,11 +142,12 @@ impl Member {
         let mut gone = read_roster(store).await?;
         let present = self.session()?.present().await?;
         gone.retain(|replica, _| !present.contains(replica));
-        let (mut tasks, mut tallies, dropped) =
+        let (mut tasks, mut tallies, mut dropped) =
             tokio::try_join!(TaskNote::all(store), Tally::all(store), Dropped::all(store))?;
         // Its replica may have stored it again, before it learnt that it was to drop it.
-        for (name, _) in dropped.iter().filter(|it| !present.contains(&it.1.replica)) {
-            tasks.remove(name);
+        dropped.retain(|_, it| !present.contains(&it.replica));
+        tasks.retain(|name, _| !dropped.contains_key(name));
+        for name in dropped.keys() {
             (self.writes).extend([Dropped::delete(name), TaskNote::delete(name)]);
         }
 
