@@ -6,7 +6,6 @@ use std::sync::Arc;
 use smol_str::{SmolStr, StrExt};
 
 use super::host::{Host, is_name, parse_host, parse_mailbox};
-use crate::collections::SharedSort;
 
 /// Where an agent can be reached: a scheme, `://` and a place, or a mailbox.
 ///
@@ -179,7 +178,7 @@ impl Address {
                 found.collect()
             }
         };
-        sockets.shared_sort_by_key(SocketAddr::is_ipv6);
+        sockets.sort_by_key(SocketAddr::is_ipv6);
         Ok(sockets)
     }
 }
