@@ -1,6 +1,8 @@
 //! Answers for an operator: what each enactment waits for and on whom, what is owed in it, and the
 //! means to abandon or erase it. `enact history` is this module on the command line.
 //!
+//! Needs the feature `history`.
+//!
 //! ```no_run
 //! # async fn late() -> enact::Result<()> {
 //! use enact::history::{Cursor, Filter, History};

@@ -58,6 +58,7 @@
 //! | `http`, `mail`, `nats` | | those transports |
 //! | `tls` | | mutual TLS for `tcp://` and `http://` |
 //! | `postgres` | | the store that replicas share |
+//! | `history` | | `Agent::history` and the module `history`, for an operator's questions from Rust |
 //! | `facilitator` | | `kqml::Facilitator`, the server; its clients need only `tcp` |
 //! | `gateway` | | nothing public; the package `enact-gateway` turns it on for itself |
 //! | `metrics` | | counters and gauges, through the `metrics` crate |
@@ -70,8 +71,11 @@
     reason = "`clippy.toml` lists what the engine must not use, and only that module denies it"
 )]
 #![cfg_attr(
-    not(feature = "postgres"),
-    allow(dead_code, reason = "only replicas ask some things of the engine")
+    not(all(feature = "history", feature = "postgres")),
+    allow(
+        dead_code,
+        reason = "only operators and replicas ask some things of the engine and the store"
+    )
 )]
 
 mod agent;
@@ -82,6 +86,7 @@ mod engine;
 mod error;
 mod example;
 mod fresh;
+#[cfg(feature = "history")]
 pub mod history;
 pub mod kqml;
 #[cfg(feature = "macros")]
@@ -140,6 +145,7 @@ pub mod __private {
     pub use crate::adapter::{Adapter, Change, Instance, given_values, lacking};
     pub use crate::agent::methods::{Handler, Plays, handler, ignore};
     pub use crate::engine::Step;
+    #[cfg(feature = "history")]
     pub use crate::persist::operating::{parse_duration, select_by_text};
     pub use crate::schema::{Message, Parameter, Protocol, Shape};
     pub use crate::text::{
@@ -162,8 +168,9 @@ pub mod __private {
     };
     pub use crate::value::{Mapped, Type, Value, fits, refuse_huge_integers};
 
-    #[cfg(feature = "sqlite")]
+    #[cfg(all(feature = "sqlite", any(feature = "history", feature = "postgres")))]
     pub mod archive {
+        #[cfg(feature = "history")]
         pub use crate::persist::operating::{Member, Wait};
         pub use crate::persist::transfer::{back_up, move_store};
     }

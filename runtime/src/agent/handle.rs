@@ -7,6 +7,7 @@ use super::shared::Shared;
 use crate::config::{self, Peer};
 use crate::engine::{Counts, TaskId};
 use crate::error::SetupError;
+#[cfg(feature = "history")]
 use crate::history::History;
 use crate::kqml::{Refusal, Router};
 use crate::persist;
@@ -62,6 +63,9 @@ impl Agent {
     }
 
     /// What is in its store, as an operator sees it, and the means to abandon or erase enactments.
+    ///
+    /// Needs the feature `history`.
+    #[cfg(feature = "history")]
     #[must_use]
     pub fn history(&self) -> History {
         History::of(self.0.persistence().ok().as_ref().map(Arc::downgrade))

@@ -34,7 +34,7 @@ mod rows;
 mod single;
 mod stored;
 mod traces;
-#[cfg(feature = "sqlite")]
+#[cfg(all(feature = "sqlite", any(feature = "history", feature = "postgres")))]
 pub(crate) mod transfer;
 mod upkeep;
 mod writes;

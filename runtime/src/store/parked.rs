@@ -9,7 +9,7 @@ use crate::text::visible;
 pub(crate) const REFUSED: &str = "the peer refused it: ";
 
 /// Work that has failed too often, or a message that its recipient refused. It waits for
-/// [`Agent::retry`](crate::Agent::retry) or [`History::discard`](crate::history::History::discard).
+/// [`Agent::retry`](crate::Agent::retry) or `History::discard`.
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
 #[non_exhaustive]
 pub struct Parked {

@@ -4,13 +4,11 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use enact_core::commitment;
-use enact_core::forecast::{Forecast, Forecaster, Keys, Move};
-use foldhash::{HashMap, HashSet};
+use enact_core::forecast::{Forecast, Forecaster, Move};
+use foldhash::HashMap;
 
-use super::commitments;
-use super::report::{self, Enabled, Report, Source, Step, Wait};
 use crate::adapter::{Adapter, Instance};
-use crate::collections::{InsertAll, SortedMap};
+use crate::collections::SortedMap;
 use crate::persist::description::StoredProtocol;
 use crate::persist::marks::{self, Abandoned, Mark};
 use crate::persist::rows;
@@ -18,7 +16,7 @@ use crate::schema::Protocol;
 use crate::store::notes::{Note, Owner, StoredKind, SystemNote, TaskNote};
 use crate::store::{EnactmentName, Row, Store};
 use crate::value::Value;
-use crate::{Error, Json, Result, Timestamp, json};
+use crate::{Error, Result};
 
 pub(super) struct Reader {
     /// The name of the agent that the store belongs to.
@@ -49,8 +47,8 @@ pub(super) struct Reading {
     pub(super) abandoned: Option<String>,
     /// Whether its role's rules look within one enactment.
     pub(super) is_confined: bool,
-    is_complete: bool,
-    forecast: Forecast,
+    pub(super) is_complete: bool,
+    pub(super) forecast: Forecast,
 }
 
 impl Reading {
@@ -220,89 +218,4 @@ impl Reader {
             None => self.systems.get(system)?.get(role).cloned(),
         }
     }
-
-    /// All but what has become of the messages that were sent.
-    pub(super) fn report(&mut self, name: &EnactmentName, rows: &[Row]) -> Result<Report> {
-        let reading = self.read(name, rows)?;
-        let protocol = &*reading.protocol;
-        let source = |message: usize| Source {
-            message: protocol.messages[message].name.clone(),
-            sender: protocol.roles[protocol.messages[message].sender].clone(),
-        };
-        let next = self.moves(&name.system, &reading).map(|(next, agent)| {
-            let (Source { message, sender }, (keys, keys_text)) =
-                (source(next.message), shown(protocol, &next.keys));
-            report::Move {
-                message,
-                role: sender,
-                agent,
-                keys,
-                keys_text,
-            }
-        });
-        let next: Vec<_> = next.collect();
-        let agents: HashSet<_> = next.iter().filter_map(|it| it.agent.as_ref()).collect();
-        let mut waiting_on: Vec<_> = agents.into_iter().cloned().collect();
-        waiting_on.sort_unstable();
-        let waits = reading.forecast.waits.iter().map(|wait| {
-            let (keys, keys_text) = shown(protocol, &wait.keys);
-            Wait {
-                parameter: protocol.parameters[wait.parameter].name.clone(),
-                keys,
-                keys_text,
-                from: wait.from.iter().copied().map(source).collect(),
-            }
-        });
-        let has_forms = reading.set_aside.is_none() && reading.abandoned.is_none();
-        let forms = reading.forms.iter().filter(|_| has_forms);
-        let enabled = forms.map(|form| Enabled {
-            message: protocol.messages[form.message()].name.clone(),
-            bindings: json!(form.bindings(protocol)),
-            text: form.bindings(protocol).to_string(),
-        });
-        let steps = marks::messages(rows).zip(&reading.instances);
-        let steps = steps.map(|(row, instance)| self.step(&reading, row, instance));
-        Ok(Report {
-            protocol: name.protocol.to_string(),
-            role: name.role.to_string(),
-            system: name.system.to_string(),
-            keys: name.keys.parse()?,
-            complete: reading.is_complete,
-            waiting_on,
-            next,
-            messages: steps.collect::<Result<_>>()?,
-            commitments: commitments::reports(self, name, &reading, rows)?,
-            waits_for: waits.collect(),
-            enabled: enabled.collect(),
-            abandoned: reading.abandoned,
-            set_aside: reading.set_aside,
-        })
-    }
-
-    fn step(
-        &self,
-        reading: &Reading,
-        (position, entry): &Row,
-        instance: &Instance,
-    ) -> Result<Step> {
-        let protocol = &*reading.protocol;
-        Ok(Step {
-            sent: protocol.messages[instance.message()].sender == reading.role
-                && (instance.sending_member(protocol)).is_none_or(|it| it == self.agent),
-            message: entry.message.clone(),
-            bindings: json!(instance.bindings(protocol)),
-            time: Timestamp::from_millisecond(entry.time)?,
-            delivery: Vec::new(),
-            position: *position,
-            text: instance.bindings(protocol).to_string(),
-        })
-    }
-}
-
-/// As an object, and as `order = 1, line = 2`.
-fn shown(protocol: &Protocol, keys: &Keys) -> (Json, String) {
-    let named = (keys.iter()).map(|(key, value)| (&protocol.parameters[*key].name, value));
-    let texts: Vec<_> = (named.clone().map(|(key, it)| format!("{key} = {it}"))).collect();
-    let object = named.map(|(key, value)| (key.clone(), value.to_json()));
-    (Json::Object(object.insert_all()), texts.join(", "))
 }
