@@ -1,4 +1,4 @@
-//! The source of the last release, for the tests and benchmarks that hold today's code against it.
+//! The source of the first release, for the tests and benchmarks that hold today's code against it.
 
 use std::fs;
 use std::path::Path;

@@ -1,7 +1,7 @@
 //! Stand-ins for the parts of the standard library that are slow to compile.
 //!
-//! Each type of B-tree, and each call that sorts with a closure, compiles as much code as a few
-//! hundred lines of ours. Every user's first build pays for that, so those are kept for where speed counts.
+//! Each type of B-tree, and each call that sorts with a closure, compiles its algorithm anew. Every
+//! user's first build pays for that, so those are kept for where speed or size calls for them.
 
 mod shared_sort;
 mod sorted_map;

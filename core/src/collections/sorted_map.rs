@@ -126,6 +126,7 @@ impl<K: Ord, V> From<Vec<(K, V)>> for SortedMap<K, V> {
 
 impl<K: Ord, V> FromIterator<(K, V)> for SortedMap<K, V> {
     fn from_iter<I: IntoIterator<Item = (K, V)>>(entries: I) -> Self {
+        // `collect` would compile several specialisations for each type of iterator.
         let mut all = Vec::new();
         for entry in entries {
             all.push(entry);

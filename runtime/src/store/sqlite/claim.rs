@@ -69,8 +69,8 @@ mod itself {
     /// A device and an inode.
     type FileId = (u64, u64);
 
-    /// Closing a file cancels all the locks that SQLite holds on it in this
-    /// process, so each stays open until it has been deleted.
+    /// Closing a file cancels all the locks that SQLite holds on it in this process, so each stays
+    /// open until it has been deleted.
     static FILES: Mutex<Vec<(FileId, Arc<File>)>> = Mutex::new(Vec::new());
 
     #[derive(Debug)]
